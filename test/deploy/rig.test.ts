@@ -148,6 +148,22 @@ describe('with a node group', () => {
       'greater than max size 2',
     ));
 
+  test('a chosen call fails, and only while the test says so', async () => {
+    const faults = [
+      { call: 'CreateNodegroup', about: 'refused' },
+      { call: 'CreateNodegroup', about: 'late', status: 'CREATE_FAILED' },
+      { call: 'CreateRole', about: 'unlucky' },
+    ];
+    await rig.failing(faults, async () => {
+      await expect(group({ nodegroupName: 'refused' })).rejects.toThrow('made this call fail');
+      expect((await group({ nodegroupName: 'late' })).nodegroup!.status).toBe('CREATE_FAILED');
+      await expect(seedRole(rig, 'unlucky', 'ec2.amazonaws.com')).rejects.toThrow('made this call fail');
+      await seedRole(rig, 'other', 'ec2.amazonaws.com');
+    });
+    await group({ nodegroupName: 'refused' });
+    await seedRole(rig, 'unlucky', 'ec2.amazonaws.com');
+  });
+
   test('a Deployment rolls out, unless it raced its Pod Identity association', async () => {
     const roleArn = await seedRole(rig, 'pods', 'pods.eks.amazonaws.com');
     await rig.kubectl(clusterName, ['create', 'serviceaccount', 'hasty']);

@@ -10,6 +10,7 @@ import { CREDENTIALS, DEFAULT_REGION } from './account';
 import { RigApp, type AppOptions } from './app';
 import { run, spawnTethered, type RunOptions } from './process';
 import { awsQuery } from './query';
+import type { Fault } from './server/faults';
 import { installTools, ROOT, toolEnv } from './tools';
 
 export interface RigOptions {
@@ -95,6 +96,20 @@ export class Rig {
 
   app(options: AppOptions = {}) {
     return new RigApp(options, this.directory, { env: this.env, signal: this.stopping.signal });
+  }
+
+  /** Makes the chosen calls fail while `action` runs. */
+  async failing<T>(faults: Fault[], action: () => Promise<T>): Promise<T> {
+    const set = async (list: Fault[]) => {
+      const request = { method: 'POST', body: JSON.stringify(list), headers: { connection: 'close' } };
+      await Promise.all([this.urls.moto, this.urls.standIn].map((url) => fetch(`${url}/rig/faults`, request)));
+    };
+    await set(faults);
+    try {
+      return await action();
+    } finally {
+      await set([]);
+    }
   }
 
   /** Runs any program against this rig. `options.env` adds to `env`. */

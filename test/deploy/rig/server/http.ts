@@ -18,6 +18,7 @@ const ROUTES: Routes = {
   ...podIdentityRoutes,
   ...nodeGroupRoutes,
   ...tagRoutes,
+  'POST /rig/faults': ({ account, body }) => account.faults.set(body),
 };
 
 async function answer(account: Account, request: IncomingMessage) {
@@ -32,8 +33,14 @@ async function answer(account: Account, request: IncomingMessage) {
   for (const [pattern, route] of Object.entries(ROUTES)) {
     const match = new RegExp(`^${pattern.replaceAll('*', '([^/]+)')}$`).exec(line);
     if (!match) continue;
+    const segments = match.slice(1).map(decodeURIComponent);
     const call = () =>
-      route({ account, region, body, query: url.searchParams }, ...match.slice(1).map(decodeURIComponent));
+      account.faults.apply(
+        pattern,
+        `${line} ${JSON.stringify(body)}`,
+        () => route({ account, region, body, query: url.searchParams }, ...segments),
+        () => region.cluster(segments[0]!).recordUpdate('ConfigUpdate'),
+      );
     return request.method === 'GET' ? call() : account.inTurn(call, request.headers['amz-sdk-invocation-id']);
   }
   throw new Refusal('InvalidRequestException', `The rig's EKS does not know ${line}.`);

@@ -3,6 +3,7 @@ import { DescribeInstancesCommand, EC2Client } from '@aws-sdk/client-ec2';
 import { randomUUID } from 'node:crypto';
 import { ACCOUNT_ID, CREDENTIALS } from '../../account';
 import { awsQuery } from '../../query';
+import { Faults } from '../faults';
 import type { ApiServer } from '../kubernetes';
 import { found, invalid, neverReady } from '../refusal';
 
@@ -35,6 +36,7 @@ export function page(key: string, items: unknown[], query: URLSearchParams) {
 }
 
 export class Account {
+  readonly faults = new Faults();
   private readonly regions = new Map<string, Region>();
   private readonly answered = new Map<unknown, unknown>();
   private last: Promise<unknown> = Promise.resolve();

@@ -6,7 +6,7 @@ import { startApiServer } from '../kubernetes';
 import { found, inUse, invalid, Refusal } from '../refusal';
 import { finishRollouts } from '../rollout';
 import { addAccessEntry, CLUSTER_ADMIN } from './access';
-import { Cluster, now, page, type Region, type Routes, type Settings } from './account';
+import { Cluster, now, page, type Account, type Region, type Routes } from './account';
 import { installAwsNode } from './aws-node';
 import { missedItsIdentity } from './pod-identity';
 import { checkedTags } from './tags';
@@ -112,7 +112,7 @@ async function describeNew(region: Region, body: any) {
   };
 }
 
-async function activate(cluster: Cluster, settings: Settings) {
+async function activate(cluster: Cluster, { settings, faults }: Account) {
   const place = `${cluster.region.name}/${cluster.name}`;
   const api = await startApiServer({
     directory: join(settings.directory, 'clusters', place),
@@ -125,7 +125,9 @@ async function activate(cluster: Cluster, settings: Settings) {
     api,
     () => cluster.hasNode(),
     (deployment) => !settings.instantPodIdentity && missedItsIdentity(cluster, deployment),
+    (deployment) => Boolean(faults.find('Rollout', deployment.metadata.name)),
   );
+  if (cluster.description.status === 'FAILED') return (stopRollouts(), api.stop());
   cluster.running = { api, stop: () => (stopRollouts(), api.stop()) };
   Object.assign(cluster.description, {
     status: 'ACTIVE',
@@ -147,7 +149,7 @@ export const clusterRoutes: Routes = {
       addAccessEntry(cluster, { principalArn });
       cluster.accessPolicies.get(principalArn)!.set(policyArn, { policyArn, accessScope: { type: 'cluster' } });
     }
-    activate(cluster, account.settings).catch((error) => {
+    activate(cluster, account).catch((error) => {
       console.error(error);
       cluster.description.status = 'FAILED';
     });

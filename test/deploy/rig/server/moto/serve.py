@@ -25,6 +25,7 @@ from moto.sts.models import STSBackend
 from moto.utilities.utils import get_partition
 from patching import around
 from werkzeug.serving import run_simple
+from werkzeug.wrappers import Request, Response
 
 # There is one account. Looking for others would load AWS's managed policies once for each partition.
 iam.get_account_id_from = lambda access_key: DEFAULT_ACCOUNT_ID
@@ -51,6 +52,14 @@ def remove_role_from_instance_profile(original, self, profile_name, role_name):
 
 one_at_a_time = threading.RLock()
 answered = {}
+faults = []
+
+
+def refusal(response, code, message):
+    error = f"<Error><Code>{code}</Code><Message>{message.replace('&', '&amp;').replace('<', '&lt;')}</Message></Error>"
+    if response.service_name == "ec2":
+        return 400, {}, f"<Response><Errors>{error}</Errors></Response>"
+    return 400, {}, f"<ErrorResponse>{error}</ErrorResponse>"
 
 
 @around(BaseResponse)
@@ -61,18 +70,28 @@ def call_action(original, self):
         invocation = self.headers.get("amz-sdk-invocation-id")
         if invocation in answered:
             return answered[invocation]
+        for fault in faults:
+            if fault["call"] == self._get_action() and fault.get("about", "") in str(self.querystring):
+                return refusal(self, "LimitExceeded", "The test made this call fail.")
         try:
             answer = original(self)
             if invocation and answer[0] == 200 and not self._get_action().startswith(("Describe", "Get", "List")):
                 answered[invocation] = answer
             return answer
         except Exception:
-            fault = traceback.format_exc(limit=-3).replace("&", "&amp;").replace("<", "&lt;")
-            error = f"<Error><Code>MotoFault</Code><Message>{fault}</Message></Error>"
-            if self.service_name == "ec2":
-                return 400, {}, f"<Response><Errors>{error}</Errors></Response>"
-            return 400, {}, f"<ErrorResponse>{error}</ErrorResponse>"
+            return refusal(self, "MotoFault", traceback.format_exc(limit=-3))
+
+
+moto = DomainDispatcherApplication(create_backend_app)
+
+
+@Request.application
+def application(request):
+    if request.path != "/rig/faults":
+        return moto
+    faults[:] = json.loads(request.data)
+    return Response()
 
 
 logging.getLogger("werkzeug").setLevel(logging.ERROR)
-run_simple("127.0.0.1", int(sys.argv[1]), DomainDispatcherApplication(create_backend_app), threaded=True)
+run_simple("127.0.0.1", int(sys.argv[1]), application, threaded=True)
