@@ -1,4 +1,4 @@
-// Checks that docs/api.md is what the source's comments give, or writes it: npm run api:reference [-- --record]
+// Writes docs/api.md from the source's comments (npm run api:write), or checks that it is what they give (npm run api).
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ts from 'typescript';
@@ -11,7 +11,7 @@ const PAGE = join(ROOT, 'docs/api.md');
 
 const INTRODUCTION = `# API reference
 
-<!-- Generated from the comments in lib/. To change it, edit those and run \`npm run record\`. -->
+<!-- Generated from the comments in lib/. To change it, edit those and run \`npm run api:write\`. -->
 
 [The spec](#the-spec) · [Constructs](#constructs) · [Props and options](#props-and-options) · [Functions](#functions) ·
 [Plans and other data](#plans-and-other-data) · [Finding codes](#finding-codes)
@@ -69,15 +69,15 @@ function reference(declarations: readonly Declaration[]): string {
   return `${[INTRODUCTION, ...chapters, FINDING_CODES, table(['Code', 'Severity', 'Meaning'], codes)].join('\n\n')}\n`;
 }
 
-function main(record: boolean): void {
+function main(check: boolean): void {
   const declarations = publicDeclarations(join(ROOT, 'lib'));
   const text = reference(declarations);
-  if (record) writeFileSync(PAGE, text);
+  if (!check) writeFileSync(PAGE, text);
   const problems = undocumented(declarations).map((name) => `${name} is public, and needs a doc comment.`);
   if (readFileSync(PAGE, 'utf8').replaceAll('\r\n', '\n') !== text)
-    problems.push('docs/api.md is not what the comments in lib/ give. Run `npm run record`.');
+    problems.push('docs/api.md is not what the comments in lib/ give. Run `npm run api:write`.');
   for (const problem of problems) console.error(problem);
   if (problems.length > 0) process.exitCode = 1;
 }
 
-main(process.argv.includes('--record'));
+main(process.argv.includes('--check'));
