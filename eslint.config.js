@@ -12,7 +12,7 @@ const providerRoot = {
 };
 const io = {
   regex: '^((node:)?(fs|fs/promises|child_process|http|https|net)|@aws-sdk/.*|@kubernetes/.*)$',
-  message: 'Only lib/cli does I/O.',
+  message: 'Only lib/cli and lib/files do I/O.',
 };
 const ioButFiles = { ...io, regex: '^((node:)?(child_process|http|https|net)|@aws-sdk/.*|@kubernetes/.*)$' };
 const ownPackage = { regex: '^cdktf-eks-headroom(/|$)', message: 'Inside lib/, import by relative path.' };
@@ -42,14 +42,16 @@ module.exports = tseslint.config(
   layer('catalog', [], [terraform, io]),
   layer('plan', ['catalog'], [terraform, io]),
   layer('render', ['catalog', 'plan'], [terraform, io]),
-  layer('constructs', ['catalog', 'plan', 'render'], [providerRoot, io]),
+  layer('report', ['catalog', 'plan'], [terraform, io]),
+  layer('files', ['catalog', 'plan', 'report'], [terraform, ioButFiles]),
+  layer('constructs', ['catalog', 'plan', 'render', 'files'], [providerRoot, io]),
   {
     // The one file of the constructs that touches the disk. The lock's format is pure, in lib/plan.
     files: ['lib/constructs/**/lock-file.ts'],
     rules: { 'no-restricted-imports': ['error', { patterns: [ownPackage, providerRoot, ioButFiles] }] },
   },
   layer('audit', ['catalog', 'plan'], [terraform, io]),
-  layer('cli', ['catalog', 'plan', 'audit'], [terraform]),
+  layer('cli', ['catalog', 'plan', 'report', 'files', 'audit'], [terraform]),
   {
     files: ['test/**/*.ts', '**/*.test.ts'],
     rules: { '@typescript-eslint/no-explicit-any': 'off', '@typescript-eslint/no-non-null-assertion': 'off' },

@@ -60,10 +60,10 @@ export { InterfaceEndpoints, type InterfaceEndpointsProps } from './constructs/n
 export type { VpcPartProps } from './constructs/network/vpc-part';
 export type { TransitGatewayOptions } from './constructs/network/transit-gateway';
 export { type NatGateways, type RouteOptions, VpcRoutes, type VpcRoutesProps } from './constructs/network/vpc-routes';
-export { readCatalog } from './cli/files/read-catalog';
-export { readSpec } from './cli/files/read-spec';
-export { formatPlan } from './cli/plan/text';
-export type { FormatOptions } from './cli/text/layout';
+export { readCatalog } from './files/read-catalog';
+export { readSpec } from './files/read-spec';
+export { formatPlan } from './report/format-plan';
+export type { FormatOptions } from './report/text';
 export type { DeploymentOptions } from './constructs/deployment-options';
 export { SizedCluster, type SizedClusterProps } from './constructs/sized-cluster';
 export {

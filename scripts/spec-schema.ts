@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { type JsonSchema, toJsonSchema } from '@valibot/to-json-schema';
-import { specFileSchema } from '../lib/cli/files/spec/file-schema';
+import { specFileSchema } from '../lib/files/read-spec';
 
 const ROOT = join(__dirname, '..');
 export const SCHEMA_PATH = join(ROOT, 'spec.schema.json');

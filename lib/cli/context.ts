@@ -1,6 +1,5 @@
 import type { Readable, Writable } from 'node:stream';
-import { safeLines } from './text/escape';
-import { type Layout, layout } from './text/layout';
+import { type Layout, layout, safeLines } from '../report/text';
 
 export interface Output extends Writable {
   readonly isTTY?: boolean;

@@ -1,9 +1,9 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- A command's code loads only when it is needed. */
 import { Command, CommanderError } from 'commander';
 import { Context, type Streams } from './context';
-import { codeOf, messageOf } from './errors';
+import { codeOf, messageOf } from '../files/errors';
 import { readManifest } from './manifest';
-import { safeLines } from './text/escape';
+import { safeLines } from '../report/text';
 
 type Register = (program: Command, context: Context) => void;
 

@@ -1,14 +1,12 @@
 import { LineCounter, parseAllDocuments } from 'yaml';
 import { DESCRIBE_SUBNETS } from '../../audit/inventory/described-subnets';
 import { at } from '../../audit/inventory/json-values';
-import { refuseOtherKind, refuseOtherText } from '../files/input-kind';
-import { LIMITS } from '../files/spec/limits';
-import { PASTED } from '../files/spec/syntax';
+import { refuseOtherKind, refuseOtherText } from '../../files/input-kind';
+import { LIMITS, PASTED } from '../../files/syntax';
 import { SHOW_COMMAND } from '../../audit/terraform/document';
 import type { Context } from '../context';
-import { decodeText } from '../files/decode';
-import { InputError, messageOf } from '../errors';
-import { inputName, MIB, readInputBytes } from '../files/disk';
+import { decodeText, inputName, MIB, readInputBytes } from '../../files/disk';
+import { InputError, messageOf } from '../../files/errors';
 
 // Below the longest string that Node can hold.
 const MAX_BYTES = 400 * MIB;

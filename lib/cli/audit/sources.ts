@@ -1,17 +1,25 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- The AWS SDK loads only for a live cluster. */
-import { auditEksctl, AuditInputError, auditSnapshot, auditTerraform, checkSnapshot } from '../../audit';
-import type { AuditOptions, AuditResult, Snapshot } from '../../audit';
+import {
+  auditEksctl,
+  AuditInputError,
+  type AuditOptions,
+  type AuditResult,
+  auditSnapshot,
+  auditTerraform,
+  checkSnapshot,
+  type Snapshot,
+} from '../../audit';
 import type { ExpectedCluster } from '../../audit/expect';
 import { readDescribedSubnets } from '../../audit/inventory/described-subnets';
 import type { FoundManifest } from '../../audit/inventory/inventory';
 import { planCluster } from '../../plan/plan-cluster';
 import type { Context } from '../context';
-import { InputError } from '../errors';
-import { inputName, readInput, writeFileAtomic } from '../files/disk';
-import { kindOf } from '../files/input-kind';
-import { parseSpec } from '../files/read-spec';
-import { LIMITS } from '../files/spec/limits';
-import { safe } from '../text/escape';
+import { InputError } from '../../files/errors';
+import { inputName, readInput, writeFileAtomic } from '../../files/disk';
+import { kindOf } from '../../files/input-kind';
+import { parseSpec } from '../../files/read-spec';
+import { LIMITS } from '../../files/syntax';
+import { safe } from '../../report/text';
 import type { LiveOptions } from './live/collect';
 import { readDocuments } from './read-documents';
 

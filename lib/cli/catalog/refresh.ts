@@ -7,14 +7,11 @@ import type { Catalog, InstanceTypeFacts, InstanceTypeTable } from '../../catalo
 import { catalogSchema } from '../../plan/spec/schema';
 import { formatCount } from '../../plan/util/format';
 import type { Context } from '../context';
-import { InputError, messageOf } from '../errors';
-import { fileError, refuseSameFile, writeFileAtomic } from '../files/disk';
-import { readCatalog } from '../files/read-catalog';
-import { paragraph } from '../text/layout';
-import { compareTables, describeDifference } from './changes';
-import { describeRegions } from './describe';
-import { formatCatalog } from './format';
-import { readSaved } from './saved';
+import { InputError, messageOf } from '../../files/errors';
+import { fileError, refuseSameFile, writeFileAtomic } from '../../files/disk';
+import { formatCatalog, readCatalog } from '../../files/read-catalog';
+import { paragraph } from '../../report/text';
+import { describeRegions, readSaved } from './describe';
 
 export interface RefreshOptions {
   readonly out: string;
@@ -91,4 +88,31 @@ function convert(types: readonly DescribedInstanceType[], context: Context): Ins
   }
   if (table.size > 0) return Object.fromEntries(table);
   throw new InputError('No type has all of the facts, so nothing was written. Save the output whole, with no --query.');
+}
+
+export interface Changes {
+  readonly added: readonly string[];
+  /** Such as `m5.large: enis 3 -> 4`. */
+  readonly changed: readonly string[];
+}
+
+export function compareTables(before: InstanceTypeTable, after: InstanceTypeTable): Changes {
+  const added: string[] = [];
+  const changed: string[] = [];
+  for (const [name, facts] of Object.entries(after).sort(([a], [b]) => (a < b ? -1 : 1))) {
+    const old = Object.hasOwn(before, name) ? before[name] : undefined;
+    const difference = old && describeDifference(old, facts);
+    if (!old) added.push(name);
+    else if (difference) changed.push(`${name}: ${difference}`);
+  }
+  return { added, changed };
+}
+
+/** Empty when the facts agree. */
+export function describeDifference(before: InstanceTypeFacts, after: InstanceTypeFacts): string {
+  const show = (value: unknown): string => JSON.stringify(value) ?? 'none';
+  return (Object.keys({ ...before, ...after }) as (keyof InstanceTypeFacts)[])
+    .filter((field) => show(before[field]) !== show(after[field]))
+    .map((field) => `${field} ${show(before[field])} -> ${show(after[field])}`)
+    .join(', ');
 }

@@ -1,6 +1,6 @@
 import { type Command, Option } from 'commander';
 import type { Context } from '../context';
-import { readLock } from '../lock/lock-file';
+import { readLock } from '../../files/read-lock';
 import { type LockSource, readLockInput, SPEC_ARGUMENT } from '../lock/read-lock-input';
 import { addCommonFlags, type CommonFlags } from '../options';
 import { type Diff, diffAgainstLock, diffBetween, diffOfNewCluster, isBlocked, recordOf } from './diff';

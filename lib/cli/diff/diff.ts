@@ -6,10 +6,10 @@ import { lockOf } from '../../plan/changes/record-plan';
 import { uncountedNodes } from '../../plan/changes/uncounted-nodes';
 import type { Finding } from '../../plan/cluster-plan';
 import { extendPlan } from '../../plan/plan-cluster';
-import { InputError } from '../errors';
+import { InputError } from '../../files/errors';
 import { incompleteSynth, notesOn, uncountedFinding } from '../lock/lock-findings';
 import type { LockSource } from '../lock/read-lock-input';
-import { hasError } from '../text/findings';
+import { hasError } from '../../report/findings';
 
 export interface ShownChange extends Change {
   /** Set on a refused change that the new spec's lock has been told to go ahead with. */

@@ -1,5 +1,5 @@
 import { withSpecPath } from '../lock/lock-findings';
-import { escapeMarkdown, findingItem, fitComment } from '../text/markdown';
+import { escapeMarkdown, findingItem, fitComment } from '../markdown';
 import type { Diff, ShownChange } from './diff';
 import { adviceOn, labelOf, NOT_COMPARED, summaryOf } from './text';
 

@@ -2,9 +2,8 @@ import type { ChangeKind } from '../../plan/changes/compare/change';
 import { refusalFinding } from '../../plan/findings/changes/lock';
 import { formatCount } from '../../plan/util/format';
 import { withSpecPath } from '../lock/lock-findings';
-import { formatFindings } from '../text/findings';
-import { type Layout, type Paint, paragraph, sections } from '../text/layout';
-import { safe } from '../text/escape';
+import { formatFindings } from '../../report/findings';
+import { type Layout, type Paint, paragraph, safe, sections } from '../../report/text';
 import { type Diff, isBlocked, type ShownChange } from './diff';
 
 const LABELS: Record<ChangeKind, [label: string, paint: Paint]> = {

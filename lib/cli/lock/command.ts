@@ -6,11 +6,11 @@ import { refusalFinding } from '../../plan/findings/changes/lock';
 import { formatList } from '../../plan/util/format';
 import type { Context } from '../context';
 import { formatChanges } from '../diff/text';
-import { InputError } from '../errors';
-import { writeFileAtomic } from '../files/disk';
+import { InputError } from '../../files/errors';
+import { writeFileAtomic } from '../../files/disk';
 import type { CommonFlags } from '../options';
-import { formatFindings } from '../text/findings';
-import { paragraph, sections } from '../text/layout';
+import { formatFindings } from '../../report/findings';
+import { paragraph, sections } from '../../report/text';
 import { incompleteSynth, lockCommandFor, notesOn, waivedFindings, withSpecPath } from './lock-findings';
 import { type LockSource, readLockInput, SPEC_ARGUMENT } from './read-lock-input';
 

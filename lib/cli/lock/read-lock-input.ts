@@ -3,12 +3,12 @@ import { dirname, join, resolve } from 'node:path';
 import type { LockInput } from '../../plan/changes/next-lock';
 import { type SynthRecord, SYNTH_FOLDER, SYNTH_SUFFIX, synthRecordSchema } from '../../plan/changes/synth-record';
 import { schemaProblems } from '../../plan/validation/schema-problems';
-import { InputError } from '../errors';
-import { readText } from '../files/disk';
-import { parseSpec, type SpecFile } from '../files/read-spec';
-import { LIMITS } from '../files/spec/limits';
+import { InputError } from '../../files/errors';
+import { readText } from '../../files/disk';
+import { parseSpec, type SpecFile } from '../../files/read-spec';
+import { LIMITS } from '../../files/syntax';
 import { catalogOf, type CommonFlags } from '../options';
-import { LARGEST_LOCK, lockPathOf, readLockIfAny } from './lock-file';
+import { LARGEST_LOCK, lockPathOf, readLockIfAny } from '../../files/read-lock';
 
 export interface LockSource extends LockInput {
   readonly lockPath: string;

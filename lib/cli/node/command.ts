@@ -6,8 +6,7 @@ import { kubeReservedMemoryMiB } from '../../plan/node/max-pods';
 import { NODE_OSES, type NodeOs } from '../../plan/spec/cluster-spec';
 import type { Context } from '../context';
 import { resolveLoad } from './load';
-import type { TableData } from '../text/table-data';
-import { formatTable } from '../text/table';
+import { formatTable, type TableData } from '../../report/table';
 import { addNodeFlags, catalogOf, mapWithFlags, modeOf, type NodeFlags, parseNumber, targetsOf } from '../options';
 
 interface Flags extends NodeFlags {

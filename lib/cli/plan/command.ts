@@ -2,16 +2,16 @@ import type { Command } from 'commander';
 import { planCluster } from '../../plan/plan-cluster';
 import { compareModes, comparisonTable, stockPlan } from './compare-modes';
 import type { Context } from '../context';
-import { InputError } from '../errors';
-import { readInput, refuseSameFile, writeFileAtomic } from '../files/disk';
-import { formatPlan } from './text';
-import { parseSpec } from '../files/read-spec';
-import { renderReport } from './report';
-import { LIMITS } from '../files/spec/limits';
+import { InputError } from '../../files/errors';
+import { readInput, refuseSameFile, writeFileAtomic } from '../../files/disk';
+import { formatPlan } from '../../report/format-plan';
+import { parseSpec } from '../../files/read-spec';
+import { renderReport } from '../html/page';
+import { LIMITS } from '../../files/syntax';
 import { withSpecPath } from '../lock/lock-findings';
-import { hasError } from '../text/findings';
-import { sections } from '../text/layout';
-import { formatTable } from '../text/table';
+import { hasError } from '../../report/findings';
+import { sections } from '../../report/text';
+import { formatTable } from '../../report/table';
 import { addCommonFlags, catalogOf, type CommonFlags } from '../options';
 
 interface Flags extends CommonFlags {

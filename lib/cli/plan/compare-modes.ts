@@ -5,10 +5,10 @@ import { planCluster } from '../../plan/plan-cluster';
 import { formatPath, SpecError } from '../../plan/validation/problems';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { type ClusterSpec, IP_MODES, type IpMode, type WarmTargets } from '../../plan/spec/cluster-spec';
-import { describeTargets, fillCell, fullest, holdsNodesOrPods, subnetFill } from './tables';
-import type { Cell, TableData } from '../text/table-data';
-import { formatNumber } from '../text/numbers';
-import { verdict } from './verdict';
+import { describeTargets, fillCell, fullest, holdsNodesOrPods, subnetFill } from '../../report/plan-tables';
+import type { Cell, TableData } from '../../report/table';
+import { formatNumber } from '../../report/text';
+import { verdict } from '../../report/verdict';
 
 export interface Alternative {
   readonly name: 'stock' | 'given' | IpMode;

@@ -1,10 +1,10 @@
 import { type Command, Option } from 'commander';
 import type { Scenario } from '../../plan/simulator/scenarios';
 import type { Context } from '../context';
-import { InputError } from '../errors';
+import { InputError } from '../../files/errors';
 import { compareTargets, simulationTable } from './simulation';
-import { paragraph, sections } from '../text/layout';
-import { formatTable } from '../text/table';
+import { paragraph, sections } from '../../report/text';
+import { formatTable } from '../../report/table';
 import { addNodeFlags, catalogOf, mapWithFlags, modeOf, type NodeFlags, parseNumber, targetsOf } from '../options';
 
 const KINDS = ['burst', 'churn', 'rollout'] as const;

@@ -7,8 +7,8 @@ import type { CniSpec, NodeGroupSpec, WarmTargets } from '../../plan/spec/cluste
 import { formatCount } from '../../plan/util/format';
 import { stockTargets } from '../../plan/cni/against-stock';
 import { type NodeLoad, resolveLoad } from '../node/load';
-import { describeTargets } from '../plan/tables';
-import type { Cell, TableData } from '../text/table-data';
+import { describeTargets } from '../../report/plan-tables';
+import type { Cell, TableData } from '../../report/table';
 
 export interface SimulationRequest {
   /** Without targets. */

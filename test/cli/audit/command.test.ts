@@ -2,7 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { AUDIT_FINDINGS } from '../../../lib/audit/findings';
-import { escapeMarkdown } from '../../../lib/cli/text/markdown';
+import { escapeMarkdown } from '../../../lib/cli/markdown';
 import { FINDINGS } from '../../../lib/plan/findings/codes';
 import { Live, tfCluster, tfGroup, tfPlan } from '../../audit/fixtures';
 import { cli, scratch } from '../support';

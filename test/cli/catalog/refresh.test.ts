@@ -2,7 +2,7 @@ import { existsSync, readdirSync, readFileSync, utimesSync } from 'node:fs';
 import { createServer } from 'node:http';
 import type { AddressInfo } from 'node:net';
 import { bundledCatalog } from '../../../lib/catalog/lookup';
-import { formatCatalog } from '../../../lib/cli/catalog/format';
+import { formatCatalog } from '../../../lib/files/read-catalog';
 import { CATALOG, NEW_TYPE, utf16 } from '../fixtures';
 import { cli, scratch } from '../support';
 

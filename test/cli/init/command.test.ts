@@ -1,7 +1,7 @@
 import * as fs from 'node:fs';
 import { gunzipSync } from 'node:zlib';
-import { readSpec } from '../../../lib/cli/files/read-spec';
-import { pack } from '../../../lib/cli/init/pack';
+import { readSpec } from '../../../lib/files/read-spec';
+import { pack } from '../../../lib/cli/init/command';
 import { planCluster } from '../../../lib/plan/plan-cluster';
 import { cli, scratch } from '../support';
 

@@ -1,5 +1,5 @@
 import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
-import { readSpec } from '../../../lib/cli/files/read-spec';
+import { readSpec } from '../../../lib/files/read-spec';
 import { withGroup } from '../../support/lock';
 import { specOf } from '../../support/specs';
 import { cli, scratch } from '../support';

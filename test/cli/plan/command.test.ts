@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
-import { formatPlan } from '../../../lib/cli/plan/text';
-import { parseSpec } from '../../../lib/cli/files/read-spec';
-import { renderReport } from '../../../lib/cli/plan/report';
+import { formatPlan } from '../../../lib/report/format-plan';
+import { parseSpec } from '../../../lib/files/read-spec';
+import { renderReport } from '../../../lib/cli/html/page';
 import { planCluster } from '../../../lib/plan/plan-cluster';
 import { CATALOG, OVERFULL, SPEC, utf16 } from '../fixtures';
 import { cli, scratch } from '../support';

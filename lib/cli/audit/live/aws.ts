@@ -3,7 +3,7 @@ import { EC2Client } from '@aws-sdk/client-ec2';
 import { DescribeAddonCommand, DescribeClusterCommand, EKSClient, type Cluster } from '@aws-sdk/client-eks';
 import type { FoundCni } from '../../../audit/inventory/inventory';
 import { parseDocuments, readChartValues } from '../../../audit/kubernetes/chart-values';
-import { InputError, messageOf } from '../../errors';
+import { InputError, messageOf } from '../../../files/errors';
 import { isDenied, reasonOf, type Calls } from './calls';
 
 export interface Aws {

@@ -1,7 +1,7 @@
 import type { Gap } from '../../../audit/live/snapshot';
 import type { Context } from '../../context';
-import { codeOf, messageOf } from '../../errors';
-import { formatNumber } from '../../text/numbers';
+import { codeOf, messageOf } from '../../../files/errors';
+import { formatNumber } from '../../../report/text';
 
 /** Every IAM action that a live audit uses, with what the audit lacks without it. */
 export const AWS_ACTIONS = {

@@ -4,7 +4,7 @@ import type { FoundGroup } from '../../../audit/inventory/inventory';
 import type { Snapshot } from '../../../audit/live/snapshot';
 import { readNodePool } from '../../../audit/kubernetes/node-pool';
 import type { Context } from '../../context';
-import { InputError } from '../../errors';
+import { InputError } from '../../../files/errors';
 import { connect, describeCluster, describeCni, disconnect, tagMap, type Aws } from './aws';
 import { describeGroups } from './aws-groups';
 import { describeEnis, describeSubnets, withReservations } from './aws-network';

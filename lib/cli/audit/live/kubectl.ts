@@ -3,8 +3,8 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import type { Cluster } from '@aws-sdk/client-eks';
 import { at, list, text } from '../../../audit/inventory/json-values';
 import type { Streams } from '../../context';
-import { codeOf, InputError, messageOf } from '../../errors';
-import { MIB } from '../../files/disk';
+import { codeOf, InputError, messageOf } from '../../../files/errors';
+import { MIB } from '../../../files/disk';
 import { reasonOf, type Calls } from './calls';
 
 // Each call is a process, and most kubeconfigs start the AWS CLI in it for a token, so pages are large.

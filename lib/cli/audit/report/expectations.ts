@@ -1,5 +1,5 @@
 import type { AuditResult, Expectation } from '../../../audit/result';
-import type { Cell, TableData } from '../../text/table-data';
+import type { Cell, TableData } from '../../../report/table';
 
 const MARKS: Readonly<Record<Expectation['status'], Cell>> = {
   same: { text: 'yes', tone: 'good' },

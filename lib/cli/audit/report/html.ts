@@ -1,8 +1,8 @@
 import type { AuditResult } from '../../../audit/result';
 import type { CatalogOptions } from '../../../catalog/types';
 import { stockPlan } from '../../plan/compare-modes';
-import { renderReport } from '../../plan/report';
-import { subnetFill } from '../../plan/tables';
+import { renderReport } from '../../html/page';
+import { subnetFill } from '../../../report/plan-tables';
 import { auditVerdict, findingsToShow } from './summary';
 import { auditTables } from './tables';
 import { origin } from './text';

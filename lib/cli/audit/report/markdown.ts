@@ -1,6 +1,6 @@
 import type { AuditResult } from '../../../audit/result';
-import { columnsOf, textOf, type TableData } from '../../text/table-data';
-import { escapeMarkdown, findingItem, fitComment } from '../../text/markdown';
+import { columnsOf, textOf, type TableData } from '../../../report/table';
+import { escapeMarkdown, findingItem, fitComment } from '../../markdown';
 import { auditVerdict, findingsToShow } from './summary';
 import { auditTables } from './tables';
 

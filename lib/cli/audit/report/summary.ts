@@ -3,10 +3,10 @@ import type { AuditResult, SubnetReport } from '../../../audit/result';
 import type { Finding } from '../../../plan/cluster-plan';
 import { groupBy, sum } from '../../../plan/util/arithmetic';
 import { formatCount, formatList } from '../../../plan/util/format';
-import { fullest, type Fill } from '../../plan/tables';
-import type { Verdict } from '../../plan/verdict';
-import { countFindings, hasError } from '../../text/findings';
-import { formatNumber, formatShare } from '../../text/numbers';
+import { fullest, type Fill } from '../../../report/plan-tables';
+import type { Verdict } from '../../../report/verdict';
+import { countFindings, hasError } from '../../../report/findings';
+import { formatNumber, formatShare } from '../../../report/text';
 
 const HEADLINES: Readonly<Record<AuditResult['verdict'], string>> = {
   fits: 'Fits',

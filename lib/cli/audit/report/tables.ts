@@ -1,10 +1,10 @@
 import { describeHolders } from '../../../audit/live/subnets';
 import type { AuditResult, GroupReport, NodeReport, SubnetReport } from '../../../audit/result';
 import { formatList } from '../../../plan/util/format';
-import { fillCell } from '../../plan/tables';
+import { fillCell } from '../../../report/plan-tables';
 import { fillOf } from './summary';
-import type { Cell, Column, TableData } from '../../text/table-data';
-import { formatNumber } from '../../text/numbers';
+import type { Cell, Column, TableData } from '../../../report/table';
+import { formatNumber } from '../../../report/text';
 import { expectationTable } from './expectations';
 
 const NODES_SHOWN = 20;

@@ -5,11 +5,10 @@ import type { Finding } from '../../../plan/cluster-plan';
 import { groupBy } from '../../../plan/util/arithmetic';
 import { formatList } from '../../../plan/util/format';
 import type { Context } from '../../context';
-import { InputError } from '../../errors';
-import { formatFindings } from '../../text/findings';
-import { paragraph, sections } from '../../text/layout';
-import { safe } from '../../text/escape';
-import { formatTable, PAINTS } from '../../text/table';
+import { InputError } from '../../../files/errors';
+import { formatFindings } from '../../../report/findings';
+import { paragraph, safe, sections } from '../../../report/text';
+import { formatTable, PAINTS } from '../../../report/table';
 import { auditVerdict, findingsToShow } from './summary';
 import { briefTables } from './tables';
 

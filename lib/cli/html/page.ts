@@ -1,0 +1,88 @@
+import type { ClusterPlan, Finding } from '../../plan/cluster-plan';
+import { cniSettings, describeMode, planTables } from '../../report/plan-tables';
+import { columnsOf, type TableData, textOf, toneOf } from '../../report/table';
+import { gravestFirst } from '../../report/findings';
+import { verdict, type Verdict } from '../../report/verdict';
+import { addressMap } from './address-map';
+import { growthCharts } from './growth';
+import { Html, markup } from './markup';
+import { STYLE } from './style';
+
+export interface ReportOptions {
+  /** @default - the plan's name */
+  readonly title?: string;
+  /** @default - the plan's own */
+  readonly verdict?: Verdict;
+  /** Paragraphs under the verdict, such as the assumptions made. @default [] */
+  readonly notes?: readonly string[];
+  /** Shown beside the plan's own. @default [] */
+  readonly findings?: readonly Finding[];
+  /** Shown before the plan's own. @default [] */
+  readonly tables?: readonly TableData[];
+  /** The same cluster under the stock CNI, as a further line in the charts. @default - none */
+  readonly stock?: ClusterPlan;
+}
+
+/** One page with no script and no request. Every text is escaped here. */
+export function renderReport(plan: ClusterPlan | undefined, options: ReportOptions = {}): string {
+  const title = options.title ?? plan?.name ?? 'Cluster';
+  const findings = gravestFirst([...(plan?.findings ?? []), ...(options.findings ?? [])]);
+  const { tone, headline, detail } = options.verdict ?? verdict(plan, findings);
+  const list = findings.length > 0 && markup`<section><h2>Findings</h2>${findings.map(finding)}</section>`;
+  return markup`<!doctype html>
+<html lang="en">
+<head>
+<meta charset="utf-8">
+<meta name="viewport" content="width=device-width, initial-scale=1">
+<meta http-equiv="Content-Security-Policy" content="default-src 'none'; style-src 'unsafe-inline'">
+<title>${title}: IP headroom</title>
+<style>${new Html(STYLE)}</style>
+</head>
+<body>
+<main>
+<header>
+<h1>${title}</h1>
+${plan && markup`<p>Kubernetes ${plan.kubernetesVersion} in ${plan.region}, ${describeMode(plan)}</p>`}
+</header>
+<p class="verdict ${tone}"><strong>${headline}</strong> <span>${detail}</span></p>
+${options.notes?.map((note) => markup`<p class="note">${note}</p>`)}
+${tone === 'bad' && list}
+${plan && [addressMap(plan), growthCharts(plan, options.stock)]}
+${tone !== 'bad' && list}
+${[...(options.tables ?? []), ...(plan ? planTables(plan) : [])].map(table)}
+${plan && settings(plan)}
+</main>
+</body>
+</html>
+`.markup;
+}
+
+function finding({ severity, code, path, message, fix, acknowledged }: Finding): Html {
+  return markup`
+<article class="finding ${{ error: 'bad', warning: 'warning', info: 'info' }[severity]}">
+<h3><span class="badge">${acknowledged ? 'acknowledged' : severity}</span> ${code} <code>${path}</code></h3>
+<p>${message}</p>${fix && markup`<p><b>Fix:</b> ${fix}</p>`}
+</article>`;
+}
+
+function table(data: TableData): Html {
+  const columns = columnsOf(data);
+  const rows = data.rows.map((row) => {
+    const cells = columns.map(({ align }, index) => {
+      return markup`<td class="${align} ${toneOf(row[index])}">${textOf(row[index])}</td>`;
+    });
+    return markup`<tr>${cells}</tr>\n`;
+  });
+  return markup`
+<section>${data.title && markup`<h2>${data.title}</h2>`}
+<div class="scroll"><table>
+<thead><tr>${columns.map(({ title, align }) => markup`<th scope="col" class="${align}">${title}</th>`)}</tr></thead>
+<tbody>${rows}</tbody>
+</table></div>${data.note && markup`<p class="note">${data.note}</p>`}
+</section>`;
+}
+
+function settings(plan: ClusterPlan): Html {
+  return markup`<section><h2>CNI settings</h2>
+<pre>${cniSettings(plan).join('\n')}</pre><p class="note">${plan.cni.reason}</p></section>`;
+}

@@ -1,0 +1,142 @@
+import * as fs from 'node:fs';
+import { basename, dirname, join, resolve } from 'node:path';
+import type { Readable } from 'node:stream';
+import { codeOf, InputError, messageOf } from './errors';
+
+export const MIB = 1024 * 1024;
+
+const CAUSES: Readonly<Record<string, string>> = {
+  ENOENT: 'no such file or folder. Check the path.',
+  ENOTDIR: 'a part of the path is a file, not a folder. Check the path.',
+  EISDIR: 'it is a folder. Name a file.',
+  EACCES: 'permission denied. Check who may use it.',
+  EPERM: 'permission denied. Check who may use it.',
+  EROFS: 'the file system is read-only. Choose another place.',
+  ENOSPC: 'the disk is full. Free some room.',
+};
+
+export function fileError(verb: 'read' | 'write', path: string, error: unknown): InputError {
+  return new InputError(`Cannot ${verb} ${path}: ${CAUSES[codeOf(error) ?? ''] ?? messageOf(error)}`);
+}
+
+function tooLarge(name: string, maxBytes: number): InputError {
+  return new InputError(`${name} is over the limit of ${maxBytes / MIB} MiB. Check that it is the right file.`);
+}
+
+/** How messages name an input. */
+export function inputName(path: string): string {
+  return path === '-' ? '(standard input)' : path;
+}
+
+/** Reads in pieces, since a pipe has no size to check first. */
+function readBytes(path: string, maxBytes: number): Buffer {
+  const chunks: Buffer[] = [];
+  let total = 0;
+  let file: number | undefined;
+  try {
+    file = fs.openSync(path, 'r');
+    const { size } = fs.fstatSync(file);
+    if (size > maxBytes) total = size;
+    while (total <= maxBytes) {
+      const chunk = Buffer.allocUnsafe(Math.max(size - total, 65536));
+      const count = fs.readSync(file, chunk);
+      if (count === 0) break;
+      chunks.push(chunk.subarray(0, count));
+      total += count;
+    }
+  } catch (error) {
+    throw fileError('read', path, error);
+  } finally {
+    if (file !== undefined) fs.closeSync(file);
+  }
+  if (total > maxBytes) throw tooLarge(path, maxBytes);
+  return chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
+}
+
+export function readText(path: string, maxBytes: number): string {
+  return decodeText(readBytes(path, maxBytes), path);
+}
+
+/** A file, or standard input for `-`. */
+export async function readInputBytes(path: string, stdin: Readable, maxBytes: number): Promise<Buffer> {
+  if (path !== '-') return readBytes(path, maxBytes);
+  const chunks: Buffer[] = [];
+  let total = 0;
+  for await (const piece of stdin as AsyncIterable<Buffer | string>) {
+    const chunk = typeof piece === 'string' ? Buffer.from(piece) : piece;
+    total += chunk.length;
+    if (total > maxBytes) throw tooLarge(inputName(path), maxBytes);
+    chunks.push(chunk);
+  }
+  return Buffer.concat(chunks);
+}
+
+export async function readInput(path: string, stdin: Readable, maxBytes: number): Promise<string> {
+  return decodeText(await readInputBytes(path, stdin, maxBytes), inputName(path));
+}
+
+/** Stops an output from replacing the input that it was made from. */
+export function refuseSameFile(input: string, output: string): void {
+  const real = (path: string): string => (fs.existsSync(path) ? fs.realpathSync(path) : resolve(path));
+  if (input !== '-' && real(input) === real(output)) {
+    throw new InputError(`${output} is the input too, and would be lost. Name another file to write.`);
+  }
+}
+
+/** The file is the old one or the new one, never a part. It keeps its permissions, and a link to it stays a link. */
+export function writeFileAtomic(path: string, content: string | Iterable<string>): void {
+  let temporary: string | undefined;
+  try {
+    const old = fs.statSync(path, { throwIfNoEntry: false });
+    // A rename would put a file in the place of a pipe or device.
+    if (old && !old.isFile()) return writePieces(path, 'w', content);
+    const target = old ? fs.realpathSync(path) : path;
+    temporary = join(dirname(target), `.${basename(target)}.${Math.random().toString(36).slice(2)}.tmp`);
+    writePieces(temporary, 'wx', content, old?.mode);
+    fs.renameSync(temporary, target);
+  } catch (error) {
+    if (temporary && fs.existsSync(temporary)) fs.rmSync(temporary);
+    throw codeOf(error) ? fileError('write', path, error) : error;
+  }
+}
+
+function writePieces(path: string, flags: 'w' | 'wx', content: string | Iterable<string>, mode?: number): void {
+  const file = fs.openSync(path, flags);
+  try {
+    if (mode !== undefined) fs.fchmodSync(file, mode);
+    for (const piece of typeof content === 'string' ? [content] : content) fs.writeFileSync(file, piece);
+    if (flags === 'wx') fs.fsyncSync(file);
+  } finally {
+    fs.closeSync(file);
+  }
+}
+
+export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
+
+/** By the byte-order mark, or else by where the zero byte of a first ASCII character falls. */
+function detectEncoding([first, second]: Uint8Array): Encoding {
+  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
+  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
+  return 'utf-8';
+}
+
+/** Text as editors and PowerShell save it: UTF-8 or UTF-16, with or without a byte-order mark. */
+export function decodeText(bytes: Uint8Array, name: string): string {
+  const encoding = detectEncoding(bytes);
+  let text: string;
+  let valid = true;
+  try {
+    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
+  } catch {
+    text = new TextDecoder(encoding).decode(bytes);
+    valid = false;
+  }
+  if (text.includes('\0')) {
+    throw new InputError(`${name} is not text in UTF-8 or UTF-16. Name a text file, saved in one of those.`);
+  }
+  if (!valid) {
+    const line = text.slice(0, text.indexOf('\ufffd')).split('\n').length;
+    throw new InputError(`${name}:${line}: This line is not valid ${encoding.toUpperCase()}. Save the file as UTF-8.`);
+  }
+  return text;
+}

@@ -1,0 +1,53 @@
+import type { GenericSchema } from 'valibot';
+import { type Problem, SpecError } from '../plan/validation/problems';
+import { SpecFileError } from './file-error';
+import { normalise, type SchemaNode } from './normalise';
+import { parseTree } from './tree';
+
+const FORMAT_VERSION = 1;
+
+export interface Document {
+  /** Normalised, and not yet checked. */
+  readonly value: Readonly<Record<string, unknown>>;
+  /** Runs a check of the value, and throws its problems and the reader's as one error, each with its line. */
+  check<T>(checker: () => T): T;
+  refuse(problems: readonly Problem[]): never;
+}
+
+export function readDocument(text: string, file: string, schema: GenericSchema): Document {
+  const { tree, line } = parseTree(text, file);
+  if (!(tree instanceof Map)) {
+    const message = `The file holds ${Array.isArray(tree) ? 'a list' : 'plain text'}, not fields.`;
+    const remedy = 'Write each field as "name: value", and check that it is the right file.';
+    throw new SpecFileError(file, [{ line, path: [], message, remedy }]);
+  }
+  const { value, problems, lineOf } = normalise(tree, line, schema as SchemaNode);
+  const fields = value as Document['value'];
+  const refuse = (found: readonly Problem[]): never => {
+    const reported = new Set(problems.map(({ path }) => JSON.stringify(path)));
+    const others = found.filter(({ path }) => !reported.has(JSON.stringify(path)));
+    throw new SpecFileError(file, [...problems, ...others.map((each) => ({ ...each, line: lineOf(each.path) }))]);
+  };
+
+  // This is reported alone, or each field of the newer format would be reported as unknown.
+  if (typeof fields.formatVersion === 'number' && fields.formatVersion > FORMAT_VERSION) {
+    const path = ['formatVersion'];
+    const message = `The file is in format ${fields.formatVersion}, and this release reads format ${FORMAT_VERSION}.`;
+    throw new SpecFileError(file, [{ line: lineOf(path), path, message, remedy: 'Upgrade cdktf-eks-headroom.' }]);
+  }
+
+  return {
+    value: fields,
+    refuse,
+    check(checker) {
+      let result;
+      try {
+        result = checker();
+      } catch (error) {
+        if (error instanceof SpecError) refuse(error.problems);
+        throw error;
+      }
+      return problems.length > 0 ? refuse([]) : result;
+    },
+  };
+}

@@ -1,0 +1,71 @@
+import { dirname, isAbsolute, join } from 'node:path';
+import * as v from 'valibot';
+import { clusterSpecSchema } from '../plan/spec/schema';
+import type { Catalog } from '../catalog/types';
+import { checkSpec } from '../plan/spec/check-spec';
+import type { ClusterSpec } from '../plan/spec/cluster-spec';
+import { InputError } from './errors';
+import { lockPathOf, readLockIfAny } from './read-lock';
+import { inputName, readText } from './disk';
+import { refuseOtherText } from './input-kind';
+import { readCatalog } from './read-catalog';
+import { type Document, readDocument } from './document';
+import { LIMITS } from './syntax';
+
+const { entries } = clusterSpecSchema as v.GenericSchema & { readonly entries: v.ObjectEntries };
+
+/** A spec as a file holds it. Its lock is a file of its own. */
+export const specFileSchema = v.strictObject({
+  $schema: v.optional(v.string()),
+  ...Object.fromEntries(Object.entries(entries).filter(([key]) => key !== 'lock')),
+  catalog: v.optional(v.pipe(v.string(), v.minLength(1))),
+});
+
+export interface SpecFile {
+  readonly spec: ClusterSpec;
+  /** Gives the file's lines to the problems that planning finds. */
+  readonly check: Document['check'];
+}
+
+/** Reads a YAML or JSON spec as the command does, with the lock beside it if there is one. A malformed one throws a `SpecError` with file and line. */
+export function readSpec(path: string): ClusterSpec {
+  return parseSpec(readText(path, LIMITS.bytes), path).spec;
+}
+
+/** `override` replaces the catalog that the spec names. */
+export function parseSpec(text: string, path: string, override?: Catalog): SpecFile {
+  try {
+    return checkedSpec(text, path, override);
+  } catch (error) {
+    // A hundred unknown fields would not tell the user that this is another tool's file.
+    refuseOtherText(text, 'spec', inputName(path));
+    throw error;
+  }
+}
+
+function checkedSpec(text: string, path: string, override?: Catalog): SpecFile {
+  const document = readDocument(text, inputName(path), specFileSchema);
+  if ('lock' in document.value) {
+    const remedy = 'Remove it: `eks-headroom lock` writes a file of its own, beside this one.';
+    document.refuse([{ path: ['lock'], message: 'A spec file holds no lock.', remedy }]);
+  }
+  const named = document.value.catalog;
+  const catalog = override ?? (named === undefined ? undefined : namedCatalog(named, dirname(path), document));
+  const fields = Object.entries(document.value).filter(([key]) => key !== '$schema' && key !== 'catalog');
+  const spec = document.check(() => checkSpec({ ...Object.fromEntries(fields), ...(catalog && { catalog }) }));
+  const lock = path === '-' ? undefined : readLockIfAny(lockPathOf(path));
+  return { spec: { ...spec, ...(lock && { lock }) }, check: document.check };
+}
+
+function namedCatalog(name: unknown, folder: string, document: Document): Catalog {
+  const refuse = (message: string): never =>
+    document.refuse([{ path: ['catalog'], message, remedy: "Give a catalog file's path, from the spec's folder." }]);
+  if (typeof name !== 'string' || name === '') return refuse('It is not a path.');
+  try {
+    // A spec that was written on Windows must work elsewhere too.
+    return readCatalog(isAbsolute(name) ? name : join(folder, name.replaceAll('\\', '/')));
+  } catch (error) {
+    if (error instanceof InputError) refuse(error.message);
+    throw error;
+  }
+}

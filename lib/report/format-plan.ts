@@ -1,0 +1,28 @@
+import type { ClusterPlan } from '../plan/cluster-plan';
+import { planSchema } from '../plan/validation/plan-schema';
+import { throwIfAny } from '../plan/validation/problems';
+import { schemaProblems } from '../plan/validation/schema-problems';
+import { cniSettings, describeMode, planTables } from './plan-tables';
+import { formatFindings } from './findings';
+import { type FormatOptions, layout, paragraph, safe, sections } from './text';
+import { formatTable, PAINTS } from './table';
+import { verdict } from './verdict';
+
+/** The plan as the command prints it. The findings and the verdict come last, where a terminal leaves them in view. */
+export function formatPlan(plan: ClusterPlan, options?: FormatOptions): string {
+  throwIfAny(schemaProblems(planSchema, plan));
+  const { width, paint } = layout(options);
+  const { tone, headline, detail } = verdict(plan, plan.findings);
+  const title = `${plan.name}: Kubernetes ${plan.kubernetesVersion} in ${plan.region}, ${describeMode(plan)}`;
+  return sections(
+    paint('bold', paragraph(title, width)),
+    ...planTables(plan).map((table) => formatTable(table, options)),
+    [
+      paint('bold', 'CNI settings'),
+      ...cniSettings(plan).map((setting) => `  ${safe(setting)}`),
+      paint('dim', paragraph(plan.cni.reason, width, '  ')),
+    ].join('\n'),
+    formatFindings(plan.findings, options),
+    paint(PAINTS[tone], paragraph(`${headline}. ${detail}`, width)),
+  );
+}

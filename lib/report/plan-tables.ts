@@ -1,0 +1,232 @@
+import type { ClusterPlan, NodeGroupPlan, NodeStart, SubnetPlan } from '../plan/cluster-plan';
+import type { WarmTargets } from '../plan/spec/cluster-spec';
+import { isToken } from '../plan/validation/tokens';
+import { sum } from '../plan/util/arithmetic';
+import { formatCount } from '../plan/util/format';
+import type { Cell, Column, TableData } from './table';
+import { formatNumber, formatShare } from './text';
+
+const TYPES_SHOWN = 3;
+const NEARLY_FULL = 0.9;
+
+const right = (title: string): Column => ({ title, align: 'right' });
+
+export interface Fill {
+  readonly held: number;
+  readonly usable: number | undefined;
+}
+
+/** What the subnet runs out of first in the worst case: IPs or, in prefix mode, whole /28s. */
+export function subnetFill({ worstCase, usable, prefixBlocks }: SubnetPlan): Fill {
+  const addresses = { held: worstCase, usable };
+  return prefixBlocks ? fullest([addresses, { held: prefixBlocks.worstCase, usable: prefixBlocks.usable }]) : addresses;
+}
+
+/** The fullest of them. One of unknown size ranks above all that fit, and below all that do not. */
+export function fullest(fills: readonly Fill[]): Fill {
+  const rank = ({ held, usable }: Fill): number =>
+    usable === undefined ? 1 + Number.EPSILON : held && held / Math.max(usable, 0);
+  return fills.reduce((most, fill) => (rank(fill) > rank(most) ? fill : most), { held: 0, usable: 1 });
+}
+
+export function fillCell({ held, usable }: Fill): Cell {
+  if (usable === undefined) return undefined;
+  const tone = held > usable ? 'bad' : held > usable * NEARLY_FULL ? 'warning' : 'good';
+  return { text: formatShare(held, usable), tone };
+}
+
+export function holdsNodesOrPods({ role }: SubnetPlan): boolean {
+  return role === 'node' || role === 'pod';
+}
+
+/** The subnet's id, as in findings. Where the id is a Terraform token, its key says more. */
+export function subnetName({ id, key }: SubnetPlan): string {
+  return id && !isToken(id) ? id : key;
+}
+
+export function describeMode({ cni }: ClusterPlan): string {
+  return [
+    { 'secondary-ip': 'secondary IPs', prefix: 'prefix delegation', ipv6: 'IPv6' }[cni.ipMode],
+    ...(cni.customNetworking ? ['custom networking'] : []),
+    ...(cni.podSecurityGroups ? ['pod security groups'] : []),
+  ].join(', ');
+}
+
+export function zoneTable(plan: ClusterPlan): TableData {
+  return {
+    title: 'IPs by Availability Zone',
+    columns: ['Zone', 'Nodes', 'ENIs', right('Usable'), 'Expected', 'Worst case'],
+    rows: plan.zones.map(({ zone, peakNodes, enis, usable, expected, worstCase }) => {
+      return [zone, peakNodes, enis, usable, expected, worstCase];
+    }),
+    note:
+      'Expected: the IPs held with every group at its maximum and its expected pods. ' +
+      'Worst case: with every node full, warm pools filled and an upgrade under way. Nodes and ENIs are the worst case too.',
+  };
+}
+
+function subnetTable(plan: ClusterPlan): TableData {
+  const subnets = plan.subnets.filter(holdsNodesOrPods);
+  const prefixes = subnets.some(({ prefixBlocks }) => prefixBlocks);
+  const blocks = ({ prefixBlocks }: SubnetPlan): string =>
+    prefixBlocks ? `${formatNumber(prefixBlocks.worstCase)}/${formatNumber(prefixBlocks.usable)}` : '-';
+  const range = ({ cidr, requiredPrefixLength }: SubnetPlan): string =>
+    cidr ?? (requiredPrefixLength === undefined ? 'unknown' : `needs a /${requiredPrefixLength}`);
+  return {
+    title: 'Subnets',
+    columns: [
+      'Subnet',
+      'CIDR block',
+      right('Usable'),
+      'Worst case',
+      ...(prefixes ? [right('/28s')] : []),
+      right('Full'),
+    ],
+    rows: subnets.map((subnet) => [
+      subnetName(subnet),
+      range(subnet),
+      subnet.usable,
+      subnet.worstCase,
+      ...(prefixes ? [blocks(subnet)] : []),
+      fillCell(subnetFill(subnet)),
+    ]),
+    note: describeNetwork(plan),
+  };
+}
+
+function describeNetwork({ cidrs, podCidrs, serviceCidr, smallestBlockPrefixLength }: ClusterPlan): string {
+  return [
+    cidrs.length > 0 && `VPC: ${cidrs.join(', ')}.`,
+    podCidrs.length > 0 && `Pods: ${podCidrs.join(', ')}.`,
+    serviceCidr && `Services: ${serviceCidr}.`,
+    smallestBlockPrefixLength &&
+      `The smallest CIDR block that would hold the cluster is a /${smallestBlockPrefixLength}.`,
+  ]
+    .filter(Boolean)
+    .join(' ');
+}
+
+function describeTypes({ instanceTypes }: NodeGroupPlan): string {
+  const names = instanceTypes.map(({ name }) => name);
+  if (names.length <= TYPES_SHOWN) return names.join(', ');
+  return `${names.slice(0, TYPES_SHOWN - 1).join(', ')} and ${names.length - TYPES_SHOWN + 1} more`;
+}
+
+function groupTable(plan: ClusterPlan): TableData {
+  return {
+    title: 'Node groups',
+    columns: ['Group', 'Types', 'Max nodes', 'Max pods', 'Expected', 'Worst case', right('More nodes')],
+    rows: Object.values(plan.nodeGroups).map((group) => [
+      group.name,
+      describeTypes(group),
+      group.maxNodes,
+      group.maxPods,
+      group.addressesPerNode.expected,
+      group.addressesPerNode.worstCase,
+      group.moreNodes,
+    ]),
+    note:
+      'Expected and Worst case: the IPs that one node holds, with its expected pods and when full. ' +
+      'More nodes: how many more full nodes fit, if no other group grows.',
+  };
+}
+
+function nodeSettingsTable(plan: ClusterPlan): TableData {
+  return {
+    title: 'Node settings',
+    columns: ['Group', 'Kind', 'Reserved MiB', right('TCP idle s')],
+    rows: Object.values(plan.nodeGroups).map((group) => [
+      group.name,
+      [
+        group.kind,
+        group.os,
+        ...(group.capacityType === 'spot' ? ['spot'] : []),
+        ...(group.warmPool ? [`${group.warmPool.size} ${group.warmPool.state} in a warm pool`] : []),
+        ...(group.spareNodes ? [`${group.spareNodes.count} spare`] : []),
+      ].join(', '),
+      group.kubeReservedMemoryMiB,
+      group.conntrack?.tcpEstablishedSeconds ?? "EC2's",
+    ]),
+    note: "Reserved MiB: memory kept for Kubernetes itself. TCP idle s: how long a node's ENIs remember an idle connection.",
+  };
+}
+
+/** The trade that the warm targets make: the fewer spare IPs a node holds, the longer its pods wait for one. */
+function tradeTable(plan: ClusterPlan): TableData {
+  const seconds = ({ startSeconds }: NodeStart): Cell => startSeconds ?? { text: 'never', tone: 'bad' };
+  return {
+    title: 'A new node, with these CNI settings and with stock',
+    columns: ['Group', 'Pods', right('Seconds to start'), right('With stock'), 'IPs held', 'With stock'],
+    rows: Object.values(plan.nodeGroups).flatMap(({ name, typicalNode }) => {
+      if (!typicalNode) return [];
+      const { pods, planned, stock } = typicalNode;
+      return [[name, pods, seconds(planned), seconds(stock), planned.addresses, stock.addresses]];
+    }),
+    note:
+      "Seconds to start: about how long until the last pod has an IP, when all of a node's pods arrive at once. " +
+      "Stock is AWS's default settings. The more spare IPs a node holds, the less its pods wait.",
+  };
+}
+
+/** The settings of aws-node, then those of the Windows pool. */
+export function cniSettings({ cni }: ClusterPlan): string[] {
+  const settings = Object.entries(cni.env).map(([name, value]) => `${name}=${value}`);
+  if (!cni.windows) return settings;
+  const { warmIpTarget, minimumIpTarget, prefixDelegation } = cni.windows;
+  return [
+    ...settings,
+    `Windows: warm ${warmIpTarget}, minimum ${minimumIpTarget}${prefixDelegation ? ', prefixes' : ''}`,
+  ];
+}
+
+function scaleOutTable({ cni }: ClusterPlan): TableData {
+  return {
+    title: 'EC2 calls when every node starts at once',
+    columns: ['Action', 'Calls', 'Throttled s'],
+    rows: cni.scaleOut.map(({ action, calls, throttledSeconds }) => [action, calls, throttledSeconds]),
+    note: "Throttled s: the least time in which EC2's request limit lets that many calls through.",
+  };
+}
+
+/** The plan's tables that have a row, in reading order. */
+export function planTables(plan: ClusterPlan): TableData[] {
+  return [zoneTable, subnetTable, groupTable, nodeSettingsTable, roomTable, scaleOutTable, tradeTable]
+    .map((table) => table(plan))
+    .filter(({ rows }) => rows.length > 0);
+}
+
+export function totalNodes({ nodeGroups, maxTotalNodes = Infinity }: ClusterPlan): string {
+  const groups = Object.values(nodeGroups);
+  const all = sum(groups, ({ maxNodes }) => maxNodes);
+  const karpenters = sum(groups, ({ kind, maxNodes }) => (kind === 'karpenter' ? maxNodes : 0));
+  if (all - karpenters <= maxTotalNodes) return formatCount(all, 'node');
+  return `${formatCount(maxTotalNodes + karpenters, 'node')} under maxTotalNodes`;
+}
+
+const TARGET_NAMES = { warmIpTarget: 'warm', minimumIpTarget: 'min', warmEniTarget: 'ENI', warmPrefixTarget: 'prefix' };
+
+/** Short enough for a table's cell. */
+export function describeTargets(targets: WarmTargets): string {
+  const parts = Object.entries(TARGET_NAMES).flatMap(([field, name]) => {
+    const value = targets[field as keyof WarmTargets];
+    return value === undefined ? [] : `${name}=${value}`;
+  });
+  return parts.join(' ') || '-';
+}
+
+export function roomTable(plan: ClusterPlan): TableData {
+  return {
+    title: 'Room on a node',
+    columns: ['Group', 'CPU m', 'Memory MiB', 'Storage GiB', 'Pod slots'],
+    rows: Object.values(plan.nodeGroups).map(({ name, allocatable }) => [
+      name,
+      allocatable.cpuMillicores,
+      allocatable.memoryMiB,
+      allocatable.storageGiB,
+      allocatable.podSlots,
+    ]),
+    note:
+      'Allocatable on the smallest type. Memory is an estimate, storage is for the local disks or a default volume, ' +
+      'and slots are those beside the DaemonSets.',
+  };
+}
