@@ -66,7 +66,7 @@ export function kubeReservedMiB(maxPods: number, kubelet?: KubeletSpec): number 
 }
 
 /** The memory that kubelet finds: 64 MiB less on Graviton, then 7.5% less. Karpenter 1.14, instancetype/types.go. */
-function memoryCapacityMiB({ memoryMiB, architecture }: InstanceTypeFacts): number {
+export function memoryCapacityMiB({ memoryMiB, architecture }: InstanceTypeFacts): number {
   const memory = memoryMiB - (architecture === 'arm64' ? 64 : 0);
   return memory - Math.ceil((memory * 75) / 1000);
 }

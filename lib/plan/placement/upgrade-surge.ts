@@ -37,17 +37,28 @@ function percentOf({ nodes, before }: PlacedNodes, percent: number): number {
 }
 
 /**
+ * What a worst case counts above a NodePool's limits, given the `budget` that Karpenter may disrupt at once, in nodes or
+ * IPs. Karpenter does not count a node that is being deleted, and starts on the next batch while the last shuts down.
+ * For Spot, all that goes beyond one budget is left to the warning about `lossSurge`.
+ */
+export const nodePoolSurge = (budget: number, spot: boolean): number => (spot ? budget : 2 * budget);
+
+/**
+ * The same if `all` of its nodes were replaced at once: Spot interruptions and expiry obey no budget. That passes in
+ * minutes and is not growth, so where it would not fit it is a warning, and never an error.
+ */
+export const lossSurge = (budget: number, all: number): number => budget + all;
+
+/**
  * The nodes that can exist above a placement's limit while others are being replaced. Managed groups follow the EKS
  * User Guide, "Understand each phase of node updates"; NodePools follow Karpenter v1.14, pkg/controllers/disruption.
  */
 export function surgeOf(placed: PlacedNodes): number {
   const { kind, spec } = placed.demand.group;
   const spot = spec.capacityType === 'spot';
-  // Karpenter does not count terminating nodes against a limit. One disruption budget of them can be draining while the
-  // previous batch is still shutting down. Spot interruptions obey no budget, so they can hit every node at once.
   if (kind === 'karpenter') {
     const budget = percentOf(placed, KARPENTER_BUDGET_PERCENT);
-    return budget + (spot ? placed.nodes : budget);
+    return spot ? lossSurge(budget, placed.nodes) : nodePoolSurge(budget, spot);
   }
   // An instance refresh launches a batch above the limit (Auto Scaling API, RefreshPreferences.MaxHealthyPercentage),
   // while the batch before it may still wait in the termination hook. A batch is 1% of the group at least.
