@@ -1,15 +1,7 @@
 import { TerraformElement, TerraformStack, Token, type ITerraformDependable, type TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
 import * as v from 'valibot';
-import {
-  type Fields,
-  list,
-  map,
-  optional,
-  optionalOrNull,
-  orToken,
-  type Schema,
-} from '../plan/validation/schema-parts';
+import { type Fields, list, map, optional, orToken, type Schema } from '../plan/validation/schema-parts';
 import { dependableSchema, providerSchema } from './validation/check-props';
 import { AUDIT_TAG_PREFIX } from '../plan/output/audit-tags';
 import { MAX_USER_TAGS, TAG_LIMITS, TAG_TEXT } from '../render/tag-limits';
@@ -74,8 +66,8 @@ export const tagsSchema: Schema<Readonly<Record<string, string>>> = v.pipe(
 
 export const commonFields: Fields<CommonProps> = {
   ...roleFields,
-  provider: optionalOrNull(providerSchema('aws')),
-  dependsOn: optionalOrNull(list(dependableSchema, 0)),
+  provider: optional(providerSchema('aws')),
+  dependsOn: optional(list(dependableSchema, 0)),
   tags: optional(tagsSchema),
 };
 

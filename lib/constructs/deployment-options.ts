@@ -3,16 +3,7 @@ import { didYouMean } from '../catalog/nearest';
 import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import type { ClusterSpec } from '../plan/spec/cluster-spec';
 import type { Problem } from '../plan/validation/problems';
-import {
-  either,
-  type Fields,
-  fields,
-  flag,
-  map,
-  optional,
-  optionalOrNull,
-  type Schema,
-} from '../plan/validation/schema-parts';
+import { either, type Fields, fields, flag, map, optional, type Schema } from '../plan/validation/schema-parts';
 import { systemHosts } from '../render/system-pods';
 import { autoscalerFields, autoscalerProblems, type AutoscalerOptions } from './autoscaler/cluster-autoscaler';
 import { privateCidrs } from './access/api-access';
@@ -76,18 +67,18 @@ const autoscalerSwitch = v.boolean('Give a map of options, or false for no autos
 
 export const deploymentFields: Fields<DeploymentOptions> = {
   ...commonFields,
-  vpc: optionalOrNull(fields(vpcFields)),
-  controlPlane: optionalOrNull(fields(controlPlaneFields)),
-  vpcCni: optionalOrNull(fields(vpcCniFields)),
-  autoscaler: optionalOrNull(either((input) => typeof input !== 'object', autoscalerSwitch, fields(autoscalerFields))),
-  karpenter: optionalOrNull(
+  vpc: optional(fields(vpcFields)),
+  controlPlane: optional(fields(controlPlaneFields)),
+  vpcCni: optional(fields(vpcCniFields)),
+  autoscaler: optional(either((input) => typeof input !== 'object', autoscalerSwitch, fields(autoscalerFields))),
+  karpenter: optional(
     fields<ClusterKarpenterOptions>({
       controller: karpenterOptionsFields.controller,
       helmProvider: karpenterOptionsFields.helmProvider,
     }),
   ),
   placeholders: optional(fields(placeholderFields)),
-  nodeDefaults: optionalOrNull(fields(nodeOptionsFields)),
+  nodeDefaults: optional(fields(nodeOptionsFields)),
   nodeOptions: optional(map(v.string(), groupOptionsSchema)),
   addons: optional(clusterAddonsSchema),
   nodeIngress: optional(ingressRulesSchema),

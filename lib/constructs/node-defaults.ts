@@ -1,10 +1,10 @@
 import { Fn, Token } from 'cdktf';
+import { isMap } from '../plan/validation/schema-parts';
 import type { NodeGroupPlan } from '../plan/cluster-plan';
 import { mergeValues } from '../render/merge-values';
 import type { KarpenterGroupOptions } from './karpenter/karpenter-options';
 import type { NodeOptions } from './nodes/node-options';
 import { canBeRepaired } from './nodes/node-option-problems';
-import { isObject } from './validation/check-props';
 
 /** One group's options in a SizedCluster. Those of Karpenter are only for a group of that kind. */
 export interface GroupOptions extends KarpenterGroupOptions {
@@ -73,7 +73,7 @@ function lostFields(path: string, defaults?: object, own?: object): string[] {
   const kept = defined(own);
   return Object.entries(defined(defaults)).flatMap(([field, value]) => {
     if (!(field in kept)) return `${path}.${field}`;
-    return isObject(value) && isObject(kept[field]) ? lostFields(`${path}.${field}`, value, kept[field]) : [];
+    return isMap(value) && isMap(kept[field]) ? lostFields(`${path}.${field}`, value, kept[field]) : [];
   });
 }
 

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
+import { isMap, map, type Schema } from '../plan/validation/schema-parts';
 import type { CniPlan } from '../plan/cluster-plan';
-import { map, type Schema } from '../plan/validation/schema-parts';
 
 export type AddonValues = Readonly<Record<string, unknown>>;
 
@@ -87,5 +87,5 @@ export const extraCniValuesSchema = v.looseObject(
 
 export function mapAt(values: AddonValues, key: string): AddonValues {
   const value = values[key];
-  return typeof value === 'object' && value !== null ? (value as AddonValues) : {};
+  return isMap(value) ? value : {};
 }

@@ -33,6 +33,8 @@ describe('props from plain JavaScript', () => {
     ['autoscaler.flags', ['v=4']],
     ['autoscaler.flags.v', undefined],
     ['controlPlane.logRetentionDays', 42],
+    ['controlPlane.logRetentionDays', '30'],
+    ['vpc.natGateways', null],
     ['controlPlane.addonVersions.coreDns', 'latest'],
     ['controlPlane.addonVersions.kubeProxy', 'v1.36.0'],
     ['controlPlane.addonVersions', 'latest'],
@@ -97,11 +99,11 @@ describe('props from plain JavaScript', () => {
 });
 
 describe('what is harmless still works', () => {
-  test('null, undefined and empty strings that mean "left out"', () => {
+  test('undefined and empty strings that mean "left out"', () => {
     const props = {
-      ...{ provider: null, dependsOn: null, vpcCni: null, karpenter: null, nodeDefaults: null, autoscaler: true },
-      vpc: { natGateways: null, internetGateway: undefined, interfaceEndpoints: null },
-      controlPlane: { kmsKeyArn: '', addonVersions: { coreDns: '' }, logRetentionDays: null, publicAccessCidrs: null },
+      autoscaler: true,
+      vpc: { internetGateway: undefined },
+      controlPlane: { kmsKeyArn: '', addonVersions: { coreDns: '' } },
       nodeOptions: { system: undefined },
     };
     expect(build(props as any).tf.json).toEqual(build().tf.json);
@@ -134,7 +136,7 @@ describe('what is harmless still works', () => {
 
   test("a caller's own object spread into props, and a resource in place of a reference", () => {
     const { stack, cluster } = build();
-    const mine: any = { plan: planCluster(SPEC), cluster: cluster.controlPlane.cluster, stack, team: 'a', mode: null };
+    const mine: any = { plan: planCluster(SPEC), cluster: cluster.controlPlane.cluster, stack, team: 'a' };
     new VpcCni(stack, 'Cni', mine);
     new ClusterAutoscaler(stack, 'Ca', { ...mine, kubernetesProvider: cluster.kubernetesProvider });
     expect(synth(stack).all('kubernetes_deployment_v1')).toHaveLength(2);

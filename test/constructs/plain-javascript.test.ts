@@ -59,16 +59,3 @@ test('an IAM statement is checked field by field, and takes tokens', () => {
     ['Effect', 'Action', 'Resource.0', 'Condition'].map((key) => `statements.0.${key}`),
   );
 });
-
-test('null and undefined that the first release took as "left out" still are', () => {
-  const terraformOf = (options: object, nodeOptions = {}) => {
-    const stack = newStack();
-    new lib.Karpenter(stack, 'Karpenter', { plan, cluster: CLUSTER, subnetIds, ...options });
-    new lib.NodeGroup(stack, 'Nodes', { plan, cluster: CLUSTER, subnetIds, group: 'system', ...nodeOptions });
-    return synth(stack).json;
-  };
-  const noKey = { volume: { kmsKeyArn: null } };
-  const plain = terraformOf({});
-  expect(terraformOf({ controller: { isolatedVpc: null }, groupOptions: { pool: undefined } })).toEqual(plain);
-  expect(terraformOf({ groupOptions: { pool: noKey } }, noKey)).toEqual(plain);
-});

@@ -1,9 +1,10 @@
 // Readers for JSON that other tools wrote. A value of the wrong shape reads as absent, and the caller says so.
+import { isMap } from '../../plan/validation/schema-parts';
 
 export type Json = Readonly<Record<string, unknown>>;
 
 export function record(value: unknown): Json {
-  return typeof value === 'object' && value !== null && !Array.isArray(value) ? (value as Json) : {};
+  return isMap(value) ? value : {};
 }
 
 export function list(value: unknown): readonly unknown[] {

@@ -6,7 +6,7 @@ import * as v from 'valibot';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { contains, parseCidr, tryParseCidr } from '../../plan/network/cidr';
 import type { Problem } from '../../plan/validation/problems';
-import { type Fields, flag, list, optional, optionalOrNull, orToken } from '../../plan/validation/schema-parts';
+import { type Fields, flag, list, optional, orToken } from '../../plan/validation/schema-parts';
 import { literal } from '../terraform/escape';
 import { problemIf } from '../validation/check-props';
 
@@ -56,7 +56,7 @@ const publicCidr = v.pipe(
 
 export const apiAccessFields: Fields<ApiAccessOptions> = {
   publicAccess: optional(flag),
-  publicAccessCidrs: optionalOrNull(
+  publicAccessCidrs: optional(
     orToken(
       v.pipe(
         list(orToken(publicCidr), 0),
@@ -66,7 +66,7 @@ export const apiAccessFields: Fields<ApiAccessOptions> = {
     ),
   ),
   // IPv4 only: the rule has a list for each family, and a token's family cannot be told.
-  privateAccessCidrs: optionalOrNull(orToken(list(ipv4CidrSchema, 0))),
+  privateAccessCidrs: optional(orToken(list(ipv4CidrSchema, 0))),
 };
 
 export function apiAccessProblems(plan: ClusterPlan, options: ApiAccessOptions): Problem[] {

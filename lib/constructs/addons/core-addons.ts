@@ -1,4 +1,4 @@
-import { fields, optional, optionalOrNull } from '../../plan/validation/schema-parts';
+import { fields, optional } from '../../plan/validation/schema-parts';
 import { addonSettingsFields, addonVersionSchema, type AddonSettings } from './eks-addon';
 
 /** The add-ons that ControlPlane installs, each with its key in `AddonVersions`. */
@@ -25,7 +25,7 @@ export interface AddonVersions {
 
 export const isCoreAddon = (name: string): name is CoreAddonName => Object.hasOwn(CORE_ADDONS, name);
 
-const pin = optionalOrNull(addonVersionSchema);
+const pin = optional(addonVersionSchema);
 export const addonVersionsSchema = fields<AddonVersions>({ kubeProxy: pin, coreDns: pin, podIdentityAgent: pin });
 
 const settings = optional(fields(addonSettingsFields));

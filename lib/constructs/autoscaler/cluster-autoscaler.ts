@@ -17,7 +17,6 @@ import {
   map,
   openFields,
   optional,
-  optionalOrNull,
   orToken,
   type Schema,
   text,
@@ -77,7 +76,7 @@ const flagValue = v.pipe(
 ) as Schema<unknown> as Schema<string>;
 
 export const autoscalerFields: Fields<AutoscalerOptions> = {
-  image: optionalOrNull(anyText),
+  image: optional(anyText),
   flags: optional(
     map(text(/^[a-z][a-z0-9-]*$/, 'Write the name without dashes in front, like "scan-interval".'), orToken(flagValue)),
   ),
@@ -89,7 +88,7 @@ const propsSchema = openFields<ClusterAutoscalerProps>({
   ...commonFields,
   plan: planSchema,
   cluster: clusterWith(),
-  kubernetesProvider: optionalOrNull(providerSchema('kubernetes')),
+  kubernetesProvider: optional(providerSchema('kubernetes')),
 });
 
 export function autoscalerProblems(plan: ClusterPlan, { image, flags }: AutoscalerOptions): Problem[] {

@@ -1,15 +1,6 @@
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
-import {
-  type Fields,
-  fields,
-  flag,
-  map,
-  optional,
-  optionalOrNull,
-  orToken,
-  text,
-} from '../../plan/validation/schema-parts';
+import { type Fields, fields, flag, map, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { accessFields, accessProblems, type AccessOptions } from '../access/access-entry';
 import { apiAccessFields, apiAccessProblems, type ApiAccessOptions } from '../access/api-access';
 import { adminFields, adminPrincipals, repeatedPrincipals, type AdminOptions } from '../access/cluster-admins';
@@ -49,8 +40,8 @@ export const controlPlaneFields: Fields<ControlPlaneOptions> = {
   access: optional(map(idPartSchema, fields(accessFields))),
   oidcProvider: optional(flag),
   roleArn: optional(orToken(text(/^arn:[\w-]+:iam::\d{12}:role\/[\w+=,.@/-]+$/, "Give a role's ARN."))),
-  kmsKeyArn: optionalOrNull(orToken(text(/^$|^arn:[\w-]+:kms:\S+$/, "Give the key's ARN, not its id or alias name."))),
-  addonVersions: optionalOrNull(addonVersionsSchema),
+  kmsKeyArn: optional(orToken(text(/^$|^arn:[\w-]+:kms:\S+$/, "Give the key's ARN, not its id or alias name."))),
+  addonVersions: optional(addonVersionsSchema),
   adopt: optional(adoptSchema),
 };
 

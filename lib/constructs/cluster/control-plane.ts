@@ -7,7 +7,7 @@ import type { SecurityGroupRule } from '@cdktf/provider-aws/lib/security-group-r
 import { Annotations, TerraformStack, type ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
-import { fields, openFields, optional, optionalOrNull } from '../../plan/validation/schema-parts';
+import { fields, openFields, optional } from '../../plan/validation/schema-parts';
 import { AccessEntry, type AccessOptions } from '../access/access-entry';
 import { allowPrivateAccess, publicCidrs } from '../access/api-access';
 import { ClusterAdmins } from '../access/cluster-admins';
@@ -52,7 +52,7 @@ const propsSchema = openFields<ControlPlaneProps>({
   ...controlPlaneFields,
   ...commonFields,
   plan: planSchema,
-  subnetIds: optionalOrNull(subnetIdsSchema),
+  subnetIds: optional(subnetIdsSchema),
   addons: optional(coreAddonsSchema),
 });
 

@@ -1,14 +1,6 @@
 import { CloudwatchLogGroup } from '@cdktf/provider-aws/lib/cloudwatch-log-group';
 import type { Construct } from 'constructs';
-import {
-  type Fields,
-  list,
-  oneOf,
-  opaque,
-  optional,
-  optionalOrNull,
-  orToken,
-} from '../../plan/validation/schema-parts';
+import { type Fields, list, oneOf, optional, orToken } from '../../plan/validation/schema-parts';
 import type { Common } from '../common-props';
 
 export type ControlPlaneLogType = 'api' | 'audit' | 'authenticator' | 'controllerManager' | 'scheduler';
@@ -34,12 +26,9 @@ export interface LogOptions {
   readonly logRetentionDays?: number;
 }
 
-// Terraform converts a number in a string, so '30' is as good as 30.
-const isRetention = (input: unknown): boolean => RETENTION_DAYS.some((days) => input === days || input === `${days}`);
-
 export const logFields: Fields<LogOptions> = {
   logTypes: optional(orToken(list(oneOf(LOG_TYPES), 0))),
-  logRetentionDays: optionalOrNull(orToken(opaque<number>(isRetention, `Give one of: ${RETENTION_DAYS.join(', ')}.`))),
+  logRetentionDays: optional(orToken(oneOf<number>(RETENTION_DAYS))),
 };
 
 /** If EKS made the log group itself, it would keep its logs for ever and outlive the cluster. */

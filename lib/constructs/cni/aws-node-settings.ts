@@ -6,7 +6,7 @@ import type { Precondition, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan, CniPlan } from '../../plan/cluster-plan';
 import { MODE_SWITCHES, POD_ENI_INIT_ENV, POOL_DEFAULTS, windowsConfigMap } from '../../render/cni-values';
-import { openFields, optionalOrNull } from '../../plan/validation/schema-parts';
+import { openFields, optional } from '../../plan/validation/schema-parts';
 import { subnetIdsSchema, type SubnetIds } from '../cluster/cluster-reference';
 import { commonFields, inThisStack, type CommonProps } from '../common-props';
 import { podSubnetIds } from '../network/subnet-check';
@@ -36,7 +36,7 @@ export interface AwsNodeSettingsProps extends Pick<CommonProps, 'dependsOn'> {
 const propsSchema = openFields<AwsNodeSettingsProps>({
   plan: planSchema,
   kubernetesProvider: providerSchema('kubernetes'),
-  subnetIds: optionalOrNull(subnetIdsSchema),
+  subnetIds: optional(subnetIdsSchema),
   dependsOn: commonFields.dependsOn,
 });
 

@@ -3,7 +3,7 @@ import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
-import { anyText, type Fields, oneOf, openFields, optional, optionalOrNull } from '../../plan/validation/schema-parts';
+import { anyText, type Fields, oneOf, openFields, optional } from '../../plan/validation/schema-parts';
 import { cniAddonValues, extraCniValuesSchema } from '../../render/cni-values';
 import { reviewMultiNic } from '../../render/multi-nic';
 import { clusterWith, subnetIdsSchema, type ClusterReference, type SubnetIds } from '../cluster/cluster-reference';
@@ -60,9 +60,9 @@ const propsSchema = openFields<VpcCniProps>({
   ...commonFields,
   plan: planSchema,
   cluster: clusterWith(),
-  mode: optionalOrNull(oneOf(['create-addon', 'adopt-addon', 'self-managed', 'stated'])),
-  subnetIds: optionalOrNull(subnetIdsSchema),
-  kubernetesProvider: optionalOrNull(providerSchema('kubernetes')),
+  mode: optional(oneOf(['create-addon', 'adopt-addon', 'self-managed', 'stated'])),
+  subnetIds: optional(subnetIdsSchema),
+  kubernetesProvider: optional(providerSchema('kubernetes')),
 });
 
 /**

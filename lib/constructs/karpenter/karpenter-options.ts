@@ -5,11 +5,11 @@ import {
   fields,
   type Fields,
   flag,
+  isMap,
   map,
   oneOf,
   opaque,
   optional,
-  optionalOrNull,
   orToken,
   type Schema,
   text,
@@ -64,20 +64,18 @@ const seconds = whole(0, 9e9);
 export const karpenterGroupOptionsFields: Fields<KarpenterGroupOptions> = {
   ...nodeOptionsFields,
   consolidationPolicy: optional(oneOf(['WhenEmpty', 'WhenEmptyOrUnderutilized'])),
-  consolidateAfterSeconds: optionalOrNull(seconds),
+  consolidateAfterSeconds: optional(seconds),
   terminationGracePeriodSeconds: optional(seconds),
 };
 
-const isMap = (input: unknown): boolean => typeof input === 'object' && input !== null && !Array.isArray(input);
-
 export const karpenterControllerFields: Fields<KarpenterControllerOptions> = {
-  repository: optionalOrNull(anyText),
+  repository: optional(anyText),
   version: optional(
     orToken(text(/^\d+\.\d+\.\d+(-[\w.-]+)?$/, `Give a full version, such as "${KARPENTER_VERSION}".`)),
   ),
-  isolatedVpc: optionalOrNull(flag),
+  isolatedVpc: optional(flag),
   imageRepository: optional(anyText),
-  values: optionalOrNull(opaque<Record<string, unknown>>(isMap, "Give a map, as in the chart's values.yaml.")),
+  values: optional(opaque<Record<string, unknown>>(isMap, "Give a map, as in the chart's values.yaml.")),
 };
 
 export const karpenterControllerSchema = fields<KarpenterControllerOptions>(karpenterControllerFields);
@@ -86,8 +84,8 @@ export const karpenterControllerSchema = fields<KarpenterControllerOptions>(karp
 const groupOptionsSchema = v.nullish(fields(karpenterGroupOptionsFields)) as Schema<KarpenterGroupOptions>;
 
 export const karpenterOptionsFields: Fields<KarpenterOptions> = {
-  controller: optionalOrNull(karpenterControllerSchema),
-  existingController: optionalOrNull(fields<ExistingKarpenter>({ roleName: optional(anyText) })),
-  groupOptions: optionalOrNull(map(v.string(), groupOptionsSchema)),
-  helmProvider: optionalOrNull(providerSchema('helm')),
+  controller: optional(karpenterControllerSchema),
+  existingController: optional(fields<ExistingKarpenter>({ roleName: optional(anyText) })),
+  groupOptions: optional(map(v.string(), groupOptionsSchema)),
+  helmProvider: optional(providerSchema('helm')),
 };

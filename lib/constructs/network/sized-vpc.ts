@@ -19,7 +19,6 @@ import {
   map,
   openFields,
   optional,
-  optionalOrNull,
   orToken,
   text,
 } from '../../plan/validation/schema-parts';
@@ -59,7 +58,7 @@ export interface SizedVpcProps extends VpcOptions, CommonProps {
 
 export const vpcFields: Fields<VpcOptions> = {
   ...routeFields,
-  interfaceEndpoints: optionalOrNull(list(serviceSchema, 0)),
+  interfaceEndpoints: optional(list(serviceSchema, 0)),
   ipamPoolIds: optional(
     map(anyText, orToken(text(/^ipam-pool-[0-9a-f]+$/, 'Give an id like ipam-pool-0123456789abcdef0.'))),
   ),

@@ -11,7 +11,7 @@ import { Construct } from 'constructs';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { isLocalZone } from '../../plan/network/zones';
 import type { Problem } from '../../plan/validation/problems';
-import { type Fields, flag, oneOf, openFields, optional, optionalOrNull } from '../../plan/validation/schema-parts';
+import { type Fields, flag, oneOf, openFields, optional } from '../../plan/validation/schema-parts';
 import { checkProps, problemIf, under } from '../validation/check-props';
 import { constructError, enforcePlan } from '../validation/enforce-plan';
 import { subnetIdOf } from './subnet-check';
@@ -42,8 +42,8 @@ export interface RouteOptions {
 export interface VpcRoutesProps extends RouteOptions, VpcPartProps {}
 
 export const routeFields: Fields<RouteOptions> = {
-  natGateways: optionalOrNull(oneOf(['per-zone', 'single', 'none'])),
-  internetGateway: optionalOrNull(flag),
+  natGateways: optional(oneOf(['per-zone', 'single', 'none'])),
+  internetGateway: optional(flag),
   transitGateway: optional(transitGatewaySchema),
 };
 

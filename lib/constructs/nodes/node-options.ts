@@ -7,7 +7,6 @@ import {
   list,
   map,
   oneOf,
-  optionalOrNull,
   orToken,
   optional,
   text,
@@ -85,7 +84,7 @@ const volumeSchema = fields<VolumeOptions>({
   sizeGiB: optional(whole(1, 65536)),
   iops: optional(whole(3000, 80000)),
   throughputMiBps: optional(whole(125, 2000)),
-  kmsKeyArn: optionalOrNull(v.string("Give a KMS key's ARN.")),
+  kmsKeyArn: optional(v.string("Give a KMS key's ARN.")),
 });
 
 const securityGroupsSchema = v.pipe(
@@ -98,18 +97,18 @@ export const nodeOptionsFields: Fields<NodeOptions> = {
   imageVersion: optional(v.string('Give a release like v20260714 or 1.50.0, as text.')),
   keepImage: optional(anyText),
   windowsImage: optional(oneOf(Object.keys(WINDOWS_BUILDS) as WindowsImage[])),
-  volume: optionalOrNull(volumeSchema),
-  extraVolumes: optionalOrNull(
+  volume: optional(volumeSchema),
+  extraVolumes: optional(
     map(text(/^(\/dev\/)?(sd|xvd)[a-z]{1,2}$/, 'Use a device name like /dev/xvdf.'), volumeSchema),
   ),
   capacityReservation: optional(capacityReservationSchema),
-  securityGroupIds: optionalOrNull(orToken(securityGroupsSchema)),
+  securityGroupIds: optional(orToken(securityGroupsSchema)),
   policyArns: optional(map(v.string(), orToken(text(/^arn:(?!.*:(role|user|group)\/)/, "Give a policy's ARN.")))),
   roleArn: optional(orToken(text(/^arn:[\w-]+:iam::\d{12}:role\/[\w+=,.@/-]+$/, "Give a role's ARN."))),
-  userData: optionalOrNull(list(v.string('Give text.'), 0)),
+  userData: optional(list(v.string('Give text.'), 0)),
   tags: optional(tagsSchema),
-  metadataHopLimit: optionalOrNull(whole(1, 64)),
+  metadataHopLimit: optional(whole(1, 64)),
   nodeRepair: optional(flag),
   terminationHandlerImage: optional(anyText),
-  checkInstanceTypes: optionalOrNull(flag),
+  checkInstanceTypes: optional(flag),
 };

@@ -1,6 +1,6 @@
 import { Annotations, Fn, Lazy, TerraformStack, type TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
-import { anyText, fields, optionalOrNull } from '../../plan/validation/schema-parts';
+import { anyText, fields, optional } from '../../plan/validation/schema-parts';
 import { findAwsProvider } from './aws-provider';
 import { identityWarning, tokenFlags } from './cli-identity';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
@@ -20,7 +20,7 @@ export interface KubernetesAccess {
 const argumentsSchema = fields<{ cluster: ClusterReference; region: string; provider?: TerraformProvider }>({
   cluster: clusterWith(),
   region: anyText,
-  provider: optionalOrNull(providerSchema('aws')),
+  provider: optional(providerSchema('aws')),
 });
 
 /**

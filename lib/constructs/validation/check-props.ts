@@ -1,8 +1,8 @@
 import { TerraformProvider, type ITerraformDependable } from 'cdktf';
 import type { IConstruct } from 'constructs';
+import { isMap, opaque, type Schema, text } from '../../plan/validation/schema-parts';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { type Problem, SpecError } from '../../plan/validation/problems';
-import { opaque, type Schema, text } from '../../plan/validation/schema-parts';
 import { schemaProblems } from '../../plan/validation/schema-problems';
 import { checkCore } from './enforce-plan';
 
@@ -53,8 +53,6 @@ export function problemIf(isWrong: unknown, path: Problem['path'], message: stri
   return isWrong ? [{ path, message, remedy }] : [];
 }
 
-export const isObject = (input: unknown): input is object => typeof input === 'object' && input !== null;
-
 /** A provider of another kind would be taken as this one's alias, and fail only in Terraform. */
 export function providerSchema(kind: 'aws' | 'kubernetes' | 'helm'): Schema<TerraformProvider> {
   return opaque(
@@ -64,7 +62,7 @@ export function providerSchema(kind: 'aws' | 'kubernetes' | 'helm'): Schema<Terr
 }
 
 export const dependableSchema = opaque<ITerraformDependable>(
-  (input) => isObject(input) && 'fqn' in input,
+  (input) => isMap(input) && 'fqn' in input,
   "Pass a resource, a data source or a module, or spread a construct's `dependables`.",
 );
 

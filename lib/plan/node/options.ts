@@ -1,10 +1,10 @@
+import { fields, type Fields, isMap, oneOf, opaque, optional, type Schema, whole } from '../validation/schema-parts';
 import { findInstanceType } from '../../catalog/lookup';
 import type { CatalogOptions, InstanceTypeFacts } from '../../catalog/types';
 import type { NamedInstanceType } from '../cluster-plan';
 import { type CniFeatures, type CniSpec, NODE_OSES, type NodeOs } from '../spec/cluster-spec';
 import { cniFields } from '../spec/schema';
 import { SpecError, throwIfAny } from '../validation/problems';
-import { type Fields, fields, oneOf, opaque, optional, type Schema, whole } from '../validation/schema-parts';
 import { schemaProblems } from '../validation/schema-problems';
 import { type EniLayout, eniLayout } from './eni-layout';
 import { instanceType, unknownTypeProblem } from './instance-type';
@@ -26,7 +26,7 @@ interface CalculatorOptions extends NodeCapacityOptions, CniSpec {
 
 export const podCount = whole(0, 100_000);
 
-const anyMap = <T>(): Schema<T> => opaque((input) => typeof input === 'object' && input !== null, 'Give a map.');
+const anyMap = <T>(): Schema<T> => opaque(isMap, 'Give a map.');
 
 export const calculatorFields: Fields<CalculatorOptions> = {
   ...cniFields,

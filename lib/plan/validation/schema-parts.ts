@@ -14,11 +14,11 @@ export type Fields<T> = {
     : Schema<T[K]>;
 };
 
-export const optional = <T>(schema: Schema<T>): v.OptionalSchema<Schema<T>, undefined> => v.optional(schema);
+/** A map of keys to values: no list, and no date or other built-in object. */
+export const isMap = (value: unknown): value is Record<string, unknown> =>
+  Object.prototype.toString.call(value) === '[object Object]';
 
-/** An optional prop for which `null` also means "left out". Its reader must use `??`, not a default value. */
-export const optionalOrNull = <T>(schema: Schema<T>): v.OptionalSchema<Schema<T>, undefined> =>
-  v.optional(v.nullable(schema) as Schema<T>);
+export const optional = <T>(schema: Schema<T>): v.OptionalSchema<Schema<T>, undefined> => v.optional(schema);
 
 /** Reports every unknown key, where `strictObject` stops at the first. Their message lists the known ones. */
 export function fields<T>(entries: Fields<T>): Schema<T> {
@@ -37,7 +37,7 @@ export function fields<T>(entries: Fields<T>): Schema<T> {
 export function openFields<T>(entries: Fields<T>): Schema<T> {
   const known = Object.keys(entries);
   return v.lazy((input) => {
-    const keys = typeof input === 'object' && input !== null ? Object.keys(input) : [];
+    const keys = isMap(input) ? Object.keys(input) : [];
     const foreign = keys.filter((key) => !known.includes(key) && !known.some((name) => isMeantAs(key, name)));
     return fields<T>({ ...Object.fromEntries(foreign.map((key) => [key, v.unknown()])), ...entries });
   });

@@ -68,8 +68,3 @@ test.each<[object, string]>([
   expect(() => new NodeGroup(stack, 'Nodes', { ...propsFor(), ...options })).toThrow(`1 problem:\n  - ${path}: `);
   expect(synth(stack).json.resource).toBeUndefined();
 });
-
-test('null leaves an option out', () => {
-  const keys = ['volume', 'extraVolumes', 'securityGroupIds', 'userData', 'metadataHopLimit', 'checkInstanceTypes'];
-  expect(build({}, Object.fromEntries(keys.map((key) => [key, null]))).json).toEqual(build().json);
-});

@@ -1,6 +1,6 @@
+import { isMap } from '../../../plan/validation/schema-parts';
 import { parseToml, tomlSyntaxError } from '../toml';
 import {
-  isMap,
   isMaxPodsKey,
   type Note,
   PLANNED_SETTINGS,

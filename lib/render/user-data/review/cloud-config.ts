@@ -1,6 +1,7 @@
 import { gunzipSync } from 'node:zlib';
+import { isMap } from '../../../plan/validation/schema-parts';
 import { holdsToken } from '../../../plan/validation/tokens';
-import { isMap, type Note, warning, wordsOf } from './notes';
+import { type Note, warning, wordsOf } from './notes';
 import { reviewScript, reviewUngatedScript } from './script';
 import { parseYaml } from './yaml';
 

@@ -1,11 +1,10 @@
 import * as v from 'valibot';
+import { fields, flag, isMap, list, map, oneOf, optional, type Schema } from '../../../plan/validation/schema-parts';
 import { formatPath } from '../../../plan/validation/problems';
-import { fields, flag, list, map, oneOf, optional, type Schema } from '../../../plan/validation/schema-parts';
 import { checkSchema } from '../../../plan/validation/schema-problems';
 import { holdsToken } from '../../../plan/validation/tokens';
 import {
   error,
-  isMap,
   isMaxPodsKey,
   type Note,
   PLANNED_SETTINGS,

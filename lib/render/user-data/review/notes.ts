@@ -1,3 +1,4 @@
+import { isMap } from '../../../plan/validation/schema-parts';
 import type { Refusal } from '../bootstrap';
 
 /** Something in an entry of `userData` that would undo the plan. An error stops the synth. */
@@ -53,9 +54,6 @@ export const SETS_NODE_TAINTS = replacesSetting('node-taints', {
   field: 'taints',
   effect: 'The autoscaler would start nodes for pods that cannot run on them',
 });
-
-export const isMap = (value: unknown): value is Record<string, unknown> =>
-  Object.prototype.toString.call(value) === '[object Object]';
 
 /** Every key and every text of a parsed document, at any depth. */
 export function wordsOf(value: unknown): { keys: string[]; texts: string[] } {
