@@ -13,6 +13,7 @@ export type { WindowsImage } from './render/nodes/ami';
 export { Karpenter, type KarpenterProps } from './constructs/karpenter/karpenter';
 export { KarpenterController, type KarpenterControllerProps } from './constructs/karpenter/karpenter-controller';
 export { InterruptionQueue, type InterruptionQueueProps } from './constructs/karpenter/interruption-queue';
+export type { KarpenterFields } from './render/karpenter/further-fields';
 export type { KarpenterDisruption } from './render/karpenter/node-pool';
 export { KarpenterGroup, type KarpenterGroupProps } from './constructs/karpenter/karpenter-group';
 export type { HelmRelease } from './constructs/karpenter/helm-release';

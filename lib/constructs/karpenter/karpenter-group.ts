@@ -108,7 +108,7 @@ export class KarpenterGroup extends Construct {
     });
     const planned = byPool((each) => ({
       nodePool: nodePool(plan, group, each, props),
-      nodeClass: nodeClass(group, each),
+      nodeClass: nodeClass(group, each, props),
     }));
     const subnets = byPool((each) => ({
       nodeClass: { spec: { subnetSelectorTerms: subnetTerms(this, props, each) } },
@@ -130,7 +130,10 @@ export class KarpenterGroup extends Construct {
       timeout: REMOVAL_SECONDS,
       // Helm merges these. Kept apart, each shows in a Terraform plan as soon as its own inputs are known.
       values: [
-        literal(JSON.stringify(planned)),
+        // Further fields may hold tokens.
+        (props.nodePool ?? props.nodeClass)
+          ? encodedValues(this, 'Planned', planned)
+          : literal(JSON.stringify(planned)),
         encodedValues(this, 'Subnets', subnets),
         encodedValues(this, 'Settings', settings),
       ],

@@ -16,6 +16,7 @@ import {
   whole,
 } from '../../plan/validation/schema-parts';
 import { KARPENTER_VERSION } from '../../render/karpenter/controller-values';
+import type { KarpenterFields } from '../../render/karpenter/further-fields';
 import type { KarpenterDisruption } from '../../render/karpenter/node-pool';
 import { nodeOptionsFields, type NodeOptions } from '../nodes/node-options';
 import { providerSchema } from '../validation/check-props';
@@ -56,16 +57,19 @@ export interface ExistingKarpenter {
 }
 
 /** The options of a Karpenter group. Unless its AMI is pinned, Karpenter rolls the nodes onto each new EKS AMI. */
-export interface KarpenterGroupOptions extends NodeOptions, KarpenterDisruption {}
+export interface KarpenterGroupOptions extends NodeOptions, KarpenterDisruption, KarpenterFields {}
 
 // Go's durations end a little above nine billion seconds.
 const seconds = whole(0, 9e9);
+const specFields = opaque<Record<string, unknown>>(isMap, "Give a plain object, as under the resource's `spec`.");
 
 export const karpenterGroupOptionsFields: Fields<KarpenterGroupOptions> = {
   ...nodeOptionsFields,
   consolidationPolicy: optional(oneOf(['WhenEmpty', 'WhenEmptyOrUnderutilized'])),
   consolidateAfterSeconds: optional(seconds),
   terminationGracePeriodSeconds: optional(seconds),
+  nodePool: optional(specFields),
+  nodeClass: optional(specFields),
 };
 
 export const karpenterControllerFields: Fields<KarpenterControllerOptions> = {
@@ -75,7 +79,7 @@ export const karpenterControllerFields: Fields<KarpenterControllerOptions> = {
   ),
   isolatedVpc: optional(flag),
   imageRepository: optional(anyText),
-  values: optional(opaque<Record<string, unknown>>(isMap, "Give a map, as in the chart's values.yaml.")),
+  values: optional(opaque<Record<string, unknown>>(isMap, "Give a plain object, as in the chart's values.yaml.")),
 };
 
 export const karpenterControllerSchema = fields<KarpenterControllerOptions>(karpenterControllerFields);

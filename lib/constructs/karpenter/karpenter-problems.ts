@@ -9,6 +9,7 @@ import {
   KARPENTER_REPLICAS,
   KARPENTER_VERSION,
 } from '../../render/karpenter/controller-values';
+import { furtherFieldProblems, jsonProblems } from '../../render/karpenter/further-fields';
 import { isReservedTag } from '../../render/karpenter/node-class';
 import { poolLabelProblems } from '../../render/karpenter/node-pool';
 import { classUserDataProblems } from '../../render/karpenter/user-data';
@@ -40,6 +41,7 @@ export function karpenterGroupProblems(
     ...roleProblems(plan, group.os, options),
     ...classUserDataProblems(group.os, options.userData ?? []),
     ...poolLabelProblems(group),
+    ...furtherFieldProblems(group, options),
     ...architectureProblems(group, options),
     ...acceleratorProblems(group, options),
     ...volumeSizeProblems(['volume'], options.volume),
@@ -67,7 +69,7 @@ export function nodeRoleCountProblems(groups: readonly KarpenterGroupOptions[]):
 /** Everything that `KarpenterController` would refuse in its options. */
 export function controllerProblems(plan: ClusterPlan, options: KarpenterControllerOptions = {}): Problem[] {
   const { version = KARPENTER_VERSION, isolatedVpc, imageRepository } = options;
-  const problems: Problem[] = [];
+  const problems = jsonProblems(options.values ?? {}, ['values']);
   const [major = 0, minor = 0] = version.split('.').map(Number);
   if (!Token.isUnresolved(version) && (major < 1 || (major === 1 && minor < FIRST_MINOR_WITH_CONNTRACK))) {
     problems.push({

@@ -1,37 +1,40 @@
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { DEFAULT_WINDOWS_IMAGE, imageParameter, type ImageChoice } from '../nodes/ami';
+import { mergeValues } from '../merge-values';
+import type { KarpenterFields } from './further-fields';
 import { poolName, type KubernetesObject } from './node-pool';
 import { kubeletSettings } from '../nodes/kubelet-settings';
 
-/** The part of an EC2NodeClass that the plan decides. It holds no token. */
-export function nodeClass(group: NodeGroupPlan, placement: Placement): KubernetesObject {
+/** The part of an EC2NodeClass that the plan decides, with the user's further fields. */
+export function nodeClass(group: NodeGroupPlan, placement: Placement, options: KarpenterFields = {}): KubernetesObject {
   const { conntrack } = group;
+  const spec = {
+    // On AL2023, Karpenter would reserve memory for the type's stock max-pods, whatever `maxPods` says
+    // (Karpenter 1.14, pkg/providers/instancetype/types.go).
+    kubelet: {
+      maxPods: placement.maxPods,
+      kubeReserved: { memory: `${placement.kubeReservedMemoryMiB}Mi` },
+      ...kubeletSettings(group, placement),
+    },
+    ...(group.instanceStore && { instanceStorePolicy: 'RAID0' }),
+    networkInterfaces: group.efaInterfaces?.map(({ card, device, type }) => ({
+      networkCardIndex: card,
+      deviceIndex: device,
+      interfaceType: type,
+    })),
+    ...(conntrack && {
+      connectionTracking: {
+        tcpEstablishedTimeout: conntrack.tcpEstablishedSeconds,
+        udpStreamTimeout: conntrack.udpStreamSeconds,
+        udpTimeout: conntrack.udpSeconds,
+      },
+    }),
+  };
   return {
     apiVersion: 'karpenter.k8s.aws/v1',
     kind: 'EC2NodeClass',
     metadata: { name: poolName(group, placement) },
-    spec: {
-      // On AL2023, Karpenter would reserve memory for the type's stock max-pods, whatever `maxPods` says
-      // (Karpenter 1.14, pkg/providers/instancetype/types.go).
-      kubelet: {
-        maxPods: placement.maxPods,
-        kubeReserved: { memory: `${placement.kubeReservedMemoryMiB}Mi` },
-        ...kubeletSettings(group, placement),
-      },
-      ...(group.instanceStore && { instanceStorePolicy: 'RAID0' }),
-      networkInterfaces: group.efaInterfaces?.map(({ card, device, type }) => ({
-        networkCardIndex: card,
-        deviceIndex: device,
-        interfaceType: type,
-      })),
-      ...(conntrack && {
-        connectionTracking: {
-          tcpEstablishedTimeout: conntrack.tcpEstablishedSeconds,
-          udpStreamTimeout: conntrack.udpStreamSeconds,
-          udpTimeout: conntrack.udpSeconds,
-        },
-      }),
-    },
+    spec: mergeValues(spec, options.nodeClass ?? {}),
   };
 }
 

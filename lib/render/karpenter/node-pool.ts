@@ -2,7 +2,9 @@ import { placementAuditTags, subnetAuditTags } from '../../plan/output/audit-tag
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { KARPENTER_BUDGET_PERCENT } from '../../plan/placement/upgrade-surge';
 import type { Problem } from '../../plan/validation/problems';
+import { mergeValues } from '../merge-values';
 import { placementLabels } from '../nodes/labels-and-tags';
+import type { KarpenterFields } from './further-fields';
 
 export interface KubernetesObject {
   readonly apiVersion: string;
@@ -34,10 +36,36 @@ export function nodePool(
   plan: ClusterPlan,
   group: NodeGroupPlan,
   placement: Placement,
-  disruption: KarpenterDisruption & { readonly capacityReservation?: object } = {},
+  options: KarpenterDisruption & KarpenterFields & { readonly capacityReservation?: object } = {},
 ): KubernetesObject {
   const name = poolName(group, placement);
-  const grace = disruption.terminationGracePeriodSeconds;
+  const grace = options.terminationGracePeriodSeconds;
+  const further = options.nodePool ?? {};
+  const spec = {
+    limits: limits(placement),
+    disruption: {
+      consolidationPolicy: options.consolidationPolicy ?? 'WhenEmptyOrUnderutilized',
+      consolidateAfter: `${options.consolidateAfterSeconds ?? 60}s`,
+      budgets: budgets(placement),
+    },
+    template: {
+      metadata: { labels: placementLabels(group, placement) },
+      spec: {
+        nodeClassRef: { group: 'karpenter.k8s.aws', kind: 'EC2NodeClass', name },
+        requirements: [
+          oneOf('node.kubernetes.io/instance-type', placement.instanceTypes),
+          oneOf('topology.kubernetes.io/zone', placement.zones),
+          oneOf('karpenter.sh/capacity-type', [options.capacityReservation ? 'reserved' : group.capacityType]),
+          oneOf('kubernetes.io/os', [group.os === 'windows' ? 'windows' : 'linux']),
+        ],
+        // The CRD refuses an empty value.
+        taints: group.taints.map(({ key, value, effect }) => ({ key, ...(value && { value }), effect })),
+        // Expiry ignores the budgets, so nodes launched together would all be doubled together.
+        expireAfter: 'Never',
+        ...(grace !== undefined && { terminationGracePeriod: `${grace}s` }),
+      },
+    },
+  };
   return {
     apiVersion: 'karpenter.sh/v1',
     kind: 'NodePool',
@@ -46,43 +74,18 @@ export function nodePool(
       // Not in the template, where a new estimate of the workload would replace every node.
       annotations: { ...placementAuditTags(group, placement), ...subnetAuditTags(plan, placement) },
     },
-    spec: {
-      ...weight(group, placement),
-      limits: limits(placement),
-      disruption: {
-        consolidationPolicy: disruption.consolidationPolicy ?? 'WhenEmptyOrUnderutilized',
-        consolidateAfter: `${disruption.consolidateAfterSeconds ?? 60}s`,
-        budgets: budgets(placement),
-      },
-      template: {
-        metadata: { labels: placementLabels(group, placement) },
-        spec: {
-          nodeClassRef: { group: 'karpenter.k8s.aws', kind: 'EC2NodeClass', name },
-          requirements: [
-            oneOf('node.kubernetes.io/instance-type', placement.instanceTypes),
-            oneOf('topology.kubernetes.io/zone', placement.zones),
-            oneOf('karpenter.sh/capacity-type', [disruption.capacityReservation ? 'reserved' : group.capacityType]),
-            oneOf('kubernetes.io/os', [group.os === 'windows' ? 'windows' : 'linux']),
-          ],
-          // The CRD refuses an empty value.
-          taints: group.taints.map(({ key, value, effect }) => ({ key, ...(value && { value }), effect })),
-          // Expiry ignores the budgets, so nodes launched together would all be doubled together.
-          expireAfter: 'Never',
-          ...(grace !== undefined && { terminationGracePeriod: `${grace}s` }),
-        },
-      },
-    },
+    spec: { ...mergeValues(spec, further, 'join'), ...weight(group, placement, further.weight) },
   };
 }
 
 /**
  * Karpenter launches from the first NodePool that fits a pod, whatever the price. Without weights it tries them in
  * reverse alphabetical order: `pods250` before `pods110`, and an overflow pool before the pool that it extends. The
- * weights put small nodes first (Karpenter 1.14, `OrderByWeight` in pkg/utils/nodepool/nodepool.go).
+ * weights put small nodes first, and count up from the user's own (Karpenter 1.14, `OrderByWeight` in pkg/utils/nodepool/nodepool.go).
  */
-function weight({ placements }: NodeGroupPlan, { key }: Placement): { weight?: number } {
+function weight({ placements }: NodeGroupPlan, { key }: Placement, lowest: unknown): { weight?: number } {
   const later = placements.filter((other) => other.key.localeCompare(key, 'en', { numeric: true }) > 0).length;
-  return later === 0 ? {} : { weight: Math.min(later, MAX_WEIGHT) };
+  return later === 0 ? {} : { weight: Math.min(later + (typeof lowest === 'number' ? lowest : 0), MAX_WEIGHT) };
 }
 
 /**
