@@ -5,6 +5,7 @@ import {
   ListPodIdentityAssociationsCommand,
 } from '@aws-sdk/client-eks';
 import { imageIdOf, useRig, type RigApp } from './rig';
+import { UNATTENDED } from './rig/app';
 import { askAs, NEEDED, NOT_NEEDED } from './support/autoscaler-access';
 import { NODE_TEMPLATE, nodeConfigIn, NOTHING, ReadBack } from './support/read-back';
 
@@ -15,7 +16,7 @@ let app: RigApp;
 
 beforeAll(async () => {
   app = rig.app();
-  await app.deploy();
+  await app.cdktf(['deploy', ...UNATTENDED]);
 });
 
 test('each zone has a /18 for nodes, and the control plane has subnets of its own', async () => {
@@ -155,6 +156,6 @@ test('a second plan is empty', async () => {
 });
 
 test('destroy leaves nothing', async () => {
-  await app.destroy();
+  await app.cdktf(['destroy', '--skip-synth', ...UNATTENDED]);
   expect(await aws.leftovers()).toEqual(NOTHING);
 });

@@ -4,6 +4,7 @@ import { pathToFileURL } from 'node:url';
 import { blocksOf, brokenLinks, PAGES } from '../support/markdown';
 import { commitWorkTree, installOffline, MANIFEST, writeFiles } from './install/project';
 import { ROOT, runTool, useRig } from '../deploy/rig';
+import { UNATTENDED } from '../deploy/rig/app';
 import { terraformIn, useFolder } from './examples';
 import { ReadBack } from '../deploy/support/read-back';
 
@@ -123,7 +124,7 @@ test("the calculator's types resolve under moduleResolution node10", async () =>
 test('the example deploys, as CommonJS from the tarball and as ESM from git', async () => {
   await Promise.all(
     installs.map(async ({ rig, folder }) => {
-      await rig.app({ project: folder }).deploy();
+      await rig.app({ project: folder }).cdktf(['deploy', ...UNATTENDED]);
       const aws = new ReadBack(rig, 'prod');
       expect((await aws.cluster()).status).toBe('ACTIVE');
       expect((await aws.subnets('node')).map(({ cidr }) => cidr)).toEqual([

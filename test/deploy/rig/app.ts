@@ -1,4 +1,4 @@
-import { copyFileSync, mkdtempSync, readdirSync, readFileSync, symlinkSync } from 'node:fs';
+import { copyFileSync, mkdtempSync, readFileSync, symlinkSync } from 'node:fs';
 import { join, resolve } from 'node:path';
 import { run, type RunOptions } from './process';
 import { ROOT } from './tools';
@@ -20,12 +20,15 @@ export interface Change {
   readonly differences: Record<string, [unknown, unknown]>;
 }
 
-/** A cdktf app, driven by the real `cdktf` and `terraform`. `stack` may be left out where there is one only. */
+/**
+ * A cdktf app, driven by the real `terraform`. `stack` may be left out where there is one only. The `cdktf` command takes
+ * 4 s to start, so `synth`, `deploy` and `destroy` run the app and Terraform as it would.
+ */
 export class RigApp {
   readonly directory: string;
   /** Change it between two deployments to give the app other input. */
   readonly env: Record<string, string>;
-  private readonly appArgs: string[];
+  private readonly command?: string;
 
   constructor(
     options: AppOptions,
@@ -33,7 +36,7 @@ export class RigApp {
     private readonly base: RunOptions,
   ) {
     this.directory = options.project ?? mirrorCheckout(scratch);
-    this.appArgs = options.main ? ['--app', `tsx ${JSON.stringify(resolve(ROOT, options.main))}`] : [];
+    this.command = options.main && `tsx ${JSON.stringify(resolve(ROOT, options.main))}`;
     this.env = {
       CDKTF_HOME: join(scratch, 'cdktf-home'),
       ...(!options.project && { TSX_TSCONFIG_PATH: join(ROOT, 'tsconfig.json') }),
@@ -44,7 +47,8 @@ export class RigApp {
   cdktf(args: string[], options: RunOptions = {}) {
     // cdktf draws each line of output with React, which is slow under jest's NODE_ENV.
     const env = { NODE_ENV: 'production', ...options.env };
-    return this.run('cdktf', [...args, ...this.appArgs], { cwd: this.directory, ...options, env });
+    const app = this.command ? ['--app', this.command] : [];
+    return this.run('cdktf', [...args, ...app], { cwd: this.directory, ...options, env });
   }
 
   terraform(args: string[], stack?: string, options: RunOptions = {}) {
@@ -52,20 +56,23 @@ export class RigApp {
   }
 
   async synth() {
-    await this.cdktf(['synth']);
+    const { app, context = {} } = JSON.parse(readFileSync(join(this.directory, 'cdktf.json'), 'utf8'));
+    const env = { CDKTF_OUTDIR: 'cdktf.out', CDKTF_CONTEXT_JSON: JSON.stringify(context) };
+    await this.run('sh', ['-c', this.command ?? app], { cwd: this.directory, env });
   }
 
   /** Synthesises, then applies the named stacks, or all. */
-  deploy(...stacks: string[]) {
-    return this.cdktf(['deploy', ...(stacks.length > 0 ? stacks : ['*']), ...UNATTENDED]);
+  async deploy(...stacks: string[]) {
+    await this.synth();
+    return this.apply('deploy', stacks);
   }
 
   /** Destroys the named stacks, or all, as last synthesised. */
   destroy(...stacks: string[]) {
-    return this.cdktf(['destroy', ...(stacks.length > 0 ? stacks : ['*']), '--skip-synth', ...UNATTENDED]);
+    return this.apply('destroy', stacks);
   }
 
-  /** Needed only for a stack that was never deployed. */
+  /** Needed only before `terraform` on a stack that was never planned or deployed. */
   async init(stack?: string) {
     await this.terraform(['init', '-input=false', '-no-color'], stack);
   }
@@ -104,8 +111,18 @@ export class RigApp {
     return join(this.directory, 'cdktf.out/stacks', stacks[0]!);
   }
 
+  private async apply(verb: 'deploy' | 'destroy', named: string[]) {
+    // Several stacks need cdktf to put them in order.
+    if (this.stacks().length > 1) {
+      return this.cdktf([verb, ...(named.length > 0 ? named : ['*']), '--skip-synth', ...UNATTENDED]);
+    }
+    await this.init();
+    const args = ['-auto-approve', '-input=false', '-no-color', '-parallelism=30'];
+    return this.terraform([verb === 'deploy' ? 'apply' : 'destroy', ...args]);
+  }
+
   private async savePlan(stack?: string) {
-    if (!readdirSync(this.stackDirectory(stack)).includes('.terraform')) await this.init(stack);
+    await this.init(stack);
     return this.terraform(['plan', '-input=false', '-no-color', '-parallelism=30', '-out=rig.tfplan'], stack);
   }
 

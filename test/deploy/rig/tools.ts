@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { existsSync, mkdirSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { devNull } from 'node:os';
-import { delimiter, join, resolve } from 'node:path';
+import { basename, delimiter, dirname, join, resolve } from 'node:path';
 import { parse } from 'yaml';
 import { run, type RunOptions } from './process';
 
@@ -9,7 +9,8 @@ export const ROOT = resolve(__dirname, '../../..');
 export const TOOLS = resolve(ROOT, process.env.RIG_TOOLS ?? '.tools');
 
 const CLIENTS = ['micromamba', 'mamba', 'conda'];
-const CLI_CONFIG = join(TOOLS, 'rig.tfrc');
+const LAUNCHERS = join(TOOLS, 'provider-launchers');
+const CLI_CONFIG = join(LAUNCHERS, 'rig.tfrc');
 
 /** Anything that could lead a tool to a real account, cluster or proxy. */
 const DROPPED = /^(AWS_|TF_|KUBE|HELM_|CDKTF_|MOTO_|ETCD_|BOTO_|(https?|all)_proxy$)/i;
@@ -48,9 +49,25 @@ export function installEnvironment(file: string, prefix: string) {
 
 export function installTools() {
   installEnvironment('environment.yml', TOOLS);
+  // Every Terraform command hashes its providers, which for AWS's 1.2 GB takes a second. So the mirror holds scripts
+  // that start them.
+  const plugins = join(TOOLS, 'plugins');
+  for (const path of readdirSync(plugins, { recursive: true, encoding: 'utf8' })) {
+    if (!basename(path).startsWith('terraform-provider-')) continue;
+    ensureFile(join(LAUNCHERS, path), `#!/bin/sh\nexec ${JSON.stringify(join(plugins, path))} "$@"\n`);
+  }
   // With no `direct` block, Terraform never asks a registry.
-  const config = `provider_installation {\n  filesystem_mirror {\n    path = ${JSON.stringify(join(TOOLS, 'plugins'))}\n  }\n}\n`;
-  if (!existsSync(CLI_CONFIG) || readFileSync(CLI_CONFIG, 'utf8') !== config) writeFileSync(CLI_CONFIG, config);
+  ensureFile(
+    CLI_CONFIG,
+    `provider_installation {\n  filesystem_mirror {\n    path = ${JSON.stringify(LAUNCHERS)}\n  }\n}\n`,
+  );
+}
+
+/** Leaves a file that is right already, since another test may be running it. */
+function ensureFile(path: string, text: string) {
+  if (existsSync(path) && readFileSync(path, 'utf8') === text) return;
+  mkdirSync(dirname(path), { recursive: true });
+  writeFileSync(path, text, { mode: 0o755 });
 }
 
 /** The caller's environment with the tools first on PATH, and no way to an AWS account or a cluster. */
