@@ -15,8 +15,6 @@ import { instanceProfile, nodeIamPrefix } from '../nodes/instance-profile';
 import { InstanceTypeCheck } from '../nodes/instance-type-check';
 import { NodeRole } from '../nodes/node-role';
 import { plannedGroup } from '../nodes/planned-group';
-import { guardRole } from '../nodes/replacement/role-guard';
-import { handOver, isSuccessorFirst } from '../nodes/replacement/successor';
 import { literal } from '../terraform/escape';
 import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, providerSchema, throwProblems } from '../validation/check-props';
@@ -99,7 +97,6 @@ export class KarpenterGroup extends Construct {
     } else {
       roleName = Fn.basename(roleArn);
     }
-    guardRole(this, group, roleArn);
     const namePrefix = nodeIamPrefix(plan.name, group.name);
     this.instanceProfile = instanceProfile(this, roleName, namePrefix, { provider, tags: common.tags });
 
@@ -143,9 +140,7 @@ export class KarpenterGroup extends Construct {
         ...(typeCheck?.dependables ?? []),
         ...(common.dependsOn ?? []),
       ],
-      lifecycle: isSuccessorFirst(group) ? { createBeforeDestroy: true } : undefined,
     });
-    handOver(this, plan, group, [this.release]);
   }
 }
 

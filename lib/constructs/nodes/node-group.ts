@@ -34,7 +34,6 @@ import { nodeOptionsFields, type NodeOptions } from './node-options';
 import { NodeRole } from './node-role';
 import type { PlacedGroup } from './placed-group';
 import { plannedGroup } from './planned-group';
-import { guardRole } from './replacement/role-guard';
 import { runningSize } from './replacement/running-size';
 import { handOver } from './replacement/successor';
 import { drainBeforeTermination } from './self-managed/termination-handler';
@@ -139,8 +138,7 @@ export class NodeGroup extends Construct {
     ];
     const image = { imageId: imageIdOf(this, plan, group, props), imageVersion: undefined };
 
-    guardRole(this, group, props.roleArn);
-    const startSize = group.replacement && runningSize(this, plan, group, provider);
+    const startSize = runningSize(this, plan, group, provider);
 
     const isManaged = group.kind === 'managed';
     const newTemplate = (parent: Construct, placement?: string): NodeLaunchTemplate =>
@@ -169,7 +167,7 @@ export class NodeGroup extends Construct {
         name: placementName(plan.name, group.name, placement.key),
         clusterName: cluster.name,
         subnetIds,
-        startSize: startSize?.(place, placement, subnetIds),
+        startSize: startSize(place, placement, subnetIds),
         options: props,
         nodeRepair: props.nodeRepair,
         capacityBlock: props.capacityReservation?.capacityBlock,

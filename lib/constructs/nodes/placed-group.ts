@@ -7,8 +7,8 @@ export interface PlacedGroup extends TaggedPlacement {
   /** The name of the managed group or Auto Scaling group. */
   readonly name: string;
   readonly subnetIds: string[];
-  /** The size of the group that it replaces, as a token. Absent without a lock. */
-  readonly startSize?: number;
+  /** The size of the group that it replaces, as a token. */
+  readonly startSize: number;
   readonly template: NodeLaunchTemplate;
   readonly nodeRepair?: boolean;
   readonly capacityBlock?: boolean;

@@ -5,7 +5,7 @@ import type { Construct } from 'constructs';
 import { clusterAutoscalerTags, managedGroupTags } from '../../../render/nodes/group-tags';
 import { managedMinimum } from './minimum';
 import type { PlacedGroup } from '../placed-group';
-import { isSuccessorFirst, successorPrefix } from '../replacement/successor';
+import { successorPrefix } from '../replacement/successor';
 import { literal, literalMap } from '../../terraform/escape';
 
 const EFFECTS = { NoSchedule: 'NO_SCHEDULE', PreferNoSchedule: 'PREFER_NO_SCHEDULE', NoExecute: 'NO_EXECUTE' };
@@ -20,12 +20,11 @@ export function managedGroup(scope: Construct, placed: PlacedGroup, roleArn: str
   const labels = Object.entries(placement.labels).filter(
     ([key, value]) => key.length <= MAX_KEY && value !== '' && !RESERVED_LABEL.test(key),
   );
-  const successorFirst = isSuccessorFirst(group);
   const hasMinimum = placement.minNodes > 0;
   const nodeGroup = new EksNodeGroup(scope, 'Managed', {
     provider: placed.provider,
     clusterName: literal(placed.clusterName),
-    ...(successorFirst ? { nodeGroupNamePrefix: successorPrefix(placed) } : { nodeGroupName: placed.name }),
+    nodeGroupNamePrefix: successorPrefix(placed),
     nodeRoleArn: literal(roleArn),
     subnetIds: placed.subnetIds,
     ...(placed.capacityBlock
@@ -38,7 +37,7 @@ export function managedGroup(scope: Construct, placed: PlacedGroup, roleArn: str
     scalingConfig: {
       minSize: placement.minNodes,
       maxSize: placement.maxNodes,
-      desiredSize: placed.startSize ?? placement.minNodes,
+      desiredSize: placed.startSize,
     },
     nodeRepairConfig: placed.nodeRepair === undefined ? undefined : { enabled: placed.nodeRepair },
     updateConfig: { maxUnavailable: placement.maxUnavailable },
@@ -50,14 +49,14 @@ export function managedGroup(scope: Construct, placed: PlacedGroup, roleArn: str
     // The provider's default of one hour would end the apply in the middle of a large group's roll.
     timeouts: { update: `${60 + ROUND_MINUTES * Math.ceil(placement.maxNodes / placement.maxUnavailable)}m` },
     lifecycle: {
-      createBeforeDestroy: successorFirst || undefined,
+      createBeforeDestroy: true,
       ignoreChanges: [
         // The autoscaler owns the size.
         'scaling_config[0].desired_size',
         // The provider can lower the minimum to 0, and `managedMinimum` sets any other.
         ...(hasMinimum ? ['scaling_config[0].min_size'] : []),
-        // A group keeps the name that it was made with, whether or not there was a lock then.
-        successorFirst ? 'node_group_name_prefix' : 'node_group_name',
+        // A group keeps the name that it was made with.
+        'node_group_name_prefix',
       ],
     },
   });
@@ -74,6 +73,8 @@ export function autoscalerTags(scope: Construct, placed: PlacedGroup, nodeGroup:
     provider: placed.provider,
     autoscalingGroupName: nodeGroup.resources.get(0).autoscalingGroups.get(0).name,
     tag: { key: '${each.value.key}', value: '${each.value.value}', propagateAtLaunch: false },
+    // Otherwise a group would lose its tags, and with them the autoscaler, before its successor is even tried.
+    lifecycle: { createBeforeDestroy: true },
   });
   resource.addOverride(
     'for_each',

@@ -2,17 +2,8 @@ import { dependable, TerraformStack, type TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan } from '../../../plan/cluster-plan';
 import { uniqueName } from '../../../render/nodes/names';
-import { condition } from '../../terraform/conditions';
 import { terraformData } from '../../terraform/terraform-data';
 import type { PlacedGroup } from '../placed-group';
-
-// Only a plan that was made with a lock has `replacement`: without one, nobody knows whether the subnets hold the old
-// group and its successor together.
-
-/** Whether Terraform makes a successor before it destroys the group that is running. */
-export function isSuccessorFirst({ replacement }: NodeGroupPlan): boolean {
-  return replacement !== undefined && replacement !== 'destroy-first';
-}
 
 /**
  * A successor needs another name than the group that it replaces, so the provider makes one from this prefix. A group
@@ -34,22 +25,7 @@ export function handOver(
   group: NodeGroupPlan,
   resources: readonly TerraformResource[],
 ): void {
-  if (!isSuccessorFirst(group)) return;
   const stack = TerraformStack.of(scope);
   const id = uniqueName([plan.name, group.name], 80, [plan.region]);
   terraformData(stack, `EksHeadroomKind-${id}`, { input: group.kind }).dependsOn = resources.map(dependable);
-
-  // The order rests on what an earlier apply wrote into the state. This remembers whether there was one.
-  const message =
-    `Group "${group.name}" changes its kind in the first apply with a lock, so its old nodes could go before the new ` +
-    'ones are there. Apply the locked spec as it was, and then change the kind. If no nodes of the former kind run, ' +
-    `say so: eks-headroom lock --gone ${group.name}`;
-  const isChanging = group.formerKind !== undefined;
-  terraformData(stack, `EksHeadroomLocked-${id}`, {
-    input: isChanging ? 'with a change of kind' : 'before',
-    lifecycle: {
-      ignoreChanges: ['input'],
-      postcondition: isChanging ? [condition('self.input == "before"', message)] : undefined,
-    },
-  });
 }

@@ -8,7 +8,7 @@ import { sortedEntries } from '../../../render/sorted';
 import { LIFECYCLE_HOOK } from '../../../render/user-data/bootstrap';
 import { needsMixedPolicy } from '../launch-template/node-launch-template';
 import type { PlacedGroup } from '../placed-group';
-import { isSuccessorFirst, successorPrefix } from '../replacement/successor';
+import { successorPrefix } from '../replacement/successor';
 import { literal, literalMap } from '../../terraform/escape';
 
 // An On-Demand group reports two Spot pools. Unless they are cleared, AWS refuses its change to this strategy.
@@ -31,7 +31,7 @@ export function selfManagedGroup(scope: Construct, placed: PlacedGroup): Autosca
     vpcZoneIdentifier: placed.subnetIds,
     minSize: placement.minNodes,
     maxSize: placement.maxNodes,
-    ...capacityWait(placed.group),
+    waitForCapacityTimeout: '0',
     instanceRefresh: instanceRefresh(placed),
     ...instances(placed),
     ...warmPool(placed),
@@ -43,24 +43,12 @@ export function selfManagedGroup(scope: Construct, placed: PlacedGroup): Autosca
 function nameAndLifecycle(placed: PlacedGroup): Partial<AutoscalingGroupConfig> {
   const { group, name, startSize } = placed;
   // After its creation, an apply leaves the size to the autoscaler.
-  const ignored = startSize === undefined ? [] : ['desired_capacity'];
+  const ignored = ['desired_capacity'];
   const config = { desiredCapacity: startSize };
   // A warm pool's user data and IAM policy hold the group's name, so it cannot have a generated one.
-  if (hasLifecycleHook(group))
-    return { ...config, name, lifecycle: startSize === undefined ? undefined : { ignoreChanges: ignored } };
-  if (!isSuccessorFirst(group)) return { ...config, name, lifecycle: { ignoreChanges: [...ignored, 'name'] } };
+  if (hasLifecycleHook(group)) return { ...config, name, lifecycle: { ignoreChanges: ignored } };
   const lifecycle = { createBeforeDestroy: true, ignoreChanges: [...ignored, 'name_prefix'] };
   return { ...config, namePrefix: successorPrefix(placed), lifecycle };
-}
-
-/**
- * After a change of the minimum, the provider waits for exactly the size that it saw at plan time, and fails if the
- * autoscaler has moved it. So it waits only for a group that takes over from another kind, whose nodes are drained next.
- * Even then the first launches may fail, until EC2 sees the new instance profile.
- */
-function capacityWait({ formerKind }: NodeGroupPlan): Partial<AutoscalingGroupConfig> {
-  if (formerKind === undefined) return { waitForCapacityTimeout: '0' };
-  return { waitForCapacityTimeout: '30m', ignoreFailedScalingActivities: true };
 }
 
 /** Replaces the nodes after a change of template or types. Each batch is launched before the nodes that it replaces go. */
