@@ -1,6 +1,7 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
+import { decode } from 'whatwg-encoding';
 import { codeOf, InputError, messageOf } from './errors';
 
 export const MIB = 1024 * 1024;
@@ -51,6 +52,14 @@ function readBytes(path: string, maxBytes: number): Buffer {
   }
   if (total > maxBytes) throw tooLarge(path, maxBytes);
   return chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
+}
+
+/** UTF-8, or the UTF-16 that a byte-order mark announces, as Windows PowerShell writes it. */
+export function decodeText(bytes: Buffer, name: string, remedy = 'Name a text file, saved as UTF-8.'): string {
+  const text = decode(bytes, 'UTF-8');
+  if (text.includes('\0'))
+    throw new InputError(`${name} is a binary file, or UTF-16 with no byte-order mark. ${remedy}`);
+  return text;
 }
 
 export function readText(path: string, maxBytes: number): string {
@@ -109,34 +118,4 @@ function writePieces(path: string, flags: 'w' | 'wx', content: string | Iterable
   } finally {
     fs.closeSync(file);
   }
-}
-
-export type Encoding = 'utf-8' | 'utf-16le' | 'utf-16be';
-
-/** By the byte-order mark, or else by where the zero byte of a first ASCII character falls. */
-function detectEncoding([first, second]: Uint8Array): Encoding {
-  if ((first === 0xff && second === 0xfe) || (first && second === 0)) return 'utf-16le';
-  if ((first === 0xfe && second === 0xff) || (first === 0 && second)) return 'utf-16be';
-  return 'utf-8';
-}
-
-/** Text as editors and PowerShell save it: UTF-8 or UTF-16, with or without a byte-order mark. */
-export function decodeText(bytes: Uint8Array, name: string): string {
-  const encoding = detectEncoding(bytes);
-  let text: string;
-  let valid = true;
-  try {
-    text = new TextDecoder(encoding, { fatal: true }).decode(bytes);
-  } catch {
-    text = new TextDecoder(encoding).decode(bytes);
-    valid = false;
-  }
-  if (text.includes('\0')) {
-    throw new InputError(`${name} is not text in UTF-8 or UTF-16. Name a text file, saved in one of those.`);
-  }
-  if (!valid) {
-    const line = text.slice(0, text.indexOf('\ufffd')).split('\n').length;
-    throw new InputError(`${name}:${line}: This line is not valid ${encoding.toUpperCase()}. Save the file as UTF-8.`);
-  }
-  return text;
 }

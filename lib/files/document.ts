@@ -1,8 +1,9 @@
 import type { GenericSchema } from 'valibot';
+import { isMap, isSeq } from 'yaml';
 import { type Problem, SpecError } from '../plan/validation/problems';
-import { SpecFileError } from './file-error';
+import { SpecFileError } from './errors';
 import { normalise, type SchemaNode } from './normalise';
-import { parseTree } from './tree';
+import { parseSyntax } from './syntax';
 
 const FORMAT_VERSION = 1;
 
@@ -15,13 +16,12 @@ export interface Document {
 }
 
 export function readDocument(text: string, file: string, schema: GenericSchema): Document {
-  const { tree, line } = parseTree(text, file);
-  if (!(tree instanceof Map)) {
-    const message = `The file holds ${Array.isArray(tree) ? 'a list' : 'plain text'}, not fields.`;
-    const remedy = 'Write each field as "name: value", and check that it is the right file.';
-    throw new SpecFileError(file, [{ line, path: [], message, remedy }]);
+  const syntax = parseSyntax(text, file);
+  if (!isMap(syntax.root)) {
+    const message = `The file holds ${isSeq(syntax.root) ? 'a list' : 'plain text'}, not fields.`;
+    syntax.refuse(syntax.root, message, 'Write each field as "name: value", and check that it is the right file.');
   }
-  const { value, problems, lineOf } = normalise(tree, line, schema as SchemaNode);
+  const { value, problems, lineOf } = normalise(syntax, schema as SchemaNode);
   const fields = value as Document['value'];
   const refuse = (found: readonly Problem[]): never => {
     const reported = new Set(problems.map(({ path }) => JSON.stringify(path)));

@@ -1,7 +1,11 @@
+import { isMap, isScalar, isSeq, type Pair, type ParsedNode, type YAMLMap } from 'yaml';
 import { formatValue } from '../plan/util/format';
 import type { Problem } from '../plan/validation/problems';
-import type { LocatedProblem } from './file-error';
-import { type Field, firstLine, type Path, type Tree } from './tree';
+import type { LocatedProblem } from './errors';
+import { LIMITS, type Syntax, TOO_MANY } from './syntax';
+
+type Path = Problem['path'];
+type Reading = { readonly value: unknown } | Omit<Problem, 'path'>;
 
 /** What the reader needs to know of a valibot schema. */
 export interface SchemaNode {
@@ -15,7 +19,7 @@ export interface SchemaNode {
   readonly literal?: unknown;
 }
 
-export interface Normalised {
+interface Normalised {
   readonly value: unknown;
   readonly problems: readonly LocatedProblem[];
   /** The line of the value at a path, or of its nearest parent. */
@@ -43,62 +47,98 @@ interface Place {
   readonly caseless: boolean;
 }
 
-/** Gives each scalar the type that the schema wants there, so that `1.30` and `010` stay text where text belongs. */
-export function normalise(root: Tree, rootLine: number, schema: SchemaNode): Normalised {
+/**
+ * Gives each scalar the type that the schema wants there, so that `1.30` and `010` stay text where text belongs. It goes
+ * only as deep as the schema does.
+ */
+export function normalise(syntax: Syntax, schema: SchemaNode): Normalised {
   const problems: LocatedProblem[] = [];
   const lines = new Map<string, number>();
+  let values = 0;
+  const count = (node: ParsedNode, more: number): void => {
+    if ((values += more) > LIMITS.values) syntax.refuse(node, ...TOO_MANY);
+  };
 
-  function read(tree: Tree, outer: SchemaNode | undefined, place: Place): unknown {
+  function read(given: ParsedNode | null, outer: SchemaNode | undefined, place: Place): unknown {
     lines.set(JSON.stringify(place.path), place.line);
-    const sample = sampleOf(tree);
+    const node = given && syntax.resolve(given);
+    const text = isScalar(node) ? node.source : '';
+    const sample = isMap(node) ? {} : isSeq(node) ? [] : sampleOf(text);
     // An unknown field: the schema will refuse it, whatever it holds.
     if (!outer) return sample;
     const expected = unwrap(outer, sample);
-    if (tree instanceof Map) return readMap(tree.values(), expected, place);
-    if (Array.isArray(tree)) {
-      return tree.map((item, index) =>
-        read(item, expected.item, { ...place, path: [...place.path, index], line: firstLine(item) ?? place.line }),
+    if (isMap(node)) return readMap(node, expected, place);
+    if (isSeq(node)) {
+      count(node, node.items.length);
+      return node.items.map((item, index) =>
+        read(item, expected.item, { ...place, path: [...place.path, index], line: syntax.lineOf(item) }),
       );
     }
-    const reading = tree.quoted ? undefined : readBlank(tree.text, outer);
-    const result = reading ?? readScalar(tidy(tree.text, place.caseless), expected);
+    const quoted = node && (node.type !== 'PLAIN' || node.tag?.endsWith(':str'));
+    const result = (!quoted && readBlank(text, outer)) || readScalar(tidy(text, place.caseless), expected);
     if ('value' in result) return result.value;
     problems.push({ ...result, path: place.path, line: place.line });
-    return tree.text;
+    return text;
   }
 
-  function readMap(fields: Iterable<Field>, expected: SchemaNode, place: Place): object {
-    const chosen = new Map<string, Field>();
-    for (const [typed, value] of fields) {
-      const key = tidy(typed.text, place.caseless && !expected.entries);
-      const [first] = chosen.get(key) ?? [];
-      if (first) {
-        const spelling = first.text === typed.text ? '' : `, as ${formatValue(first.text)}`;
-        const message = `This key is already given on line ${first.line}${spelling}.`;
-        problems.push({ path: [...place.path, key], line: typed.line, message, remedy: 'Keep one of the two.' });
-      } else chosen.set(key, [typed, value]);
+  /** A map's own keys win over those that `<<` brings, and an earlier merged map wins over a later one. */
+  function readMap(own: YAMLMap.Parsed, expected: SchemaNode, place: Place): object {
+    const fields = new Map<string, unknown>();
+    const maps = [own];
+    for (let map = maps.pop(); map; map = maps.pop()) {
+      count(map, map.items.length);
+      const earlier = new Map<string, { text: string; line: number }>();
+      for (const pair of map.items.filter((each) => !isMerge(each))) {
+        const [text, line] = [keyText(pair.key), syntax.lineOf(pair.key)];
+        const key = tidy(text, place.caseless && !expected.entries);
+        const path = [...place.path, key];
+        const first = earlier.get(key);
+        if (first) {
+          const spelling = first.text === text ? '' : `, as ${formatValue(first.text)}`;
+          const message = `This key is already given on line ${first.line}${spelling}.`;
+          problems.push({ path, line, message, remedy: 'Keep one of the two.' });
+        } else earlier.set(key, { text, line });
+        if (fields.has(key)) continue;
+        const field = expected.entries && Object.hasOwn(expected.entries, key) ? expected.entries[key] : undefined;
+        const caseless = field ? CASELESS.has(key) : place.caseless;
+        fields.set(key, read(pair.value, field ?? expected.value, { path, line, caseless }));
+      }
+      const merged = map.items.filter(isMerge).flatMap(({ key, value }) => mergedMaps(value ?? key));
+      for (const each of merged.reverse()) maps.push(each);
     }
-    const pairs = [...chosen].map(([key, [{ line }, value]]) => {
-      const field = expected.entries && Object.hasOwn(expected.entries, key) ? expected.entries[key] : undefined;
-      const caseless = field ? CASELESS.has(key) : place.caseless;
-      return [key, read(value, field ?? expected.value, { path: [...place.path, key], line, caseless })] as const;
-    });
-    return Object.fromEntries(pairs.filter(([, value]) => value !== undefined));
+    return Object.fromEntries([...fields].filter(([, value]) => value !== undefined));
+  }
+
+  function keyText(given: ParsedNode): string {
+    const key = syntax.resolve(given);
+    if (isScalar(key)) return key.source;
+    const message = `A ${isMap(key) ? 'map' : 'list'} is used as a key.`;
+    return syntax.refuse(given, message, 'Fill in any {{template}}, or quote the text.');
+  }
+
+  function mergedMaps(given: ParsedNode): YAMLMap.Parsed[] {
+    const source = syntax.resolve(given);
+    if (isSeq(source)) count(source, source.items.length);
+    return (isSeq(source) ? source.items.map(syntax.resolve) : [source]).map((map) =>
+      isMap(map) ? map : syntax.refuse(given, '<< can merge only maps.', 'Give it an alias of a map.'),
+    );
   }
 
   const lineOf = (path: Path): number => lines.get(JSON.stringify(path)) ?? lineOf(path.slice(0, -1));
-  return { value: read(root, schema, { path: [], line: rootLine, caseless: false }), problems, lineOf };
+  const value = read(syntax.root, schema, { path: [], line: syntax.lineOf(syntax.root), caseless: false });
+  return { value, problems, lineOf };
 }
+
+/** The library reads an unquoted `<<` as a symbol. */
+const isMerge = ({ key }: Pair): boolean => isScalar(key) && typeof key.value === 'symbol';
 
 function tidy(text: string, caseless: boolean): string {
   return caseless ? text.trim().toLowerCase() : text.trim();
 }
 
 /** Some schemas choose their branch by the kind of input, so they are shown a value of the kind that the text spells. */
-function sampleOf(tree: Tree): unknown {
-  if (tree instanceof Map) return {};
-  if (Array.isArray(tree)) return [];
-  const reading = readNumber(tree.text.trim());
+function sampleOf(text: string): unknown {
+  const reading = readNumber(text.trim());
   return 'value' in reading && typeof reading.value === 'string' ? '' : 0;
 }
 
@@ -127,12 +167,10 @@ function readScalar(text: string, expected: SchemaNode): Reading {
   return { value: text };
 }
 
-export type Reading = { readonly value: unknown } | Omit<Problem, 'path'>;
-
 const DECIMAL = /^[+-]?(\d+(_\d+)*(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
 
 /** Text that is no number is passed on as it is, for the schema to refuse. */
-export function readNumber(text: string): Reading {
+function readNumber(text: string): Reading {
   if (/^[1-9]\d{0,2}([.,' \u00a0\u202f]\d{3})+$/.test(text)) {
     const remedy = `For thousands write ${text.replace(/\D/g, '')}. For a fraction use a point, and not three decimals.`;
     return { message: `${formatValue(text)} is read differently from country to country.`, remedy };
@@ -143,12 +181,12 @@ export function readNumber(text: string): Reading {
   return { value: DECIMAL.test(text) ? Number(text.replaceAll('_', '')) : text };
 }
 
-export function readBoolean(text: string): Reading {
+function readBoolean(text: string): Reading {
   if (/^(true|yes|on)$/i.test(text)) return { value: true };
   return { value: /^(false|no|off)$/i.test(text) ? false : text };
 }
 
-export function readChoice(text: string, choices: readonly unknown[]): Reading {
+function readChoice(text: string, choices: readonly unknown[]): Reading {
   if (typeof choices[0] === 'number') return readNumber(text);
   if (typeof choices[0] === 'boolean') return readBoolean(text);
   return { value: choices.find((choice) => String(choice).toLowerCase() === text.toLowerCase()) ?? text };

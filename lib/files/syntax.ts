@@ -1,41 +1,29 @@
-import { type Document, Lexer, LineCounter, parseAllDocuments, type YAMLError } from 'yaml';
-import { formatNumber } from '../report/text';
+import {
+  type Alias,
+  isAlias,
+  Lexer,
+  LineCounter,
+  type Node,
+  parseAllDocuments,
+  type ParsedNode,
+  visit,
+  type YAMLError,
+} from 'yaml';
+import { formatNumber } from '../plan/util/format';
 import { MIB } from './disk';
-import { SpecFileError } from './file-error';
+import { SpecFileError } from './errors';
 
-/** For spec and catalog files. A spec of 1,000 node groups is far below each. */
-export const LIMITS = {
-  bytes: 4 * MIB,
-  lines: 200_000,
-  depth: 64,
-  /** Counted with every alias expanded. */
-  values: 100_000,
-} as const;
+/** For spec and catalog files. A spec of 1,000 node groups is far below each. Values are counted with aliases expanded. */
+export const LIMITS = { bytes: 4 * MIB, values: 100_000 } as const;
 
-const REMEDY = 'Check that it is the right file.';
+const WRONG_FILE = 'Check that it is the right file.';
+export const TOO_MANY = [
+  `More than ${formatNumber(LIMITS.values)} values, with aliases expanded.`,
+  WRONG_FILE,
+] as const;
+const TOO_DEEP = ['It is nested too deeply.', WRONG_FILE] as const;
 
-export const TOO_DEEP = [`Nested more than ${LIMITS.depth} levels deep.`, REMEDY] as const;
-export const TOO_MANY = [`More than ${formatNumber(LIMITS.values)} values, with aliases expanded.`, REMEDY] as const;
-export const TOO_LONG = [`More than ${formatNumber(LIMITS.lines)} lines.`, REMEDY] as const;
-
-export interface Parsed {
-  readonly document: Document.Parsed | undefined;
-  lineAt(offset: number): number;
-}
-
-const STRING_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'|#.*|(?<=^|[\s,"{}[\]]|\d)(\/\/.*|\/\*[^]*?(?:\*\/|$))/g;
-
-/** Punctuation by its job. A value has at most one mark of each job, so none can outnumber the values. */
-const PUNCTUATION = new Map(
-  Object.entries({
-    entry: ['-', ':'],
-    key: ['?'],
-    comma: [','],
-    open: ['[', '{'],
-    close: [']', '}'],
-    document: ['---'],
-  }).flatMap(([job, marks]) => marks.map((mark) => [mark, job])),
-);
+const STANDARD_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$/;
 
 /** What copying from a web page leaves behind. YAML would read such an indented key as one of an outer level. */
 export const PASTED = [
@@ -56,37 +44,55 @@ const REMEDIES: Partial<Record<YAMLError['code'], string>> = {
   MULTILINE_IMPLICIT_KEY: 'Write each field as "name: value", with a space after the colon.',
 };
 
-/** JSON is read as YAML, which gives both line numbers and numbers as they were typed. */
-export function parseSyntax(text: string, file: string): Parsed {
-  const lines = new LineCounter();
-  const lineAt = (offset: number): number => lines.linePos(offset).line;
-  const refuse = (offset: number, message: string, remedy: string): never => {
-    throw new SpecFileError(file, [{ line: lineAt(offset), path: [], message, remedy }]);
-  };
+/** The one document of a file. Its scalars are still the text that was typed. */
+export interface Syntax {
+  readonly root: Value;
+  /** What an alias stands for, or any other node itself. */
+  resolve(node: ParsedNode): Value;
+  lineOf(node: ParsedNode): number;
+  refuse(node: ParsedNode, message: string, remedy: string): never;
+}
 
+export type Value = Exclude<ParsedNode, Alias.Parsed>;
+
+type Refuse = (offset: number, message: string, remedy: string) => never;
+
+/** JSON is read as YAML, which gives both line numbers and numbers as they were typed. */
+export function parseSyntax(text: string, file: string): Syntax {
   const source = withoutJsonComments(text.replace(/\r\n?/g, '\n'));
-  let start = 0;
-  do {
-    if (lines.addNewLine(start) > LIMITS.lines + 1) refuse(start, ...TOO_LONG);
-    start = source.indexOf('\n', start) + 1;
-  } while (start > 0);
+  const refuse: Refuse = (offset, message, remedy) => {
+    throw new SpecFileError(file, [{ line: source.slice(0, offset).split('\n').length, path: [], message, remedy }]);
+  };
   for (const [pattern, message, remedy] of PASTED) {
     const match = pattern.exec(source);
     if (match) refuse(match.index, message, remedy);
   }
-
-  refuseIfOverLimits(source, refuse);
-
-  // The failsafe schema leaves every scalar as text. The library's own check for duplicates is quadratic.
-  const options = { schema: 'failsafe', merge: true, uniqueKeys: false, prettyErrors: false };
-  let documents: Document.Parsed[];
+  // The parser would run out of memory on millions of values. A value has at most four of these marks.
+  let marks = 0;
+  for (const token of new Lexer().lex(source)) {
+    if (/^([-:?,[{]|---)$/.test(token) && ++marks > 4 * LIMITS.values) refuse(0, ...TOO_MANY);
+  }
+  const lineCounter = new LineCounter();
   try {
-    documents = parseAllDocuments(source, options);
+    const root = onlyDocument(source, lineCounter, refuse);
+    const targets = aliasTargets(root, refuse);
+    return {
+      root,
+      resolve: (node) => targets.get(node) ?? (node as Value),
+      lineOf: (node) => lineCounter.linePos(node.range[0]).line,
+      refuse: (node, message, remedy) => refuse(node.range[0], message, remedy),
+    };
   } catch (error) {
     // The parser reports bad syntax in `errors`. It throws only when nesting overflows the call stack.
     if ((error as Error).name === 'RangeError') refuse(0, ...TOO_DEEP);
     throw error;
   }
+}
+
+function onlyDocument(source: string, lineCounter: LineCounter, refuse: Refuse): Value {
+  // The failsafe schema leaves every scalar as text. The library's own check for duplicates is quadratic.
+  const options = { schema: 'failsafe', merge: true, uniqueKeys: false, prettyErrors: false, lineCounter };
+  const documents = parseAllDocuments(source, options);
   // Later syntax errors mostly follow from the first.
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error?.code === 'RESOURCE_EXHAUSTION') refuse(error.pos[0], ...TOO_DEEP);
@@ -94,26 +100,40 @@ export function parseSyntax(text: string, file: string): Parsed {
     const remedy = REMEDIES[error.code] ?? 'Check the quotes, brackets and indentation here.';
     refuse(error.pos[0], `Not valid YAML or JSON: ${error.message.slice(0, 200)}.`, remedy);
   }
-  const [document, second] = documents.filter(({ contents }) => contents && contents.range[1] > contents.range[0]);
+  const [root, second] = documents.flatMap(({ contents }) =>
+    contents && contents.range[1] > contents.range[0] ? contents : [],
+  );
   if (second) refuse(second.range[0], 'A second document starts here.', 'Keep one document in a file.');
-  return { document, lineAt };
+  return (
+    (root as Value | undefined) ??
+    refuse(0, 'The file is empty.', 'Check that it is the right file, and that it was saved.')
+  );
 }
 
-/** Parsing 100,000 values takes seconds. Counting their punctuation first takes a fraction of that. */
-function refuseIfOverLimits(source: string, refuse: (offset: number, message: string, remedy: string) => never): void {
-  const counts = new Map<string, number>();
-  const count = (job: string): number => counts.get(job) ?? 0;
-  let offset = 0;
-  for (const token of new Lexer().lex(source)) {
-    // The lexer also yields markers of its own, which are not in the text.
-    if (source.startsWith(token, offset)) offset += token.length;
-    const job = PUNCTUATION.get(token);
-    if (job === undefined) continue;
-    counts.set(job, count(job) + 1);
-    if (count(job) > LIMITS.values) refuse(offset - 1, ...TOO_MANY);
-    if (count('open') - count('close') > LIMITS.depth + 1) refuse(offset - 1, ...TOO_DEEP);
-  }
+/** Finds every alias's anchor in one pass, where the library would scan the document for each. Refuses foreign tags. */
+function aliasTargets(root: Value, refuse: Refuse): Map<Node, Value> {
+  const anchors = new Map<string, Value>();
+  const targets = new Map<Node, Value>();
+  visit(root, {
+    Node(_, node, parents) {
+      const [offset] = (node as ParsedNode).range;
+      if (node.tag && !STANDARD_TAG.test(node.tag)) {
+        refuse(offset, `The tag ${node.tag} is not supported.`, 'Write the value itself, quoted if it starts with !.');
+      }
+      if (node.anchor) anchors.set(node.anchor, node as Value);
+      if (!isAlias(node)) return;
+      const target = anchors.get(node.source);
+      if (!target || parents.includes(target)) {
+        const remedy = `Put &${node.source} on a value that ends above this line, or quote the text.`;
+        refuse(offset, `The alias *${node.source} has no anchor.`, remedy);
+      }
+      targets.set(node, target);
+    },
+  });
+  return targets;
 }
+
+const STRING_OR_COMMENT = /"(?:[^"\\\n]|\\.)*"?|'[^'\n]*'|#.*|(?<=^|[\s,"{}[\]]|\d)(\/\/.*|\/\*[^]*?(?:\*\/|$))/g;
 
 /** Blanks the comments that editors allow in JSON, and keeps every position. */
 function withoutJsonComments(text: string): string {

@@ -1,5 +1,5 @@
-import Table from 'cli-table3';
 import stringWidth from 'string-width';
+import { maxOf } from '../plan/util/arithmetic';
 import { formatNumber, type FormatOptions, layout, paragraph, safe } from './text';
 
 export type Tone = 'good' | 'warning' | 'bad';
@@ -41,14 +41,9 @@ export function toneOf(cell: Cell): Tone | undefined {
 export const PAINTS = { good: 'green', warning: 'yellow', bad: 'red' } as const;
 
 const GAP = '  ';
-const RULES = ['top', 'bottom', 'mid'].flatMap((rule) => [rule, `${rule}-mid`, `${rule}-left`, `${rule}-right`]);
-const NO_BORDERS = Object.fromEntries([...RULES, 'left-mid', 'right', 'right-mid'].map((name) => [name, '']));
 
 /** As long as the longest IPv4 CIDR block, which must stay in one piece to be copied. */
 const UNBROKEN_WORD = 18;
-
-/** cli-table3 takes time quadratic in the rows of one table. */
-const ROWS_AT_ONCE = 50;
 
 /** Fits the width by wrapping headings first, then cells, then long words. Nothing is ever cut off. */
 export function formatTable(data: TableData, options?: FormatOptions): string {
@@ -56,48 +51,58 @@ export function formatTable(data: TableData, options?: FormatOptions): string {
   const columns = columnsOf(data);
   const widths = columnWidths(data, width - GAP.length * columns.length);
 
-  const draw = (rows: TableData['rows'], vAlign: Table.VerticalAlignment): string[] => {
-    const table = new Table({
-      chars: { ...NO_BORDERS, left: GAP, middle: GAP },
-      style: { head: [], border: [], 'padding-left': 0, 'padding-right': 0 },
-      colWidths: [...widths],
-      colAligns: columns.map(({ align }) => align),
+  const draw = (row: readonly Cell[], isHead: boolean): string[] => {
+    const cells = widths.map((most, index) => linesOf(safe(textOf(row[index])), most));
+    const height = maxOf(cells, ({ length }) => length);
+    return Array.from({ length: height }, (_, line) => {
+      const parts = cells.map((lines, index) => {
+        // Headings stand on the bottom line.
+        const text = lines[isHead ? line - height + lines.length : line] ?? '';
+        const tone = toneOf(row[index]);
+        const painted = tone ? paint(PAINTS[tone], text) : text;
+        const padding = ' '.repeat(Math.max(0, (widths[index] ?? 0) - stringWidth(text)));
+        return GAP + (columns[index]?.align === 'right' ? padding + painted : painted + padding);
+      });
+      return parts.join('').trimEnd();
     });
-    const cellOf = (cell: Cell, most: number): Table.CellOptions => {
-      const [text, tone] = [safe(textOf(cell)), toneOf(cell)];
-      const wordWrap = stringWidth(text) > most;
-      const content = wordWrap ? wordsOf(text).join(' ') : text;
-      const wrapOnWordBoundary = !wordWrap || widest(wordsOf(text)) <= most;
-      return { content: tone ? paint(PAINTS[tone], content) : content, vAlign, wordWrap, wrapOnWordBoundary };
-    };
-    table.push(...rows.map((row) => widths.map((most, index) => cellOf(row[index], most))));
-    return String(table)
-      .split('\n')
-      .map((line) => line.trimEnd());
   };
 
-  const lines = data.title ? [paint('bold', safe(data.title))] : [];
-  lines.push(...draw([columns.map(({ title }) => title)], 'bottom').map((line) => paint('dim', line)));
-  for (let start = 0; start < data.rows.length; start += ROWS_AT_ONCE) {
-    lines.push(...draw(data.rows.slice(start, start + ROWS_AT_ONCE), 'top'));
-  }
-  if (data.note) lines.push(paint('dim', paragraph(data.note, width, GAP)));
-  return lines.join('\n');
+  return [
+    ...(data.title ? [paint('bold', safe(data.title))] : []),
+    ...draw(
+      columns.map(({ title }) => title),
+      true,
+    ).map((line) => paint('dim', line)),
+    ...data.rows.flatMap((row) => draw(row, false)),
+    ...(data.note ? [paint('dim', paragraph(data.note, width, GAP))] : []),
+  ].join('\n');
 }
 
-/** cli-table3 wraps to the width of a column, but cannot share a total width out. This narrows the widest first. */
+/** Breaks at spaces, and inside a word only where that is wider than the column. */
+function linesOf(text: string, most: number): string[] {
+  if (stringWidth(text) <= most) return [text];
+  const lines: string[] = [];
+  for (const word of wordsOf(text)) {
+    const pieces = stringWidth(word) <= most ? [word] : [...word];
+    for (const [index, piece] of pieces.entries()) {
+      const longer = `${lines.at(-1)}${index === 0 ? ' ' : ''}${piece}`;
+      if (lines.length > 0 && stringWidth(longer) <= most) lines[lines.length - 1] = longer;
+      else lines.push(piece);
+    }
+  }
+  return lines;
+}
+
+/** Shares the room out, narrowing the widest column first. */
 function columnWidths(data: TableData, room: number): number[] {
   const sizes = columnsOf(data).map(({ title }, index) => {
-    const cells = [title, ...data.rows.map((row) => row[index])];
-    const texts = cells.map((cell) => safe(textOf(cell)));
+    const texts = [title, ...data.rows.map((row) => row[index])].map((cell) => safe(textOf(cell)));
     const wholeWords = widest(texts.flatMap(wordsOf));
-    // Breaking inside a word, the library miscounts colour codes and wide characters, and would cut text off.
-    const unbreakable = texts.filter((text, row) => toneOf(cells[row]) || stringWidth(text) !== text.length);
     return {
       width: Math.max(1, widest(texts)),
       wholeCells: Math.max(1, wholeWords, widest(texts.slice(1))),
       wholeWords: Math.max(1, wholeWords),
-      brokenWords: Math.max(1, Math.min(wholeWords, UNBROKEN_WORD), widest(unbreakable.flatMap(wordsOf))),
+      brokenWords: Math.max(1, Math.min(wholeWords, UNBROKEN_WORD)),
     };
   });
   let excess = sizes.reduce((sum, { width }) => sum + width, -room);
@@ -116,5 +121,5 @@ function wordsOf(text: string): string[] {
 }
 
 function widest(texts: readonly string[]): number {
-  return texts.reduce((most, text) => Math.max(most, stringWidth(text)), 0);
+  return maxOf(texts, stringWidth);
 }

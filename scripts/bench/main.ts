@@ -2,15 +2,13 @@
 import { mkdtempSync, rmSync } from 'node:fs';
 import { cpus, loadavg, tmpdir } from 'node:os';
 import { join } from 'node:path';
-import Table from 'cli-table3';
+import { formatTable } from '../../lib/report/table';
 import { clusterTable, nodeTable, outdatedTraces } from './fleets';
 import type { Measure } from './measure';
 import { measureSpeed } from './speed';
 
 function print(head: string[], rows: string[][]): void {
-  const table = new Table({ head, style: { head: [], border: [], compact: true } });
-  table.push(...rows);
-  console.log(table.toString());
+  console.log(`${formatTable({ columns: head, rows }, { width: 200 })}\n`);
 }
 
 const missed = ({ value, atMost }: Measure): boolean => atMost !== undefined && !(value <= atMost);

@@ -26,7 +26,8 @@ describe('a spec as people save it', () => {
     ['CR', SPEC.replaceAll('\n', '\r')],
     ["PowerShell's UTF-16", utf16(`\ufeff${SPEC.replaceAll('\n', '\r\n')}`)],
     ['big-endian UTF-16', utf16(`\ufeff${SPEC}`).swap16()],
-    ['UTF-16 with no mark', utf16(SPEC)],
+    ['a comment in Latin-1', Buffer.from(`${SPEC}# café`, 'latin1')],
+    ['many blank lines', SPEC + '\n'.repeat(200_001)],
     ['comments and document marks', `# é\n---\n${SPEC.replaceAll('\n', ' # note\n')}---\n# end\n`],
     ['capitals', SPEC.replace('m5.large', 'M5.Large').replace('us-east-1a', 'US-East-1A')],
     ['stray spaces', SPEC.replace('m5.large', '" m5.large\u00a0"').replace('maxNodes', '"maxNodes "')],
@@ -102,6 +103,8 @@ describe('a spec as people save it', () => {
 
 describe('a wrong spec', () => {
   const facts = JSON.stringify(NEW_TYPE);
+  const lines = (count: number, line: (n: number) => string) =>
+    Array.from({ length: count }, (_, n) => `${line(n + 1)}\n`).join('');
   const max = (value: string) => SPEC.replace('450', value);
   test.each<[string, string, RegExp]>([
     [
@@ -129,11 +132,11 @@ describe('a wrong spec', () => {
     ['a reserved key', `${SPEC}    labels: { __proto__: x }`, /:9: .*labels.__proto__/],
     ['a tab', SPEC.replace('    maxNodes', '\tmaxNodes'), /:7:\n.*Indent with spaces/],
     ['cut-off JSON', AS_JSON.slice(0, -3), /Not valid YAML or JSON/],
-    ['a tag', max('!Ref Size'), /:7: .*\n.*!Ref/],
-    ['a template', max('{{ size }}'), /:7: .*\n.*template/],
-    ['an alias of nothing', max('*size'), /:7: .*\n.*no anchor/],
-    ['an alias of itself', 'a: &a [*a]', /:1: .*\n.*no anchor/],
-    ['a merge of text', `${SPEC}    <<: text`, /:9: nodeGroups.workers\n.*only maps/],
+    ['a tag', max('!Ref Size'), /:7:\n.*!Ref/],
+    ['a template', max('{{ size }}'), /:7:\n.*template/],
+    ['an alias of nothing', max('*size'), /:7:\n.*no anchor/],
+    ['an alias of itself', 'a: &a [*a]', /:1:\n.*no anchor/],
+    ['a merge of text', `${SPEC}    <<: text`, /:9:\n.*only maps/],
     ['a quoted <<', `${SPEC}    "<<": { maxPods: 9 }`, /:9: nodeGroups.workers\["<<"\]/],
     [
       'a merged field, at the line where it was typed',
@@ -141,35 +144,33 @@ describe('a wrong spec', () => {
       /:7: nodeGroups.b.maxNodes/,
     ],
     ['a closing bracket too many', `${SPEC}cni: {}}`, /:9:\n.*Not valid YAML/],
-    ['too many values', `${SPEC}acknowledge:\n${'- a\n'.repeat(100_000)}`, /:1000\d\d:\n.*100,000 values/],
-    ['deep lists', `${'- '.repeat(50_000)}a\nb`, /more than 64 levels/],
+    ['too many values', `${SPEC}acknowledge:\n${'- a\n'.repeat(100_000)}`, /:10:\n.*100,000 values/],
+    ['deep lists', `${'- '.repeat(50_000)}a\nb`, /nested too deeply/],
     [
       'merges of nothing that multiply',
-      Array.from({ length: 30 }, (_, n) => `a${n}: &a${n} {${n ? `<<: [${Array(10).fill(`*a${n - 1}`)}]` : ''}}`).join(
-        '\n',
-      ),
+      `${SPEC}a0: &a0 {}\n${lines(30, (n) => `a${n}: &a${n} { <<: [${Array(10).fill(`*a${n - 1}`)}] }`)}cni: *a30`,
       /100,000 values/,
     ],
-    ['two documents', `${SPEC}---\n${SPEC}`, /:9:\n.*second document/],
+    ['two documents', `${SPEC}---\n${SPEC}`, /:10:\n.*second document/],
     ['only a comment', '# soon\n', /:1:\n.*empty/],
     ['a list', '- a', /holds a list/],
     ['a newer format', `${SPEC}formatVersion: 2\nnewField: 1`, /1 problem:\n.*:9: formatVersion\n.*format 2.*Upgrade/],
     ['a missing catalog', `${SPEC}catalog: none.json`, /:9: catalog\n.*Cannot read none.json/],
-    ['too many lines', '\n'.repeat(200_001), /200,000 lines/],
+    ['far too many values', `[${'a,'.repeat(500_000)}]`, /100,000 values/],
     ['a Markdown fence', `\`\`\`yaml\n${SPEC}`, /:1:\n.*Markdown fence/],
     ['a no-break space after a key', SPEC.replace('maxNodes: ', 'maxNodes:\u00a0'), /:7:\n.*no-break/],
     ['no-break spaces as indentation', `${SPEC}${'\u00a0'.repeat(4)}conntrack: false`, /:9:\n.*no-break/],
     ["Terraform's JSON", '{"format_version":"1.2"}', /audit --terraform-plan/],
-    ['deep nesting', '['.repeat(100_000), /more than 64 levels/],
-    [
-      'deep aliases',
-      Array.from({ length: 70 }, (_, n) => `a${n}: &a${n} [${n ? `*a${n - 1}` : 1}]`).join('\n'),
-      /:65: .*\n.*more than 64 levels/,
-    ],
+    ['deep nesting', '['.repeat(100_000), /nested too deeply/],
     [
       'aliases that multiply',
-      Array.from({ length: 30 }, (_, n) => `a${n}: &a${n} [${Array(10).fill(n ? `*a${n - 1}` : 1)}]`).join('\n'),
-      /:5: .*\n.*100,000 values/,
+      `a0: &a0 1\n${lines(30, (n) => `a${n}: &a${n} [${Array(10).fill(`*a${n - 1}`)}]`)}zones: *a30`,
+      /zones\[0\]\n.*A list is not allowed/,
+    ],
+    [
+      'a long list that many groups share',
+      `zones: &z [${Array(1000).fill('a')}]\nnodeGroups:\n${lines(100, (n) => `  g${n}: { zones: *z }`)}`,
+      /100,000 values/,
     ],
   ])('%s', (_, text, message) => {
     expect(() => read(text)).toThrow(message);
@@ -182,8 +183,9 @@ describe('a wrong spec', () => {
   });
 
   test.each<[string, Buffer, RegExp]>([
-    ['Latin-1', Buffer.from(`${SPEC}# café`, 'latin1'), /:9: .*Save the file as UTF-8/],
-    ['a binary file', Buffer.from('PK\x03\x04\0\0'), /is not text/],
+    ['a label in Latin-1', Buffer.from(`${SPEC}    labels: { a: café }`, 'latin1'), /:9: .*labels.a/],
+    ['UTF-16 with no mark', utf16(SPEC), /UTF-16 with no byte-order mark.*UTF-8/],
+    ['a binary file', Buffer.from('PK\x03\x04\0\0'), /is a binary file/],
     ['a huge file', Buffer.alloc(4 * 1024 * 1024 + 1, '#'), /limit of 4 MiB/],
   ])('%s', (_, spec, message) => {
     expect(() => readSpec(scratch({ spec })('spec'))).toThrow(message);

@@ -37,7 +37,7 @@ export async function readDocuments(path: string, kind: Kind, context: Context):
   }
   if (bytes[0] === 0x1f && bytes[1] === 0x8b)
     throw new InputError(`${name} is compressed. Run \`gunzip\` on it first.`);
-  const text = decode(bytes, name, REMEDIES[kind]);
+  const text = decodeText(bytes, name, REMEDIES[kind]);
   const documents = parse(text, kind, name);
   refuseOtherKind(documents, kind, name);
   const mistyped = kind === 'manifests' ? documents.findIndex(isMistypedNodePool) : -1;
@@ -57,12 +57,12 @@ function isMistypedNodePool(object: unknown): boolean {
 function parse(text: string, kind: Kind, name: string): unknown[] {
   try {
     return [JSON.parse(text)];
-  } catch (error) {
+  } catch {
     // JSON objects with `---` between them are YAML.
     const isYaml = !/^\s*(\{\s*"|$)/.test(text) || /^---\s*$/m.test(text);
     if (!JSON_ONLY.includes(kind) && isYaml) return parseYaml(text.replace(/\r\n?/g, '\n'), kind, name);
     refuseOtherText(text, kind, name);
-    throw new InputError(`${name} ${describe(text.trim(), String(error))} ${REMEDIES[kind]}`);
+    throw new InputError(`${name} ${describe(text.trim())} ${REMEDIES[kind]}`);
   }
 }
 
@@ -99,21 +99,7 @@ function parseYaml(text: string, kind: Kind, name: string): unknown[] {
   });
 }
 
-function decode(bytes: Buffer, name: string, remedy: string): string {
-  // A truncated file can end inside a character, of which up to three bytes are then left.
-  const errors: unknown[] = [];
-  for (const cut of [0, 1, 2, 3]) {
-    try {
-      return decodeText(bytes.subarray(0, Math.max(2, bytes.length - cut)), name);
-    } catch (error) {
-      errors.push(error);
-    }
-    if (/is not text/.test(String(errors[0]))) throw new InputError(`${name} is a binary file, not JSON. ${remedy}`);
-  }
-  throw errors[0];
-}
-
-function describe(text: string, error: string): string {
+function describe(text: string): string {
   const start = text.slice(0, 4096);
   if (text === '') return 'is empty, as when the command that should write it failed.';
   if (/^\{\s*"@level"/.test(start)) return 'is the log of `terraform plan -json`, not the plan itself.';
@@ -126,9 +112,5 @@ function describe(text: string, error: string): string {
   if (/^\s*(resource|module|provider|variable|terraform)\s+["{]/m.test(start))
     return 'is Terraform configuration, not JSON.';
   if (!text.startsWith('{')) return 'is not JSON.';
-  const position = Number(/position (\d+)/.exec(error)?.[1] ?? NaN);
-  if (/end of JSON|Unterminated/.test(error) || position >= text.length) {
-    return 'is truncated: its JSON stops in the middle, as when a pipe or a download breaks off.';
-  }
-  return `is damaged JSON${Number.isNaN(position) ? '' : `, at character ${position + 1}`}.`;
+  return 'is truncated or damaged JSON, as when a pipe or a download breaks off.';
 }
