@@ -63,7 +63,7 @@ export type { TransitGatewayOptions } from './constructs/network/transit-gateway
 export { type NatGateways, type RouteOptions, VpcRoutes, type VpcRoutesProps } from './constructs/network/vpc-routes';
 export { readCatalog } from './files/read-catalog';
 export { readSpec } from './files/read-spec';
-export { formatPlan } from './report/format-plan';
+export { formatPlan, type PlanFormatOptions } from './report/format-plan';
 export type { FormatOptions } from './report/text';
 export type { DeploymentOptions } from './constructs/deployment-options';
 export { SizedCluster, type SizedClusterProps } from './constructs/sized-cluster';

@@ -8,21 +8,26 @@ import { type FormatOptions, layout, paragraph, safe, sections } from './text';
 import { formatTable, PAINTS } from './table';
 import { verdict } from './verdict';
 
-/** The plan as the command prints it. The findings and the verdict come last, where a terminal leaves them in view. */
-export function formatPlan(plan: ClusterPlan, options?: FormatOptions): string {
+export interface PlanFormatOptions extends FormatOptions {
+  /** Whether to add zones, node settings, room on a node, EC2 calls and start times. @default false */
+  readonly details?: boolean;
+}
+
+/** The plan as the command prints it: the verdict and the findings, then subnets, groups and the CNI's settings. */
+export function formatPlan(plan: ClusterPlan, options?: PlanFormatOptions): string {
   throwIfAny(schemaProblems(planSchema, plan));
   const { width, paint } = layout(options);
   const { tone, headline, detail } = verdict(plan, plan.findings);
   const title = `${plan.name}: Kubernetes ${plan.kubernetesVersion} in ${plan.region}, ${describeMode(plan)}`;
   return sections(
+    paint(PAINTS[tone], paragraph(`${headline}. ${detail}`, width)),
+    formatFindings(plan.findings, options),
     paint('bold', paragraph(title, width)),
-    ...planTables(plan).map((table) => formatTable(table, options)),
+    ...planTables(plan, options?.details).map((table) => formatTable(table, options)),
     [
       paint('bold', 'CNI settings'),
       ...cniSettings(plan).map((setting) => `  ${safe(setting)}`),
       paint('dim', paragraph(plan.cni.reason, width, '  ')),
     ].join('\n'),
-    formatFindings(plan.findings, options),
-    paint(PAINTS[tone], paragraph(`${headline}. ${detail}`, width)),
   );
 }

@@ -59,9 +59,7 @@ export function zoneTable(plan: ClusterPlan): TableData {
     rows: plan.zones.map(({ zone, peakNodes, enis, usable, expected, worstCase }) => {
       return [zone, peakNodes, enis, usable, expected, worstCase];
     }),
-    note:
-      'Expected: the IPs held with every group at its maximum and its expected pods. ' +
-      'Worst case: with every node full, warm pools filled and an upgrade under way. Nodes and ENIs are the worst case too.',
+    note: 'Expected: the IPs held with every group at its maximum and its expected pods. Nodes and ENIs are those of the worst case.',
   };
 }
 
@@ -96,6 +94,7 @@ function subnetTable(plan: ClusterPlan): TableData {
 
 function describeNetwork({ cidrs, podCidrs, serviceCidr, smallestBlockPrefixLength }: ClusterPlan): string {
   return [
+    'Worst case: the IPs held with every group at its maximum, every node full, warm pools filled and an upgrade under way.',
     cidrs.length > 0 && `VPC: ${cidrs.join(', ')}.`,
     podCidrs.length > 0 && `Pods: ${podCidrs.join(', ')}.`,
     serviceCidr && `Services: ${serviceCidr}.`,
@@ -155,8 +154,8 @@ function nodeSettingsTable(plan: ClusterPlan): TableData {
 function tradeTable(plan: ClusterPlan): TableData {
   const seconds = ({ startSeconds }: NodeStart): Cell => startSeconds ?? { text: 'never', tone: 'bad' };
   return {
-    title: 'A new node, with these CNI settings and with stock',
-    columns: ['Group', 'Pods', right('Seconds to start'), right('With stock'), 'IPs held', 'With stock'],
+    title: "A new node, with these CNI settings and with AWS's defaults",
+    columns: ['Group', 'Pods', right('Seconds to start'), right('With defaults'), 'IPs held', 'With defaults'],
     rows: Object.values(plan.nodeGroups).flatMap(({ name, typicalNode }) => {
       if (!typicalNode) return [];
       const { pods, planned, stock } = typicalNode;
@@ -164,7 +163,7 @@ function tradeTable(plan: ClusterPlan): TableData {
     }),
     note:
       "Seconds to start: about how long until the last pod has an IP, when all of a node's pods arrive at once. " +
-      "Stock is AWS's default settings. The more spare IPs a node holds, the less its pods wait.",
+      'The more spare IPs a node holds, the less its pods wait.',
   };
 }
 
@@ -189,10 +188,9 @@ function scaleOutTable({ cni }: ClusterPlan): TableData {
 }
 
 /** The plan's tables that have a row, in reading order. */
-export function planTables(plan: ClusterPlan): TableData[] {
-  return [zoneTable, subnetTable, groupTable, nodeSettingsTable, roomTable, scaleOutTable, tradeTable]
-    .map((table) => table(plan))
-    .filter(({ rows }) => rows.length > 0);
+export function planTables(plan: ClusterPlan, details = false): TableData[] {
+  const more = details ? [zoneTable, nodeSettingsTable, roomTable, tradeTable, scaleOutTable] : [];
+  return [subnetTable, groupTable, ...more].map((table) => table(plan)).filter(({ rows }) => rows.length > 0);
 }
 
 export function totalNodes({ nodeGroups, maxTotalNodes = Infinity }: ClusterPlan): string {
@@ -214,7 +212,7 @@ export function describeTargets(targets: WarmTargets): string {
   return parts.join(' ') || '-';
 }
 
-export function roomTable(plan: ClusterPlan): TableData {
+function roomTable(plan: ClusterPlan): TableData {
   return {
     title: 'Room on a node',
     columns: ['Group', 'CPU m', 'Memory MiB', 'Storage GiB', 'Pod slots'],

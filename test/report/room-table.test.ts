@@ -27,7 +27,7 @@ nodeGroups:
       systemReserved: { cpu: 0.5, memory: 1Gi }
 `,
   );
-  const text = formatPlan(planCluster(readSpec(path)));
+  const text = formatPlan(planCluster(readSpec(path)), { details: true });
   // 2,000 - 70 - 500; 7,577 - 574 - 100 - 1,024; 75 GB less 10% and 2 GiB; 29 - 2 - 3.
   expect(text).toMatch(/users\W+1,430\W+5,879\W+60\W+24\b/);
   expect(text).toContain('2 spare');

@@ -17,7 +17,7 @@ export function growthCharts(plan: ClusterPlan, stock?: ClusterPlan): Html | fal
     .map((chart) => (chart.stock === chart.zone.expected ? { ...chart, stock: undefined } : chart));
   if (charts.length === 0) return false;
   const scope = `A zone's ${podRole(plan)} subnets are summed here, but each is checked by itself.`;
-  const stockKey = markup`<li><i class="line stock"></i>expected with the stock CNI</li>`;
+  const stockKey = markup`<li><i class="line stock"></i>expected with AWS's defaults</li>`;
   return markup`<section><h2>Each zone as the cluster grows</h2>
 <div class="charts">${charts.map((chart) => drawChart(chart.zone, chart.stock))}</div>
 <ul class="legend"><li><i class="line worst"></i>worst case</li><li><i class="line expected"></i>expected</li>

@@ -19,7 +19,7 @@ export interface ReportOptions {
   readonly findings?: readonly Finding[];
   /** Shown before the plan's own. @default [] */
   readonly tables?: readonly TableData[];
-  /** The same cluster under the stock CNI, as a further line in the charts. @default - none */
+  /** The same cluster under AWS's default CNI settings, as a further line in the charts. @default - none */
   readonly stock?: ClusterPlan;
 }
 
@@ -49,7 +49,7 @@ ${options.notes?.map((note) => markup`<p class="note">${note}</p>`)}
 ${tone === 'bad' && list}
 ${plan && [addressMap(plan), growthCharts(plan, options.stock)]}
 ${tone !== 'bad' && list}
-${[...(options.tables ?? []), ...(plan ? planTables(plan) : [])].map(table)}
+${[...(options.tables ?? []), ...(plan ? planTables(plan, true) : [])].map(table)}
 ${plan && settings(plan)}
 </main>
 </body>

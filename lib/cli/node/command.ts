@@ -60,7 +60,7 @@ function nodeTable(answers: readonly NodeAnswer[], flags: Flags, catalog: Catalo
       : [],
   );
   const prefixes = flags.ipMode === 'prefix';
-  const targets = targetsOf(flags) ? 'the given targets' : 'the stock targets';
+  const targets = targetsOf(flags) ? 'the given targets' : "AWS's default targets";
   return {
     columns: ['Type', 'Max pods', 'Network allows', 'Reserved MiB', 'Pods', 'ENIs', prefixes ? '/28s' : 'Pool', 'Held'],
     rows: answers.map(({ instanceType, maxPods, networkMaxPods, kubeReservedMemoryMiB, pods, footprint }) => [

@@ -15,6 +15,7 @@ import { formatTable } from '../../report/table';
 import { addCommonFlags, catalogOf, type CommonFlags } from '../options';
 
 interface Flags extends CommonFlags {
+  readonly details?: boolean;
   readonly compare?: boolean;
   readonly html?: string;
 }
@@ -24,7 +25,8 @@ export function registerPlan(program: Command, context: Context): void {
     .command('plan')
     .description('check that a cluster fits its network, and show the settings')
     .argument('<spec>', 'a YAML or JSON file, or - for standard input')
-    .option('--compare', 'set the stock CNI and each IP mode side by side')
+    .option('--details', 'add zones, node settings, room on a node, start times and EC2 calls')
+    .option('--compare', "set AWS's defaults and each IP mode side by side")
     .option('--html <file>', 'also write the report as one self-contained page');
   addCommonFlags(command).action((path: string, flags: Flags) => runPlan(path, flags, context));
 }
@@ -40,7 +42,7 @@ async function runPlan(path: string, flags: Flags, context: Context): Promise<vo
 
   if (flags.json) context.printJson({ ...plan, comparison });
   else {
-    const { layout } = context;
+    const layout = { ...context.layout, details: flags.details };
     const shown = path === '-' ? plan : { ...plan, findings: plan.findings.map(withSpecPath(path)) };
     context.print(sections(formatPlan(shown, layout), ...tables.map((table) => formatTable(table, layout))));
   }

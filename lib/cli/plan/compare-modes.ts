@@ -33,13 +33,13 @@ function planWith(spec: ClusterSpec, ipMode: IpMode, targets?: WarmTargets): Clu
   return planCluster({ ...spec, lock: undefined, cni: { ...spec.cni, ...NO_TARGETS, ...targets, ipMode, tuning } });
 }
 
-/** The spec in its own mode, with the stock targets. */
+/** The spec in its own mode, with AWS's default targets. */
 export function stockPlan(spec: ClusterSpec): ClusterPlan | undefined {
   const { ipMode = 'secondary-ip' } = spec.cni ?? {};
   return ipMode === 'ipv6' ? undefined : attempt(() => planWith(spec, ipMode, stockTargets(ipMode))).plan;
 }
 
-/** Stock, each mode with computed targets, and the spec's own targets where they are neither. */
+/** AWS's defaults, each mode with computed targets, and the spec's own targets where they are neither. */
 export function compareModes(spec: ClusterSpec, own: ClusterPlan): Alternative[] {
   const { ipMode, targets } = own.cni;
   const stock = stockTargets('secondary-ip');
@@ -67,6 +67,8 @@ function attempt(makePlan: () => ClusterPlan): Pick<Alternative, 'plan' | 'obsta
   }
 }
 
+const titleOf = (name: Alternative['name']): string => (name === 'stock' ? 'defaults' : name);
+
 export function comparisonTable(alternatives: readonly Alternative[]): TableData {
   const row = (title: string, cell: (plan: ClusterPlan) => Cell, otherwise: Cell = '-'): Cell[] => [
     title,
@@ -78,13 +80,18 @@ export function comparisonTable(alternatives: readonly Alternative[]): TableData
   };
   const groups = Object.keys(alternatives.find(({ plan }) => plan)?.plan?.nodeGroups ?? {});
   const reasons = alternatives.flatMap(({ name, current, obstacles: [first, ...rest] }) =>
-    first && !current ? `${name}: ${first}${rest.length > 0 ? ` (And ${formatNumber(rest.length)} more.)` : ''}` : [],
+    first && !current
+      ? `${titleOf(name)}: ${first}${rest.length > 0 ? ` (And ${formatNumber(rest.length)} more.)` : ''}`
+      : [],
   );
   return {
     title: 'Modes compared',
     columns: [
       '',
-      ...alternatives.map(({ name, current }) => ({ title: current ? `${name}*` : name, align: 'right' as const })),
+      ...alternatives.map(({ name, current }) => ({
+        title: titleOf(name) + (current ? '*' : ''),
+        align: 'right' as const,
+      })),
     ],
     rows: [
       row('Result', result, { text: 'Unusable', tone: 'bad' }),
@@ -103,6 +110,6 @@ export function comparisonTable(alternatives: readonly Alternative[]): TableData
         ),
       ]),
     ],
-    note: ['* As in the spec. Stock is secondary IPs with WARM_ENI_TARGET=1.', ...reasons].join('\n'),
+    note: ["* As in the spec. AWS's defaults are secondary IPs with WARM_ENI_TARGET=1.", ...reasons].join('\n'),
   };
 }

@@ -1,11 +1,18 @@
 import { type Command, Option } from 'commander';
-import type { Scenario } from '../../plan/simulator/scenarios';
+import type { Scenario, Simulation } from '../../plan/simulator/scenarios';
 import type { Context } from '../context';
 import { InputError } from '../../files/errors';
-import { compareTargets, simulationTable } from './simulation';
 import { paragraph, sections } from '../../report/text';
-import { formatTable } from '../../report/table';
+import { type Cell, formatTable, type TableData } from '../../report/table';
 import { addNodeFlags, catalogOf, mapWithFlags, modeOf, type NodeFlags, parseNumber, targetsOf } from '../options';
+import { sum } from '../../plan/util/arithmetic';
+import { planCluster } from '../../plan/plan-cluster';
+import { simulateNode } from '../../plan/simulator/simulate-node';
+import type { WarmTargets } from '../../plan/spec/cluster-spec';
+import { formatCount } from '../../plan/util/format';
+import { stockTargets } from '../../plan/cni/against-stock';
+import { resolveLoad } from '../node/load';
+import { describeTargets } from '../../report/plan-tables';
 
 const KINDS = ['burst', 'churn', 'rollout'] as const;
 
@@ -24,7 +31,7 @@ interface Flags extends NodeFlags {
 export function registerSimulate(program: Command, context: Context): void {
   const command = program
     .command('simulate')
-    .description("play pods against one node's IP pool, stock against tuned")
+    .description("play pods against one node's IP pool, with AWS's defaults and with tuned targets")
     .argument('<type>', 'an instance type, such as m7i.large')
     .requiredOption('--pods <n>', 'pods that need an IP', parseNumber)
     .addOption(new Option('--scenario <kind>', 'run only this one').choices(KINDS))
@@ -39,17 +46,7 @@ export function registerSimulate(program: Command, context: Context): void {
 }
 
 function runSimulate(type: string, flags: Flags, context: Context): void {
-  const { pods, expectedPods, podChurnPerMinute, maxPods, nodes, cooldownSeconds, seed } = flags;
-  const request = {
-    cni: { ...modeOf(flags), cooldownSeconds },
-    group: { maxNodes: nodes, podChurnPerMinute },
-    load: { pods, expectedPods, maxPods },
-    catalog: catalogOf(flags),
-    given: targetsOf(flags),
-    scenarios: scenariosOf(flags),
-    seed,
-  };
-  for (const result of mapWithFlags([type.trim().toLowerCase()], (name) => compareTargets(name, request))) {
+  for (const result of mapWithFlags([type.trim().toLowerCase()], (name) => compareTargets(name, flags))) {
     if (flags.json) return context.printJson(result);
     const { layout } = context;
     const title = `${result.instanceType}, max-pods ${result.maxPods}`;
@@ -73,4 +70,79 @@ function scenariosOf({ scenario, pods, podChurnPerMinute, minutes, batch }: Flag
     { kind: 'rollout', pods, batch },
   ];
   return all.filter(({ kind }) => kind === (scenario ?? kind));
+}
+
+interface ScenarioResults {
+  readonly scenario: Scenario;
+  /** By the same names as the targets. */
+  readonly results: Readonly<Record<string, Simulation>>;
+}
+
+interface TargetComparison {
+  readonly instanceType: string;
+  readonly maxPods: number;
+  /** `stock`, `tuned` and perhaps `given`. */
+  readonly targets: Readonly<Record<string, WarmTargets>>;
+  /** Why the tuned targets are what they are. */
+  readonly reason: string;
+  readonly scenarios: readonly ScenarioResults[];
+}
+
+function compareTargets(instanceType: string, flags: Flags): TargetComparison {
+  const { nodes: maxNodes, podChurnPerMinute, cooldownSeconds, seed } = flags;
+  const scenarios = scenariosOf(flags);
+  const [cni, catalog, given] = [{ ...modeOf(flags), cooldownSeconds }, catalogOf(flags), targetsOf(flags)];
+  const { maxPods, expectedPods } = resolveLoad(instanceType, { ...cni, ...catalog }, flags);
+  const play = (scenario: Scenario, targets: WarmTargets): Simulation =>
+    simulateNode(instanceType, { ...cni, ...catalog, ...targets, maxPods, scenario, seed });
+
+  // First, so that bad input is reported in the simulator's terms and not the planner's.
+  const stockRuns = scenarios.map((scenario) => ({ scenario, stock: play(scenario, stockTargets(cni.ipMode)) }));
+  // Name, version and zones have no bearing on the targets.
+  const { targets: tuned, reason } = planCluster({
+    name: 'simulation',
+    kubernetesVersion: '1.36',
+    zones: ['us-east-1a', 'us-east-1b'],
+    cni,
+    nodeGroups: { nodes: { maxNodes, podChurnPerMinute, maxPods, expectedPods, instanceTypes: [instanceType] } },
+    ...catalog,
+  }).cni;
+  return {
+    instanceType,
+    maxPods,
+    targets: { stock: stockTargets(cni.ipMode), tuned, ...(given && { given }) },
+    reason,
+    scenarios: stockRuns.map(({ scenario, stock }) => ({
+      scenario,
+      results: { stock, tuned: play(scenario, tuned), ...(given && { given: play(scenario, given) }) },
+    })),
+  };
+}
+
+function describeScenario(scenario: Scenario): string {
+  const pods = formatCount(scenario.pods, 'pod');
+  if (scenario.kind === 'burst') return `Burst: ${pods} at once on a new node`;
+  if (scenario.kind === 'churn')
+    return `Churn: ${pods}, ${formatCount(Math.round(scenario.podChurnPerMinute * 100) / 100, 'exit')} a minute, at random`;
+  return `Rollout: ${pods} replaced, ${scenario.batch ?? 'a quarter'} at a time`;
+}
+
+function simulationTable({ scenario, results }: ScenarioResults, targets: TargetComparison['targets']): TableData {
+  const runs = Object.values(results);
+  const row = (title: string, cell: (run: Simulation) => Cell): Cell[] => [title, ...runs.map(cell)];
+  const stranded = runs.some(({ strandedPods }) => strandedPods > 0);
+  return {
+    title: describeScenario(scenario),
+    columns: ['', ...Object.keys(results).map((name) => (name === 'stock' ? 'defaults' : name))],
+    rows: [
+      ['Targets', ...Object.values(targets).map(describeTargets)],
+      row('Pods refused an IP', (run) => run.stalledPods),
+      ...(stranded ? [row('Pods that never start', (run) => run.strandedPods)] : []),
+      row('Average wait, seconds', (run) => run.meanWaitSeconds),
+      row('Seconds to finish', (run) => run.seconds),
+      row('IPs held, peak', (run) => run.peakSubnetAddresses),
+      row('EC2 calls beforehand', (run) => sum(Object.values(run.bootCalls), Number)),
+      row('EC2 calls', (run) => sum(Object.values(run.calls), Number)),
+    ],
+  };
 }

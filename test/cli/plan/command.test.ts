@@ -20,22 +20,30 @@ describe('plan', () => {
     expect(stdout).toMatch(/node-us-east-1a +10\.0\.0\.0\/18 +16,379 /);
     expect(stdout).toMatch(/workers +m5\.large +450 +29 +\d +30 /);
     expect(stdout).toMatch(/WARM_IP_TARGET=\d/);
-    expect(stdout).toMatch(/^Fits\. /m);
+    expect(stdout).toMatch(/^Fits\. /);
     expect(stdout).toBe(`${formatPlan(planOf(SPEC))}\n`);
+  });
+
+  test('keeps the further tables for --details', async () => {
+    const titles = ['IPs by Availability Zone', 'Node settings', 'Room on a node', 'A new node', 'EC2 calls'];
+    const [short, long] = [(await plan(SPEC)).stdout, (await plan(SPEC, '--details')).stdout];
+    expect(titles.filter((title) => short.includes(`\n${title}`))).toEqual([]);
+    expect(titles.filter((title) => long.includes(`\n${title}`))).toEqual(titles);
   });
 
   test('fails a cluster that does not, with the fix', async () => {
     const { code, stdout } = await plan(OVERFULL);
     expect(code).toBe(1);
-    expect(stdout).toMatch(/us-east-1a .* 4,091 +4,500 /);
-    expect(stdout).toMatch(/error subnet-exhausted[^]*Fix: [^]*^Does not fit\. /m);
+    // A zone's 225 nodes and 2 more in an upgrade, with 30 IPs each.
+    expect(stdout).toMatch(/subnet-a .* 4,091 +6,810 /);
+    expect(stdout).toMatch(/^Does not fit\. [^]*error subnet-exhausted[^]*Fix: [^]*\nSubnets\n[^]*\nNode groups\n/);
   });
 
   test('never says "fits" of an acknowledged overrun, or of a subnet of unknown size', async () => {
     const accepted = await plan(`${OVERFULL}acknowledge: [subnet-exhausted]`);
     expect(accepted).toMatchObject({
       code: 0,
-      stdout: expect.stringMatching(/acknowledged subnet-ex[^]*^Does not fit/m),
+      stdout: expect.stringMatching(/^Does not fit[^]*acknowledged subnet-ex/),
     });
     expect((await plan(OVERFULL.replace(/cidr: \S+/g, ''))).stdout).toMatch(/^Not checked\. /m);
   });
@@ -52,7 +60,7 @@ describe('plan', () => {
       .replace('workers', 'w'.repeat(40))
       .replace('m5.large', 'm7i-flex.12xlarge'),
   ])('fits 80 columns, case %#', async (text) => {
-    const { stdout } = await plan(text, '--compare');
+    const { stdout } = await plan(text, '--compare', '--details');
     expect(stdout).toContain('Modes compared');
     expect(stdout.split('\n').filter((line) => line.length > 80)).toEqual([]);
   });
