@@ -15,7 +15,21 @@ new SizedCluster(stack, 'Eks', {
   cni: { ipMode: 'prefix', customNetworking: true },
   nodeGroups: {
     system: { instanceTypes: ['m7g.large'], minNodes: 3, maxNodes: 6, expectedPods: 20 },
-    services: { instanceTypes: ['m7g.2xlarge'], os: 'bottlerocket', maxNodes: 600, expectedPods: 80 },
+    services: {
+      instanceTypes: ['m7g.2xlarge'],
+      os: 'bottlerocket',
+      maxNodes: 600,
+      expectedPods: 80,
+      // Each zone's nodes need two pod subnets. These limits say how many go in each, however other groups grow.
+      placements: {
+        'eu-west-1a': 100,
+        'eu-west-1a-2': 100,
+        'eu-west-1b': 100,
+        'eu-west-1b-2': 100,
+        'eu-west-1c': 100,
+        'eu-west-1c-2': 100,
+      },
+    },
   },
   nodeOptions: { services: { volume: { sizeGiB: 100 } } },
 });

@@ -47,17 +47,18 @@ const cluster = new SizedCluster(stack, 'Eks', {
 
 // Each plugin picks its own nodes: NVIDIA's by a label that the EKS AMI sets, and EFA's by instance type.
 const plugins = {
-  'nvidia-device-plugin': 'https://nvidia.github.io/k8s-device-plugin',
-  'aws-efa-k8s-device-plugin': 'https://aws.github.io/eks-charts',
+  // With mofedEnabled, NVIDIA's plugin would mount all of a node's EFA devices in every pod that asks for a GPU.
+  'nvidia-device-plugin': { repository: 'https://nvidia.github.io/k8s-device-plugin', values: { mofedEnabled: false } },
+  'aws-efa-k8s-device-plugin': { repository: 'https://aws.github.io/eks-charts', values: {} },
 };
-for (const [chart, repository] of Object.entries(plugins)) {
+for (const [chart, { repository, values }] of Object.entries(plugins)) {
   new Release(stack, chart, {
     provider: cluster.karpenter?.helmProvider,
     name: chart,
     chart,
     repository: process.env.DEVICE_PLUGIN_CHARTS ?? repository,
     namespace: 'kube-system',
-    values: [JSON.stringify({ tolerations: [{ key: 'nvidia.com/gpu', operator: 'Exists' }] })],
+    values: [JSON.stringify({ ...values, tolerations: [{ key: 'nvidia.com/gpu', operator: 'Exists' }] })],
     dependsOn: [...cluster.dependables],
   });
 }

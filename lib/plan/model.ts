@@ -61,9 +61,19 @@ function withoutAddedGroups(spec: ClusterSpec): ClusterSpec {
 
 /** The subnets and limits, counted under the spec's own warm targets or else under those that size the network. */
 export function layOut(spec: ClusterSpec, added: readonly GroupEntry[]): Model {
-  const { cni = {} } = spec;
   const first = resolveGroups(spec, Object.entries(spec.nodeGroups));
   const later = resolveGroups(spec, added);
+  // Added groups have no say in the speed of a roll, since the others are built by then.
+  const own = place(spec, [], first, []);
+  if (!own.subnets.some((subnet) => own.allocation.isOverfull(subnet))) {
+    return added.length > 0 ? place(spec, added, first, later) : own;
+  }
+  const slowed = (groups: readonly Group[]): Group[] => groups.map((group) => ({ ...group, rollsSlowly: true }));
+  return place(spec, added, slowed(first), slowed(later));
+}
+
+function place(spec: ClusterSpec, added: readonly GroupEntry[], first: Group[], later: Group[]): Model {
+  const { cni = {} } = spec;
   const sizing = added.length > 0 ? sizingTargetsForAdded : sizingTargets;
   const tuning = fixedTuning(cni) ?? { targets: sizing(first, cni), reason: '' };
   const candidates = candidateSubnets(spec);

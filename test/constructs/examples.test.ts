@@ -1,3 +1,5 @@
+import { readdirSync } from 'node:fs';
+import { join } from 'node:path';
 import { runExample as run } from '../support/run-example';
 import { addon, inspect } from './support';
 
@@ -5,6 +7,20 @@ const terraformOf = (text: string) => inspect(JSON.parse(text));
 const sum = (numbers: number[]) => numbers.reduce((a, b) => a + b, 0);
 
 describe('the example', () => {
+  test.each(readdirSync(join(__dirname, '../../examples')))('%s warns of nothing', (name) => {
+    const { annotations, printed } = run(name);
+    expect(annotations.filter(({ level }) => level !== '@cdktf/info')).toEqual([]);
+    expect(printed).not.toMatch(/^warning|[1-9]\d* warnings?/m);
+  });
+
+  test("training keeps NVIDIA's plugin away from the EFA devices", () => {
+    const release = terraformOf(run('training').text).one(
+      'helm_release',
+      ({ chart }) => chart === 'nvidia-device-plugin',
+    );
+    expect(JSON.parse(release.values[0]).mofedEnabled).toBe(false);
+  });
+
   test('new-cluster prints its plan, emits the 450 workers it was given, and is the same twice', () => {
     const { printed, text } = run('new-cluster');
     expect(printed).toMatch(/prod: Kubernetes 1\.36 in us-east-1[^]*us-east-1c[^]*WARM_IP_TARGET/);

@@ -31,7 +31,7 @@ describe('zonal groups', () => {
   test('capacity rebalancing takes a managed Spot group a tenth above its maximum', () => {
     const nodes = (kind: string) =>
       planGroup('m5.large', { maxNodes: 402, capacityType: 'spot', kind }).zones[0]!.peakNodes;
-    expect([nodes('managed'), nodes('self-managed')]).toEqual([134 + 14 + 2, 134 + 2]);
+    expect([nodes('managed'), nodes('self-managed')]).toEqual([134 + 14 + 3, 134 + 2]);
   });
 
   test('the smallest type sets max-pods, and the largest the footprint', () => {
@@ -81,7 +81,8 @@ describe('zonal groups', () => {
 
 describe('demand beyond a block', () => {
   const system = { instanceTypes: ['m7i.large'], maxNodes: 6 };
-  const withWorkers = (maxNodes: number) => planOf({ g: { instanceTypes: ['m5.large'], maxNodes }, system });
+  const withWorkers = (maxNodes: number) =>
+    planOf({ g: { instanceTypes: ['m5.large'], maxNodes, maxUnavailable: 2 }, system });
 
   test('goes to further groups in appended blocks, and leaves the small group whole', () => {
     const plan = withWorkers(4500);

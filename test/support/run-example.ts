@@ -16,7 +16,9 @@ export function runExample(name: string) {
     jest.isolateModules(() => jest.requireActual(`../../examples/${name}/main`));
     const [stack] = readdirSync(outdir).includes('stacks') ? readdirSync(join(outdir, 'stacks')) : [];
     const text = stack ? readFileSync(join(outdir, 'stacks', stack, 'cdk.tf.json'), 'utf8') : '';
-    return { printed: log.mock.calls.join('\n'), text };
+    const manifest = stack && JSON.parse(readFileSync(join(outdir, 'manifest.json'), 'utf8'));
+    const annotations: { level: string; message: string }[] = stack ? manifest.stacks[stack].annotations : [];
+    return { printed: log.mock.calls.join('\n'), text, annotations };
   } finally {
     env.restore();
     log.mockRestore();

@@ -3,7 +3,7 @@ import type { Finding } from '../../plan/cluster-plan';
 import { ec2TcpTimeoutSeconds } from '../../plan/groups/conntrack';
 import { stockHostNetworkPods } from '../../plan/node/daemons';
 import { AUDIT_TAG, AUDIT_TAG_PREFIX } from '../../plan/output/audit-tags';
-import { MOST_UNAVAILABLE } from '../../plan/placement/upgrade-surge';
+import { MOST_UNAVAILABLE, workingDayBatch } from '../../plan/placement/upgrade-surge';
 import type { ConntrackSpec, NodeGroupSpec } from '../../plan/spec/cluster-spec';
 import { minOf } from '../../plan/util/arithmetic';
 import { formatCount, formatList } from '../../plan/util/format';
@@ -164,7 +164,9 @@ function subnetsOf(
 /** A spec's maxUnavailable is for each zone, and other tools state one for the whole group. */
 function unavailablePerZone(found: FoundGroup, maxNodes: number, zones: number): number | undefined {
   const total = unavailable(found, maxNodes);
-  return total > zones ? Math.min(MOST_UNAVAILABLE, Math.ceil(total / zones)) : undefined;
+  // Left out, it would be the planner's default, which is higher for a large group.
+  const isDefault = total <= zones && workingDayBatch(maxNodes) === 1;
+  return found.kind === 'karpenter' || isDefault ? undefined : Math.min(MOST_UNAVAILABLE, Math.ceil(total / zones));
 }
 
 /** The nodes of the whole group that an upgrade or an instance refresh replaces at once. */

@@ -170,7 +170,7 @@ export class NodeGroup extends Construct {
         startSize: startSize(place, placement, subnetIds),
         options: props,
         nodeRepair: props.nodeRepair,
-        capacityBlock: props.capacityReservation?.capacityBlock,
+        reservation: props.capacityReservation,
       };
       const waiting = <T extends TerraformResource>(resource: T): T =>
         Object.assign(resource, { dependsOn: dependsOn.map(dependable) });

@@ -1,5 +1,6 @@
 import type { TerraformProvider } from 'cdktf';
 import type { TaggedPlacement } from '../../render/nodes/group-tags';
+import type { CapacityReservation } from './launch-template/capacity-reservation';
 import type { NodeLaunchTemplate } from './launch-template/node-launch-template';
 
 /** One placement, with all that either kind of group needs to build it. */
@@ -11,6 +12,6 @@ export interface PlacedGroup extends TaggedPlacement {
   readonly startSize: number;
   readonly template: NodeLaunchTemplate;
   readonly nodeRepair?: boolean;
-  readonly capacityBlock?: boolean;
+  readonly reservation?: CapacityReservation;
   readonly provider?: TerraformProvider;
 }

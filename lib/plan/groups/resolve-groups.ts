@@ -45,6 +45,8 @@ export interface Group extends NodeSettings {
   readonly timeouts?: Timeouts;
   readonly expectedPods: number;
   readonly spareNodes?: Required<SpareNodesSpec>;
+  /** The subnets have no room for the extra nodes of the default `maxUnavailable`. */
+  readonly rollsSlowly?: boolean;
   /** The group as it is deployed, if there is a lock. */
   readonly locked?: LockedGroup;
 }

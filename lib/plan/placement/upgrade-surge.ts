@@ -1,3 +1,4 @@
+import type { Group } from '../groups/resolve-groups';
 import type { PlacedNodes } from './placed-nodes';
 
 /** The share of a NodePool that Karpenter may replace at once. */
@@ -15,9 +16,24 @@ export const BATCH_MINUTES = 10;
 /** About how long it takes to replace `nodes`, `atOnce` at a time. */
 export const rollMinutes = (nodes: number, atOnce: number): number => Math.ceil(nodes / atOnce) * BATCH_MINUTES;
 
+export const WORKING_DAY_MINUTES = 8 * 60;
+
+/** The smallest batch that replaces `nodes` within a working day. From 10 nodes up, it is a tenth of them at most. */
+export const workingDayBatch = (nodes: number): number => Math.ceil(nodes / (WORKING_DAY_MINUTES / BATCH_MINUTES));
+
+/** A placement's limit, or `maxTotalNodes` if that is lower. */
+export const mostRunning = ({ demand, nodes }: PlacedNodes): number => Math.min(nodes, demand.cap ?? Infinity);
+
+function defaultBatch({ kind, spec, rollsSlowly }: Group, nodes: number): number {
+  // EKS adds two nodes in any case, so a batch of two takes no more room than a batch of one.
+  if (kind === 'managed') return Math.min(workingDayBatch(nodes), rollsSlowly ? FEWEST_UPGRADE_NODES : Infinity);
+  return spec.rollingUpdate && !rollsSlowly ? workingDayBatch(nodes) : 1;
+}
+
 /** The nodes of a placement that an update replaces at once. EKS refuses more than the placement's own maximum. */
-export function maxUnavailableOf({ demand, nodes }: PlacedNodes): number {
-  const { maxUnavailable = 1 } = demand.group.spec;
+export function maxUnavailableOf(placed: PlacedNodes): number {
+  const { demand, nodes } = placed;
+  const { maxUnavailable = defaultBatch(demand.group, mostRunning(placed)) } = demand.group.spec;
   const wanted =
     typeof maxUnavailable === 'number' ? maxUnavailable : Math.floor((nodes * parseInt(maxUnavailable)) / 100);
   return Math.max(1, Math.min(wanted, nodes, MOST_UNAVAILABLE));

@@ -186,7 +186,8 @@ export interface NodeGroupSpec {
   readonly securityGroupPods?: number;
   /**
    * Nodes of a zone that an upgrade replaces at once: a number, or a share of the zone's limit such as `'10%'`, rounded
-   * down. It is kept between 1 and that limit. Not for Karpenter. @default 1
+   * down. It is kept between 1 and that limit. Not for Karpenter.
+   * @default - enough to replace all within a working day, where the subnets have room, and a tenth at most
    */
   readonly maxUnavailable?: number | `${number}%`;
   /**

@@ -39,7 +39,8 @@ test('more DaemonSets get more room, up to half of the node', () => {
 });
 
 test("a placeholder takes all of a node's GPUs", () => {
-  const { requests, limits } = podOf({ instanceTypes: ['g5.12xlarge'] }).container[0].resources;
+  const { requests, limits } = podOf({ instanceTypes: ['g5.12xlarge'] }, { acknowledge: ['gpu-device-plugin'] })
+    .container[0].resources;
   expect([requests['nvidia.com/gpu'], limits]).toEqual(['4', { 'nvidia.com/gpu': '4' }]);
   expect(podOf({ instanceTypes: ['g6f.xlarge'], kind: 'karpenter' }).container[0].resources.limits).toBeUndefined();
 });

@@ -1,11 +1,12 @@
 import { planGroup } from '../../support/specs';
-import { build, SPEC } from '../support';
+import { build, SPEC, warningsOf } from '../support';
 
 const ZONE = { zones: ['us-east-1a'] };
 const training = (group: object = {}, options: object = {}) =>
   build({
     nodeGroups: { ...SPEC.nodeGroups, train: { instanceTypes: ['p5.48xlarge'], maxNodes: 4, efa: true, ...group } },
     nodeOptions: { train: options },
+    acknowledge: ['gpu-device-plugin'],
   }).tf;
 type Terraform = ReturnType<typeof training>;
 const isTraining = ({ name, node_group_name }: any) => String(name ?? node_group_name).includes('train');
@@ -84,6 +85,18 @@ describe('reserved capacity', () => {
     expect(templatesOf(tf)[0]).toMatchObject({ ...market, capacity_reservation_specification: target });
     const group = tf.one('aws_eks_node_group', (each) => each.capacity_type === 'CAPACITY_BLOCK');
     expect(group.instance_types).toBeUndefined();
+  });
+
+  test('is emptied a batch at a time by a roll, since a full one launches nothing', () => {
+    const group = { ...ZONE, kind: 'self-managed', rollingUpdate: true, maxNodes: 4 };
+    const { preferences } = training(group, { capacityReservation }).one('aws_autoscaling_group').instance_refresh;
+    expect(preferences).toMatchObject({ min_healthy_percentage: 75, max_healthy_percentage: 100 });
+  });
+
+  test('comes with a warning for a managed group, which EKS rolls only by launching first', () => {
+    const nodeGroups = { ...SPEC.nodeGroups, held: { instanceTypes: ['m5.large'], maxNodes: 4, ...ZONE } };
+    const { stack } = build({ nodeGroups, nodeOptions: { held: { capacityReservation } } });
+    expect(warningsOf(stack, 'cannot roll a full reservation')).toHaveLength(1);
   });
 
   test('is all that a Karpenter group launches', () => {

@@ -202,10 +202,11 @@ describe('maxTotalNodes', () => {
 describe('ENABLE_MULTI_NIC', () => {
   const vpcCni = { values: { env: { ENABLE_MULTI_NIC: 'true' } } };
   const withP5 = (maxNodes: number, rest = {}) => {
-    const gpu = { instanceTypes: ['p5.48xlarge'], maxNodes, zones: ['us-east-1a'] };
-    return warningsOf(buildCluster({ nodeGroups: { ...SPEC.nodeGroups, gpu }, vpcCni, ...rest }).stack).filter((text) =>
-      text.includes('MULTI_NIC'),
-    );
+    const gpu = { instanceTypes: ['p5.48xlarge'], maxNodes, maxUnavailable: 2, zones: ['us-east-1a'] };
+    return warningsOf(
+      buildCluster({ nodeGroups: { ...SPEC.nodeGroups, gpu }, vpcCni, acknowledge: ['gpu-device-plugin'], ...rest })
+        .stack,
+    ).filter((text) => text.includes('MULTI_NIC'));
   };
 
   test('is a warning where further cards hold IPs: 2 on each of 31, on 8 nodes and 2 in an upgrade', () => {

@@ -5,6 +5,7 @@ describe.each(['managed', 'self-managed', 'karpenter'] as const)('a %s group', (
   const warnings = (efa: boolean, length: number) => {
     const { stack } = build({
       nodeGroups: { ...SPEC.nodeGroups, train: { kind, efa, instanceTypes: ['p5.48xlarge'], maxNodes: 4 } },
+      acknowledge: ['gpu-device-plugin'],
       nodeOptions: { train: { securityGroupIds: Array.from({ length }, (_, index) => `sg-${index}`) } },
     });
     return warningsOf(stack, 'securityGroupIds');

@@ -22,6 +22,7 @@ export function propsFor(group: Partial<NodeGroupSpec> = {}, spec: Partial<Clust
     name: 'prod',
     kubernetesVersion: '1.36',
     zones: ZONES,
+    acknowledge: ['gpu-device-plugin'],
     nodeGroups: {
       system: { instanceTypes: ['m5.large'], minNodes: 2, maxNodes: 2 },
       [name]: { instanceTypes: ['m5.large'], minNodes: 2, maxNodes: 10, ...group },

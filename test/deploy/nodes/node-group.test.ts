@@ -123,6 +123,7 @@ describe('the instance type check', () => {
     const spec = {
       ...BASE,
       instanceTypeFacts,
+      acknowledge: ['gpu-device-plugin'],
       nodeGroups: { system: { ...SMALL, minNodes: 2 }, checked: { ...SMALL, instanceTypes } },
     };
     const app = rig.app({ main, env: { NODES: JSON.stringify({ spec, check: 'checked' }) } });

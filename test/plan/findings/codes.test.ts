@@ -8,7 +8,8 @@ const cni = (settings: object, type = 'm5.large', group = {}) => planGroup(type,
 const network = (settings: object, rest = {}) => planGroup('m5.large', {}, { network: settings, ...rest });
 const pool = (warmPool: object, group = {}, type = 'm5.large') =>
   planGroup(type, { kind: 'self-managed', warmPool: { size: 10, ...warmPool }, ...group });
-const sparse = (maxNodes: number, rest = {}) => planGroup('m5.large', { maxNodes, expectedPods: 4 }, rest);
+const sparse = (maxNodes: number, rest = {}) =>
+  planGroup('m5.large', { maxNodes, expectedPods: 4, maxUnavailable: 2 }, rest);
 const beside = (expectedPods: number) =>
   planOf({
     workers: { instanceTypes: ['m5.large'], maxNodes: 450, expectedPods: 4 },
@@ -24,7 +25,7 @@ const twoInAZone = {
 };
 const crowded = (placements: object) =>
   planOf({
-    a: { instanceTypes: ['m5.large'], maxNodes: 1200 },
+    a: { instanceTypes: ['m5.large'], maxNodes: 1200, maxUnavailable: 2 },
     b: { instanceTypes: ['m5.large'], maxNodes: 1300, kind: 'self-managed', placements },
   });
 const xlarges = [...'mcr'].flatMap((c) =>
@@ -65,13 +66,31 @@ const CASES: [string, RegExp, () => any, () => any][] = [
     () => cni({}, 'm5.large', { kubernetesVersion: '1.37' }),
     () => cni({}, 'm5.large', { kubernetesVersion: '1.36' }),
   ],
+  [
+    'extended-support',
+    /bills extra/,
+    () => planGroup('m5.large', {}, { kubernetesVersion: '1.34' }),
+    () => planGroup('m5.large', {}, { kubernetesVersion: '1.35' }),
+  ],
+  [
+    'max-pods-cut',
+    // A d3en.xlarge has 4 ENIs of 3 IPs, and an m5.xlarge 4 of 15.
+    /d3en.xlarge cut it from 58 to 10\./,
+    () => planGroup(['m5.xlarge', 'm6i.xlarge', 'd3en.xlarge']),
+    () => planGroup(['m5.xlarge', 'm6i.xlarge', 'd3en.xlarge'], { maxPods: 10 }),
+  ],
   // 48 batches of 10 minutes are 8 hours.
-  ['slow-roll', /maxUnavailable: 2\b/, () => sparse(3 * 49), () => sparse(3 * 48)],
+  [
+    'slow-roll',
+    /maxUnavailable: 2\b/,
+    () => planGroup('m5.large', { maxNodes: 3 * 49, maxUnavailable: 1 }),
+    () => planGroup('m5.large', { maxNodes: 3 * 48, maxUnavailable: 1 }),
+  ],
   [
     'slow-roll',
     /25 hours.*maxUnavailable: 4\b/,
-    () => sparse(450),
-    () => planGroup('m5.large', { maxNodes: 450, maxUnavailable: 4 }),
+    () => planGroup('m5.large', { maxNodes: 450, maxUnavailable: 1 }),
+    () => planGroup('m5.large', { maxNodes: 450 }),
   ],
   ['subnet-exhausted', /251/, () => sparse(7, onSubnets(['10.0.0.0/24'])), () => sparse(6, onSubnets(['10.0.0.0/24']))],
   [
@@ -271,8 +290,8 @@ const CASES: [string, RegExp, () => any, () => any][] = [
   [
     'quota-address-usage',
     /64,083/,
-    () => cni(STOCK, 'm5.4xlarge', { maxNodes: 509 }),
-    () => cni(STOCK, 'm5.4xlarge', { maxNodes: 508 }),
+    () => cni(STOCK, 'm5.4xlarge', { maxNodes: 509, maxUnavailable: 2 }),
+    () => cni(STOCK, 'm5.4xlarge', { maxNodes: 508, maxUnavailable: 2 }),
   ],
   ['quota-managed-groups', /needs 33/, () => managedGroups(11), () => managedGroups(10)],
   ['quota-group-nodes', /451/, () => sparse(1351), () => sparse(1350)],
@@ -528,7 +547,7 @@ test('every code has a case', () => {
 
 test('an ordinary cluster has no finding', () => {
   const system = { instanceTypes: ['m7i.large'], minNodes: 3, maxNodes: 6, expectedPods: 15 };
-  const workers = { instanceTypes: ['m5.large'], maxNodes: 450, expectedPods: 4, maxUnavailable: '10%' };
+  const workers = { instanceTypes: ['m5.large'], maxNodes: 450, expectedPods: 4 };
   expect(planOf({ system, workers }).findings).toEqual([]);
 });
 

@@ -39,7 +39,7 @@ test.each<[string, any, object, object]>([
   ['efa-unsupported', 'c5n.18xlarge', { os: 'windows' }, {}],
   ['efa-unsupported', 'hpc6id.32xlarge', { kind: 'karpenter' }, {}],
   ['no-pod-eni', 'p5.48xlarge', {}, { cni: { customNetworking: true } }],
-  ['cni-version', 'p5.48xlarge', {}, { cni: { version: 'v1.18.3' }, conntrack: false }],
+  ['cni-version', 'p5.48xlarge', {}, { cni: { version: 'v1.18.4' }, conntrack: false }],
   ['max-pods-exceeds-addresses', 'p5.48xlarge', { maxPods: 100 }, {}],
 ])('%s for %j with %j and %j', (code, types, group, rest) => {
   expect(codes(efaPlan(types, group, rest), 'error')).toContain(code);

@@ -6,6 +6,7 @@ export const SPEC = {
   kubernetesVersion: '1.35',
   zones: ['us-east-1a', 'us-east-1b', 'us-east-1c'],
   maxTotalNodes: 467,
+  acknowledge: ['gpu-device-plugin'],
   nodeGroups: {
     system: { instanceTypes: ['m7i.large'], minNodes: 3, maxNodes: 6, expectedPods: 15 },
     workers: {

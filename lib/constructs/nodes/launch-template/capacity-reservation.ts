@@ -45,6 +45,14 @@ export function capacityReservationProblems(group: NodeGroupPlan, reservation?: 
   return problems;
 }
 
+/** The pinned provider cannot ask EKS to terminate first, and the reservation's size is not known here. */
+export function capacityReservationWarnings({ kind }: NodeGroupPlan, reservation?: CapacityReservation): Problem[] {
+  if (kind !== 'managed' || !reservation || reservation.capacityBlock) return [];
+  const message = 'EKS launches new nodes before it terminates old ones, so it cannot roll a full reservation.';
+  const remedy = "Keep 2 of its instances free, or use the kind 'self-managed' with `rollingUpdate`.";
+  return [{ path: ['capacityReservation'], message, remedy }];
+}
+
 export function reservationSettings(reservation?: CapacityReservation): LaunchTemplateConfig {
   if (!reservation) return {};
   return {

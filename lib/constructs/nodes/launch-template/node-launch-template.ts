@@ -15,8 +15,8 @@ import { commonFields, resolveCommon, type CommonProps } from '../../common-prop
 import { literal, literalMap } from '../../terraform/escape';
 import { planSchema } from '../../../plan/validation/plan-schema';
 import { checkProps, throwProblems } from '../../validation/check-props';
-import { enforcePlan } from '../../validation/enforce-plan';
-import { reservationSettings } from './capacity-reservation';
+import { enforcePlan, warnOf } from '../../validation/enforce-plan';
+import { capacityReservationWarnings, reservationSettings } from './capacity-reservation';
 import { furtherSecurityGroups, placementGroupName } from './efa-network';
 import { networkInterfaces } from './network-interfaces';
 import { bootstrapOf } from './node-bootstrap';
@@ -90,6 +90,11 @@ export class NodeLaunchTemplate extends Construct {
     warnOfUserData(this, plan, group, props);
     warnOfLocalZones(this, plan, group, props);
     warnOfSecurityGroups(this, plan, group, props);
+    warnOf(
+      this,
+      `Group "${group.name}" of ${plan.name}`,
+      capacityReservationWarnings(group, props.capacityReservation),
+    );
     const { dependsOn } = resolveCommon(this, props);
     const instanceTags = literalMap({ Name: `${plan.name}-${group.name}`, ...props.tags });
     // Terraform must do the encoding, after it has filled the tokens in. Only a local passes any text on unchanged.

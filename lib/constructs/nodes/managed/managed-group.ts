@@ -27,7 +27,7 @@ export function managedGroup(scope: Construct, placed: PlacedGroup, roleArn: str
     nodeGroupNamePrefix: successorPrefix(placed),
     nodeRoleArn: literal(roleArn),
     subnetIds: placed.subnetIds,
-    ...(placed.capacityBlock
+    ...(placed.reservation?.capacityBlock
       ? { capacityType: 'CAPACITY_BLOCK' }
       : {
           instanceTypes: [...placement.instanceTypes],

@@ -51,14 +51,18 @@ function nameAndLifecycle(placed: PlacedGroup): Partial<AutoscalingGroupConfig> 
   return { ...config, namePrefix: successorPrefix(placed), lifecycle };
 }
 
-/** Replaces the nodes after a change of template or types. Each batch is launched before the nodes that it replaces go. */
-function instanceRefresh({ group, placement }: PlacedGroup): AutoscalingGroupConfig['instanceRefresh'] {
+/**
+ * Replaces the nodes after a change of template or types. Each batch is launched before the nodes that it replaces go,
+ * except in a capacity reservation: nothing launches there while it is full.
+ */
+function instanceRefresh({ group, placement, reservation }: PlacedGroup): AutoscalingGroupConfig['instanceRefresh'] {
   if (!group.rollingUpdate) return undefined;
+  const batch = refreshPercent(placement.maxNodes, placement.maxUnavailable);
   return {
     strategy: 'Rolling',
     preferences: {
-      minHealthyPercentage: 100,
-      maxHealthyPercentage: 100 + refreshPercent(placement.maxNodes, placement.maxUnavailable),
+      minHealthyPercentage: reservation ? 100 - batch : 100,
+      maxHealthyPercentage: reservation ? 100 : 100 + batch,
       // Auto Scaling cannot see a node join, so it waits this long before it takes the old one away.
       instanceWarmup: String(group.os === 'windows' ? 900 : 300),
       skipMatching: true,

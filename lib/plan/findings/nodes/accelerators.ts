@@ -7,8 +7,8 @@ import { maxOf } from '../../util/arithmetic';
 import { formatList, formatNumber } from '../../util/format';
 import { finding } from '../codes';
 
-/** The first VPC CNI that leaves `efa-only` ENIs alone. */
-const EFA_ONLY_SINCE = '1.18.4';
+/** The first VPC CNI that leaves `efa-only` ENIs alone, by the EKS User Guide. */
+const EFA_ONLY_SINCE = '1.18.5';
 
 export function acceleratorFindings({ spec, groups }: Model): Finding[] {
   const efaGroups = groups.filter((group) => group.spec.efa);
@@ -83,7 +83,7 @@ function devicePlugin(groups: readonly Group[]): Finding[] {
     `The GPU nodes of ${formatList(gpuGroups.map(({ name }) => `"${name}"`))} need a device plugin, which their AMI ` +
     'lacks. Without it no pod gets a GPU, and Cluster Autoscaler counts them as unready, which can halt it for all groups.';
   const fix =
-    "Install NVIDIA's Helm chart nvidia-device-plugin, as docs/nodes.md shows, and add 'gpu-device-plugin' to " +
-    "`acknowledge`. Or use os 'bottlerocket', which has one.";
+    "Install NVIDIA's Helm chart nvidia-device-plugin, as docs/nodes.md shows, and say so by adding " +
+    "'gpu-device-plugin' to `acknowledge`. Or use os 'bottlerocket', which has one.";
   return [finding('gpu-device-plugin', `${first.path}.instanceTypes`, message, fix)];
 }

@@ -5,7 +5,7 @@ import type { Model } from '../../model';
 import { nodePoolName, nodePoolLimits } from '../../placement/pins';
 import { unsupportedAmi, unsupportedMode, unsupportedEnis } from '../../node/unsupported';
 import type { Finding } from '../../cluster-plan';
-import { fullNodePods, kubeReservedMemoryMiB, networkMaxPods } from '../../node/max-pods';
+import { defaultMaxPods, fullNodePods, kubeReservedMemoryMiB, networkMaxPods } from '../../node/max-pods';
 import { hasTrunk, isXen } from '../../node/eni-layout';
 import type { CniSpec } from '../../spec/cluster-spec';
 import { formatNumber, formatList, listLiteral } from '../../util/format';
@@ -23,6 +23,7 @@ export function groupFindings({ spec: { cni = {} }, groups }: Model): Finding[] 
     ...podFindings(group),
     ...memoryFindings(group),
     ...mixFindings(group),
+    ...maxPodsCut(group),
     ...selectorFindings(group),
     ...warmPoolFindings(group),
   ]);
@@ -158,6 +159,22 @@ function mixFindings(group: Group): Finding[] {
     );
   }
   return [];
+}
+
+/** A type that allows less than this share of another's pods is worth leaving out. */
+const CUTTING_SHARE = 2 / 3;
+
+/** Outside Karpenter, a group's nodes share one max-pods: by default, the lowest among its types. */
+function maxPodsCut({ kind, spec, path, nodeTypes }: Group): Finding[] {
+  if (kind === 'karpenter' || spec.maxPods !== undefined) return [];
+  const alone = ({ type, layout }: GroupType): number => defaultMaxPods(type, layout);
+  const cutting = nodeTypes.filter((each) => alone(each) < CUTTING_SHARE * maxOf(nodeTypes, alone));
+  const others = nodeTypes.filter((each) => !cutting.includes(each));
+  const maxPods = minOf(nodeTypes, (each) => each.maxPods);
+  if (minOf(cutting, alone) !== maxPods) return [];
+  const message = `The group's nodes share one max-pods, and the few IPs of ${names(cutting)} cut it from ${minOf(others, alone)} to ${maxPods}.`;
+  const fix = `Leave ${names(cutting)} out, which replaces running nodes. To keep ${maxPods}, set it as ${path}.maxPods.`;
+  return [finding('max-pods-cut', `${path}.instanceTypes`, message, fix)];
 }
 
 function selectorFindings(group: Group): Finding[] {

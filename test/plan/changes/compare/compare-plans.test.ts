@@ -89,7 +89,10 @@ test('subnet ids that are tokens are no change, whatever their numbers', () => {
 });
 
 test('`efa` gives a managed group other launch templates, which replaces it', () => {
-  const plain = specOf({ gpu: { instanceTypes: ['p4d.24xlarge'], maxNodes: 6, maxPods: 50 } }, { cni: STOCK });
+  const plain = specOf(
+    { gpu: { instanceTypes: ['p4d.24xlarge'], maxNodes: 6, maxPods: 50 } },
+    { cni: STOCK, acknowledge: ['gpu-device-plugin'] },
+  );
   const withEfa = withGroup(plain, 'gpu', { efa: true });
   for (const [from, to] of [
     [plain, withEfa],
