@@ -1,4 +1,11 @@
-import { TerraformElement, TerraformStack, Token, type ITerraformDependable, type TerraformProvider } from 'cdktf';
+import {
+  TerraformElement,
+  TerraformStack,
+  Token,
+  type ITerraformDependable,
+  type TerraformProvider,
+  Lazy,
+} from 'cdktf';
 import type { Construct } from 'constructs';
 import * as v from 'valibot';
 import { type Fields, list, map, optional, orToken, type Schema } from '../plan/validation/schema-parts';
@@ -82,10 +89,38 @@ export function resolveCommon(scope: Construct, props: CommonProps): Common {
   };
 }
 
-/** `depends_on` cannot name another stack's resource, so that becomes a dependency between the stacks. */
-export function inThisStack(scope: Construct, dependsOn?: readonly ITerraformDependable[]): ITerraformDependable[] {
+// `depends_on` cannot name another stack's resource. Such a dependency becomes one between the stacks.
+
+/** Stands for a resource in the `dependsOn` of a user's own resource, in any stack. */
+class PortableDependable implements ITerraformDependable {
+  constructor(readonly resource: TerraformElement) {}
+
+  get fqn(): string {
+    const origin = this.resource.cdktfStack;
+    return Lazy.stringValue({
+      produce: ({ scope }) => {
+        const stack = TerraformStack.of(scope);
+        if (stack === origin) return this.resource.fqn;
+        stack.addDependency(origin);
+        // The list must name something, and this is all that the stack knows of the other.
+        return stack.registerIncomingCrossStackReference(origin).fqn;
+      },
+    });
+  }
+}
+
+/** For the `dependables` of a construct. */
+export function portable(resources: readonly (ITerraformDependable | undefined)[]): ITerraformDependable[] {
+  return resources
+    .filter((each) => each !== undefined)
+    .map((each) => (TerraformElement.isTerraformElement(each) ? new PortableDependable(each) : each));
+}
+
+/** For the `dependsOn` of our own resources: those that are in the stack of `scope`, once each. */
+export function inThisStack(scope: Construct, dependsOn: readonly ITerraformDependable[] = []): ITerraformDependable[] {
   const stack = TerraformStack.of(scope);
-  return [...new Set(dependsOn)].filter((dependency) => {
+  const resources = dependsOn.map((each) => (each instanceof PortableDependable ? each.resource : each));
+  return [...new Set(resources)].filter((dependency) => {
     if (!TerraformElement.isTerraformElement(dependency) || dependency.cdktfStack === stack) return true;
     stack.addDependency(dependency.cdktfStack);
     return false;

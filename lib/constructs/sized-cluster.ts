@@ -50,6 +50,7 @@ import { transaction } from './terraform/transaction';
 import { planAndCheck, under } from './validation/check-props';
 import { enforcePlan, warnOf } from './validation/enforce-plan';
 import type { Wiring } from './wiring';
+import { portable } from './common-props';
 
 /** The spec, and beside it what only a deployment needs. */
 export interface SizedClusterProps extends ClusterSpec, DeploymentOptions {
@@ -140,7 +141,7 @@ export class SizedCluster extends Construct {
     ];
     this.groups = new ClusterGroups(this, plan, props, this.wiring, beforeNodes);
     this.coreDns = this.controlPlane.addCoreDns(this.groups.systemNodes(plan));
-    this.dependables = [this.coreDns, ...this.controlPlane.dependables];
+    this.dependables = portable([this.coreDns, ...this.controlPlane.dependables]);
     if (props.autoscaler !== false) {
       const wiring = { ...this.wiring, plan, dependsOn: this.dependables };
       this.autoscaler = new ClusterAutoscaler(this, 'Autoscaler', { ...props.autoscaler, ...wiring });

@@ -118,7 +118,9 @@ describe('SizedCluster', () => {
     const tf = synth(stack);
     expect(tf.all('aws_vpc')).toEqual([]);
     expect(tf.one('aws_eks_cluster').vpc_config.subnet_ids[1]).toBe('${element(module.vpc.private_subnets, 1)}');
-    expect(tf.one('aws_eks_cluster').depends_on).toContain(tf.addresses('terraform_data')[0]);
+    expect(tf.one('aws_eks_cluster').depends_on).toContain(
+      tf.addresses('terraform_data', (each) => each.lifecycle?.precondition)[0],
+    );
     const waited = tf.before(tf.addresses('aws_eks_node_group')[0]!).flatMap((each) => tf.at(each)?.depends_on ?? []);
     expect(waited).toContain('module.vpc');
   });

@@ -1,4 +1,3 @@
-import { DataAwsIamSessionContext } from '@cdktf/provider-aws/lib/data-aws-iam-session-context';
 import { EksAccessEntry } from '@cdktf/provider-aws/lib/eks-access-entry';
 import { EksAccessPolicyAssociation } from '@cdktf/provider-aws/lib/eks-access-policy-association';
 import { TerraformLocal, Token, type TerraformProvider, type TerraformResourceLifecycle } from 'cdktf';
@@ -12,6 +11,7 @@ import { literal } from '../terraform/escape';
 import { requireJsonSynth } from '../terraform/json-only';
 import { checkProps, idPartSchema, problemIf } from '../validation/check-props';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
+import { Lookup } from '../terraform/lookup';
 
 /** Who administers a cluster. */
 export interface AdminOptions {
@@ -94,10 +94,10 @@ export class ClusterAdmins extends Construct {
 
     if (creatorIsAdmin) {
       // EKS wants the role, not its session.
-      const { issuerArn } = new DataAwsIamSessionContext(this, 'Session', {
-        arn: awsContext(this, provider).callerArn,
-        provider,
-      });
+      const query = { arn: awsContext(this, provider).callerArn };
+      const issuerArn = new Lookup(this, 'Session', 'aws_iam_session_context', { query, provider }).getStringAttribute(
+        'issuer_arn',
+      );
       // A colleague's later apply must not take the entry over.
       this.creator = grant('Creator', issuerArn, { ignoreChanges: ['principal_arn'] });
     }

@@ -1,4 +1,3 @@
-import { DataAwsIamPolicy } from '@cdktf/provider-aws/lib/data-aws-iam-policy';
 import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import { StorageClassV1 } from '@cdktf/provider-kubernetes/lib/storage-class-v1';
 import type { ITerraformDependable, TerraformProvider } from 'cdktf';
@@ -11,7 +10,7 @@ import { addonValues } from '../../render/addons/addon-values';
 import { EBS_ADDON, knownAddon, misspeltAddon } from '../../render/addons/known-addons';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps } from '../common-props';
+import { commonFields, resolveCommon, type CommonProps, portable } from '../common-props';
 import { podIdentityFields, PodIdentityRole, type PodIdentityOptions } from '../iam/pod-identity-role';
 import { awsPolicyArn } from '../iam/policy-attachment';
 import { applyRoleOptions } from '../iam/role';
@@ -25,6 +24,7 @@ import { renamedTo, warnOfIgnoredProps } from '../validation/ignored-props';
 import { enforcePlan } from '../validation/enforce-plan';
 import { warnOfUncountedDaemons } from './daemon-warning';
 import { addonSettingsFields, configuredAddon, type AddonSettings } from './eks-addon';
+import { Lookup } from '../terraform/lookup';
 
 /** How to install one EKS add-on. */
 export interface AddonOptions extends AddonSettings {
@@ -165,7 +165,7 @@ export class Addon extends Construct {
         dependsOn: [this.addon, ...dependsOn],
       });
     }
-    this.dependables = [this.addon, ...(this.storageClass ? [this.storageClass] : [])];
+    this.dependables = portable([this.addon, this.storageClass]);
     warnOfUncountedDaemons(this, plan, name);
   }
 }
@@ -180,8 +180,8 @@ function identityOf(scope: Construct, props: AddonProps): PodIdentityRole | unde
     awsPolicyArn(scope, policy, provider),
   ]);
   if (known?.policyByName) {
-    const { arn } = new DataAwsIamPolicy(scope, 'AwsPolicy', { name: known.policyByName, provider });
-    arns.push([known.policyByName, arn]);
+    const policy = new Lookup(scope, 'AwsPolicy', 'aws_iam_policy', { query: { name: known.policyByName }, provider });
+    arns.push([known.policyByName, policy.getStringAttribute('arn')]);
   }
   return new PodIdentityRole(scope, 'Identity', {
     cluster,

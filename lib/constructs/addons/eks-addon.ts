@@ -1,4 +1,3 @@
-import { DataAwsEksAddonVersion } from '@cdktf/provider-aws/lib/data-aws-eks-addon-version';
 import { EksAddon, type EksAddonConfig } from '@cdktf/provider-aws/lib/eks-addon';
 import type { Precondition, TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
@@ -7,6 +6,7 @@ import { type Fields, map, optional, orToken, type Schema, text } from '../../pl
 import type { Common } from '../common-props';
 import { literal } from '../terraform/escape';
 import { encodedValues } from '../terraform/json';
+import { Lookup } from '../terraform/lookup';
 
 /** An add-on's full version. The empty string counts as no version. */
 export const addonVersionSchema: Schema<string> = orToken(
@@ -40,8 +40,10 @@ export interface VersionQuery {
 }
 
 /** Asks EKS for an add-on's version at each plan, so that the add-on follows an upgrade of the cluster. */
-export function lookUpAddonVersion(scope: Construct, id: string, { postcondition, ...query }: VersionQuery): string {
-  return new DataAwsEksAddonVersion(scope, id, { ...query, lifecycle: postcondition && { postcondition } }).version;
+export function lookUpAddonVersion(scope: Construct, id: string, input: VersionQuery): string {
+  const { addonName, kubernetesVersion, mostRecent, ...config } = input;
+  const query = { addon_name: addonName, kubernetes_version: kubernetesVersion, most_recent: mostRecent };
+  return new Lookup(scope, id, 'aws_eks_addon_version', { ...config, query }).getStringAttribute('version');
 }
 
 /** An add-on whose settings win over those of a self-managed copy, and over edits made with kubectl. */

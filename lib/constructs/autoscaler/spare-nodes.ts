@@ -7,7 +7,7 @@ import { type Problem, SpecError } from '../../plan/validation/problems';
 import { anyText, type Fields, openFields, optional } from '../../plan/validation/schema-parts';
 import { PLACEHOLDER_IMAGES, PLACEHOLDER_PRIORITY, placeholderName } from '../../render/spare-nodes';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, inThisStack, resolveCommon, type CommonProps } from '../common-props';
+import { commonFields, resolveCommon, type CommonProps, inThisStack } from '../common-props';
 import { ownKubernetesProvider } from '../providers/kubernetes-provider';
 import { literal } from '../terraform/escape';
 import { planSchema } from '../../plan/validation/plan-schema';

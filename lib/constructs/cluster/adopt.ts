@@ -1,4 +1,3 @@
-import { DataAwsEksCluster } from '@cdktf/provider-aws/lib/data-aws-eks-cluster';
 import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import type { EksCluster } from '@cdktf/provider-aws/lib/eks-cluster';
 import { Annotations, type TerraformProvider } from 'cdktf';
@@ -15,6 +14,7 @@ import { problemIf } from '../validation/check-props';
 import { warnAtSynth } from '../validation/enforce-plan';
 import { ipFamilyCondition } from './cluster-lookup';
 import type { LogOptions } from './logs';
+import { Lookup } from '../terraform/lookup';
 
 /** A running cluster that another tool made. */
 export interface AdoptOptions {
@@ -58,18 +58,18 @@ export function adoptProblems(plan: ClusterPlan, { roleArn, logRetentionDays }: 
 }
 
 /** Reads the cluster to adopt, and stops `terraform plan` if the spec is not for this cluster as it runs. */
-export function presentCluster(scope: Construct, plan: ClusterPlan, provider?: TerraformProvider): DataAwsEksCluster {
+export function presentCluster(scope: Construct, plan: ClusterPlan, provider?: TerraformProvider): Lookup {
   const behind = `${plan.kubernetesVersion.split('.')[1]} - tonumber(split(".", self.version)[1])`;
   const version = condition(
     `contains([0, 1], ${behind})`,
     `Cluster ${plan.name} runs \${self.version}. Set kubernetesVersion to that, or to the next version to upgrade it.`,
   );
   const postcondition = [ipFamilyCondition(plan), version];
-  return new DataAwsEksCluster(scope, 'Present', { name: plan.name, provider, lifecycle: { postcondition } });
+  return new Lookup(scope, 'Present', 'aws_eks_cluster', { query: { name: plan.name }, provider, postcondition });
 }
 
 /** Imports the cluster, so that Terraform changes only its version and the options that are given. */
-export function adoptCluster(scope: Construct, cluster: EksCluster, present: DataAwsEksCluster, stated: Stated): void {
+export function adoptCluster(scope: Construct, cluster: EksCluster, present: Lookup, stated: Stated): void {
   const unstated = Object.entries({
     'vpc_config[0].endpoint_public_access': stated.publicAccess,
     'vpc_config[0].endpoint_private_access':
@@ -85,7 +85,7 @@ export function adoptCluster(scope: Construct, cluster: EksCluster, present: Dat
   // Running nodes and people may sign in through aws-auth, and the step to `API` cannot be undone.
   const mode = `try(${present.fqn}.access_config[0].authentication_mode, "")`;
   cluster.accessConfig.authenticationMode = `\${${mode} == "API" ? "API" : "API_AND_CONFIG_MAP"}`;
-  new ImportBlock(scope, 'Import', cluster, present.nameInput as string);
+  new ImportBlock(scope, 'Import', cluster, cluster.nameInput as string);
 }
 
 /** Imports an add-on. It keeps its role, and its version and values unless they are given. */

@@ -1,4 +1,3 @@
-import { DataAwsEksCluster } from '@cdktf/provider-aws/lib/data-aws-eks-cluster';
 import type { Precondition, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
@@ -10,6 +9,7 @@ import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps } from '../validation/check-props';
 import { openFields } from '../../plan/validation/schema-parts';
 import { commonFields } from '../common-props';
+import { Lookup } from '../terraform/lookup';
 
 export interface ExistingClusterProps {
   /** The result of `planCluster`. Its `name` says which cluster to look up. */
@@ -40,9 +40,8 @@ export function lookUpCluster(scope: Construct, id: string, props: ExistingClust
         'Switch its authentication mode to API_AND_CONFIG_MAP, or use managed groups.',
     ),
   ].slice(0, needsEntries ? 3 : 2);
-  const cluster = new DataAwsEksCluster(lookup, 'Cluster', { name: plan.name, provider, lifecycle: { postcondition } });
-  const network = cluster.kubernetesNetworkConfig.get(0);
-  return referenceTo(cluster, plan, network, cluster.vpcConfig.get(0).clusterSecurityGroupId);
+  const query = { name: plan.name };
+  return referenceTo(new Lookup(lookup, 'Cluster', 'aws_eks_cluster', { query, provider, postcondition }), plan);
 }
 
 /** For the data source of a cluster. Its IP family is fixed for life. */

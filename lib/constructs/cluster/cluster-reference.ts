@@ -1,8 +1,7 @@
-import type { DataAwsEksCluster } from '@cdktf/provider-aws/lib/data-aws-eks-cluster';
-import type { EksCluster } from '@cdktf/provider-aws/lib/eks-cluster';
 import * as v from 'valibot';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { anyText, type Fields, map, type Schema, textOrEmpty } from '../../plan/validation/schema-parts';
+import type { TerraformDataSource, TerraformResource } from 'cdktf';
 
 /** An EKS cluster, ours or anyone's. Every field may be a token. */
 export interface ClusterReference {
@@ -43,18 +42,14 @@ export const clusterReferenceSchema: Schema<ClusterReference> = v.looseObject(re
 // An id that is undefined falls back on the one in the spec.
 export const subnetIdsSchema = map(anyText, v.nullish(textOrEmpty)) as Schema<SubnetIds>;
 
-/** Refers to a cluster resource or data source. The two reach their nested blocks differently, so the caller does that. */
-export function referenceTo(
-  cluster: EksCluster | DataAwsEksCluster,
-  plan: ClusterPlan,
-  network: { readonly serviceIpv4Cidr: string; readonly serviceIpv6Cidr: string },
-  securityGroupId: string,
-): ClusterReference {
+/** Refers to an `aws_eks_cluster` resource or data source. */
+export function referenceTo(cluster: TerraformResource | TerraformDataSource, plan: ClusterPlan): ClusterReference {
+  const family = plan.cni.ipMode === 'ipv6' ? 'ipv6' : 'ipv4';
   return {
-    name: cluster.name,
-    endpoint: cluster.endpoint,
-    certificateAuthority: cluster.certificateAuthority.get(0).data,
-    serviceCidr: plan.cni.ipMode === 'ipv6' ? network.serviceIpv6Cidr : network.serviceIpv4Cidr,
-    securityGroupId,
+    name: cluster.getStringAttribute('name'),
+    endpoint: cluster.getStringAttribute('endpoint'),
+    certificateAuthority: cluster.getStringAttribute('certificate_authority[0].data'),
+    serviceCidr: cluster.getStringAttribute(`kubernetes_network_config[0].service_${family}_cidr`),
+    securityGroupId: cluster.getStringAttribute('vpc_config[0].cluster_security_group_id'),
   };
 }

@@ -1,5 +1,3 @@
-import { DataAwsEksCluster } from '@cdktf/provider-aws/lib/data-aws-eks-cluster';
-import { DataAwsEksClusters } from '@cdktf/provider-aws/lib/data-aws-eks-clusters';
 import type { IamRole } from '@cdktf/provider-aws/lib/iam-role';
 import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { TerraformLocal, Token, type ITerraformDependable } from 'cdktf';
@@ -11,6 +9,7 @@ import { attachPolicies } from '../iam/policy-attachment';
 import { iamRole } from '../iam/role';
 import { condition } from '../terraform/conditions';
 import { literal } from '../terraform/escape';
+import { Lookup } from '../terraform/lookup';
 
 /** The role under which EKS runs a cluster. */
 export interface ClusterRole {
@@ -43,17 +42,17 @@ export function newClusterRole(scope: Construct, plan: ClusterPlan, common: Comm
 export function givenClusterRole(scope: Construct, plan: ClusterPlan, common: Common, roleArn: string): ClusterRole {
   const { provider, dependsOn = [] } = common;
   const arn = new TerraformLocal(scope, 'RoleArn', literal(roleArn)).asString;
-  const { names } = new DataAwsEksClusters(scope, 'Clusters', { provider });
+  const names = new Lookup(scope, 'Clusters', 'aws_eks_clusters', { provider }).getStringAttribute('names');
   const sameRole = condition(
     `self.role_arn == ${arn}`,
     `Cluster ${plan.name} runs under \${self.role_arn}, and another role would replace it. Set roleArn to that role, ` +
       'or remove roleArn if this stack made it.',
   );
-  const present = new DataAwsEksCluster(scope, 'PresentRole', {
-    name: plan.name,
-    count: Token.asNumber(Token.asAny(`\${contains(${Token.asString(names)}, "${plan.name}") ? 1 : 0}`)),
+  const present = new Lookup(scope, 'PresentRole', 'aws_eks_cluster', {
+    query: { name: plan.name },
+    count: Token.asNumber(Token.asAny(`\${contains(${names}, "${plan.name}") ? 1 : 0}`)),
     provider,
-    lifecycle: { postcondition: [sameRole] },
+    postcondition: [sameRole],
   });
   return { arn: literal(roleArn), dependables: [...dependsOn, present] };
 }

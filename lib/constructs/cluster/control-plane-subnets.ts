@@ -1,10 +1,10 @@
-import { DataAwsAvailabilityZone } from '@cdktf/provider-aws/lib/data-aws-availability-zone';
 import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { REFUSED_ZONE_IDS } from '../../plan/network/zones';
 import { condition } from '../terraform/conditions';
 import { constructError } from '../validation/enforce-plan';
+import { Lookup } from '../terraform/lookup';
 
 /** The subnet for the control plane's ENIs in each of its zones: one set apart for it, or else a node subnet. */
 export function controlPlaneSubnets(scope: Construct, plan: ClusterPlan): SubnetPlan[] {
@@ -29,9 +29,9 @@ export function checkZoneId(scope: Construct, zone: string, provider?: Terraform
     `${zone} is \${self.zone_id} in this account, where EKS refuses a control plane. ` +
       'Set network.controlPlaneZones to two other zones.',
   );
-  return new DataAwsAvailabilityZone(scope, `zone-${zone}`, {
-    name: zone,
+  return new Lookup(scope, `zone-${zone}`, 'aws_availability_zone', {
+    query: { name: zone },
     provider,
-    lifecycle: { postcondition: [allowed] },
+    postcondition: [allowed],
   });
 }

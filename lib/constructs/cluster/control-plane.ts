@@ -13,7 +13,7 @@ import { allowPrivateAccess, publicCidrs } from '../access/api-access';
 import { ClusterAdmins } from '../access/cluster-admins';
 import { CORE_ADDONS, coreAddonsSchema, type CoreAddonName, type CoreAddons } from '../addons/core-addons';
 import { configuredAddon } from '../addons/eks-addon';
-import { commonFields, inThisStack, resolveCommon, type Common, type CommonProps } from '../common-props';
+import { commonFields, resolveCommon, type Common, type CommonProps, inThisStack, portable } from '../common-props';
 import { applyRoleOptions } from '../iam/role';
 import { checkSubnets, subnetIdOf } from '../network/subnet-check';
 import { checkRegion } from '../providers/aws-provider';
@@ -110,7 +110,10 @@ export class ControlPlane extends Construct {
 
     if (adopt) {
       const present = presentCluster(this, plan, provider);
-      this.cluster = this.buildCluster({ arn: present.roleArn, dependables: common.dependsOn ?? [] });
+      this.cluster = this.buildCluster({
+        arn: present.getStringAttribute('role_arn'),
+        dependables: common.dependsOn ?? [],
+      });
       adoptCluster(this, this.cluster, present, props);
     } else {
       const role = roleArn
@@ -121,8 +124,7 @@ export class ControlPlane extends Construct {
       this.cluster = this.buildCluster({ ...role, dependables: [...role.dependables, this.ownLogGroup] });
       warnOfPlainImport(this, this.cluster);
     }
-    const { kubernetesNetworkConfig, vpcConfig } = this.cluster;
-    this.reference = referenceTo(this.cluster, plan, kubernetesNetworkConfig, vpcConfig.clusterSecurityGroupId);
+    this.reference = referenceTo(this.cluster, plan);
 
     this.privateAccessRule = allowPrivateAccess(this, this.reference.securityGroupId, props);
     // Whoever adopts a cluster usually has an entry already, and EKS refuses a second.
@@ -148,12 +150,12 @@ export class ControlPlane extends Construct {
     }
     this.kubeProxy = this.addon(this, 'kube-proxy');
     this.podIdentityAgent = this.addon(this, 'eks-pod-identity-agent');
-    this.dependables = [
+    this.dependables = portable([
       this.kubeProxy,
       this.podIdentityAgent,
       ...[this.admins.creator, ...Object.values(this.admins.named)].map((admin) => admin?.policyAssociation),
       this.privateAccessRule,
-    ].filter((each) => each !== undefined);
+    ]);
   }
 
   /** The role under which EKS runs the cluster. Throws with `roleArn` or `adopt`: use `cluster.roleArn` then. */

@@ -1,5 +1,4 @@
 import { ConfigMapV1Data } from '@cdktf/provider-kubernetes/lib/config-map-v1-data';
-import { DataKubernetesResource } from '@cdktf/provider-kubernetes/lib/data-kubernetes-resource';
 import { Env } from '@cdktf/provider-kubernetes/lib/env';
 import { Manifest } from '@cdktf/provider-kubernetes/lib/manifest';
 import type { Precondition, TerraformProvider } from 'cdktf';
@@ -8,7 +7,7 @@ import type { ClusterPlan, CniPlan } from '../../plan/cluster-plan';
 import { MODE_SWITCHES, POD_ENI_INIT_ENV, POOL_DEFAULTS, windowsConfigMap } from '../../render/cni-values';
 import { openFields, optional } from '../../plan/validation/schema-parts';
 import { subnetIdsSchema, type SubnetIds } from '../cluster/cluster-reference';
-import { commonFields, inThisStack, type CommonProps } from '../common-props';
+import { commonFields, type CommonProps, inThisStack } from '../common-props';
 import { podSubnetIds } from '../network/subnet-check';
 import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, providerSchema } from '../validation/check-props';
@@ -16,6 +15,7 @@ import { enforcePlan } from '../validation/enforce-plan';
 import { copiesTimeouts } from './cni-addon';
 import { condition } from '../terraform/conditions';
 import { literal } from '../terraform/escape';
+import { Lookup } from '../terraform/lookup';
 
 const DAEMON_SET = {
   apiVersion: 'apps/v1',
@@ -62,10 +62,10 @@ export class AwsNodeSettings extends Construct {
     const { cni } = plan;
     const dependsOn = inThisStack(this, props.dependsOn);
     const podSubnets = podSubnetIds(this, plan, props.subnetIds);
-    const present = new DataKubernetesResource(this, 'Present', {
-      ...DAEMON_SET,
+    const present = new Lookup(this, 'Present', 'kubernetes_resource', {
+      query: { api_version: DAEMON_SET.apiVersion, kind: DAEMON_SET.kind, metadata: { ...DAEMON_SET.metadata } },
       provider,
-      lifecycle: { postcondition: agreesWith(cni) },
+      postcondition: agreesWith(cni),
     });
     const eniConfig = (name: string, subnet: string): Manifest =>
       new Manifest(this, `eni-config-${name}`, {

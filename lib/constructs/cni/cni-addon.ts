@@ -1,4 +1,3 @@
-import { DataAwsEksAddon } from '@cdktf/provider-aws/lib/data-aws-eks-addon';
 import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import type { Precondition } from 'cdktf';
 import type { Construct } from 'constructs';
@@ -13,6 +12,7 @@ import { literal } from '../terraform/escape';
 import { ImportBlock } from '../terraform/import-block';
 import { keptValue } from '../terraform/terraform-data';
 import { constructError } from '../validation/enforce-plan';
+import { Lookup } from '../terraform/lookup';
 
 const CNI_ADDON = 'vpc-cni';
 
@@ -43,16 +43,13 @@ export function createCniAddon(scope: Construct, input: CniAddonInput): EksAddon
 export function adoptCniAddon(scope: Construct, input: CniAddonInput): EksAddon {
   const { version } = input.plan.cni;
   const clusterName = literal(input.clusterName);
-  const present = new DataAwsEksAddon(scope, 'Present', {
-    addonName: CNI_ADDON,
-    clusterName,
+  const present = new Lookup(scope, 'Present', 'aws_eks_addon', {
+    query: { addon_name: CNI_ADDON, cluster_name: clusterName },
     provider: input.provider,
-    lifecycle: {
-      postcondition: [
-        losesNoValue(input.values),
-        ...(version === undefined ? [copiesTimeouts('self.addon_version')] : []),
-      ],
-    },
+    postcondition: [
+      losesNoValue(input.values),
+      ...(version === undefined ? [copiesTimeouts('self.addon_version')] : []),
+    ],
   });
   const adopted = cniAddon(
     scope,

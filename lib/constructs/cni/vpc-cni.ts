@@ -7,7 +7,7 @@ import { anyText, type Fields, oneOf, openFields, optional } from '../../plan/va
 import { cniAddonValues, extraCniValuesSchema } from '../../render/cni-values';
 import { reviewMultiNic } from '../../render/multi-nic';
 import { clusterWith, subnetIdsSchema, type ClusterReference, type SubnetIds } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps } from '../common-props';
+import { commonFields, resolveCommon, type CommonProps, portable } from '../common-props';
 import { checkSubnets, podSubnetIds } from '../network/subnet-check';
 import { checkRegion } from '../providers/aws-provider';
 import { ownKubernetesProvider } from '../providers/kubernetes-provider';
@@ -97,7 +97,7 @@ export class VpcCni extends Construct {
     const common = resolveCommon(this, props);
 
     if (mode === 'stated') {
-      this.dependables = props.dependsOn ?? [];
+      this.dependables = portable(props.dependsOn ?? []);
       return;
     }
     const dependsOn = [...(common.dependsOn ?? []), ...checkSubnets(this, plan, subnetIds, provider)];
@@ -105,12 +105,12 @@ export class VpcCni extends Construct {
       const kubernetesProvider =
         props.kubernetesProvider ?? ownKubernetesProvider(this, cluster, plan.region, provider);
       this.settings = new AwsNodeSettings(this, 'Settings', { plan, subnetIds, kubernetesProvider, dependsOn });
-      this.dependables = [this.settings.env, ...(this.settings.windows ? [this.settings.windows] : [])];
+      this.dependables = portable([this.settings.env, this.settings.windows]);
     } else {
       const values = cniAddonValues(plan.cni, plan.region, podSubnetIds(this, plan, subnetIds), props.values);
       const input = { ...common, dependsOn, plan, clusterName: cluster.name, values, keepVersion: props.keepVersion };
       this.addon = mode === 'adopt-addon' ? adoptCniAddon(this, input) : createCniAddon(this, input);
-      this.dependables = [this.addon];
+      this.dependables = portable([this.addon]);
     }
   }
 

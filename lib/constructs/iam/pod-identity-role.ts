@@ -23,7 +23,7 @@ import {
 import { holdsToken } from '../../plan/validation/tokens';
 import { allow, podIdentityTrust } from '../../render/iam/cluster-policies';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps } from '../common-props';
+import { commonFields, resolveCommon, type CommonProps, portable } from '../common-props';
 import { literal } from '../terraform/escape';
 import { policyJson } from '../terraform/json';
 import { requireJsonSynth } from '../terraform/json-only';
@@ -161,7 +161,7 @@ export class PodIdentityRole extends Construct {
       provider,
       tags,
     });
-    this.dependables = [this.association, ...(this.policy ? [this.policy] : []), ...this.policyAttachments];
+    this.dependables = portable([this.association, this.policy, ...this.policyAttachments]);
   }
 }
 

@@ -22,7 +22,7 @@ import {
   orToken,
   text,
 } from '../../plan/validation/schema-parts';
-import { commonFields, resolveCommon, type CommonProps } from '../common-props';
+import { commonFields, resolveCommon, type CommonProps, portable } from '../common-props';
 import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, problemIf, under } from '../validation/check-props';
 import { enforcePlan } from '../validation/enforce-plan';
@@ -209,12 +209,12 @@ export class SizedVpc extends Construct {
       this.interfaceEndpoints = new InterfaceEndpoints(this, 'Endpoints', { ...part, services });
     }
 
-    this.dependables = [
+    this.dependables = portable([
       ...this.routes.dependables,
       this.s3Endpoint,
       ...Object.values(this.interfaceEndpoints?.endpoints ?? {}),
       ...Object.values(reservations),
-    ];
+    ]);
   }
 }
 

@@ -1,4 +1,3 @@
-import { DataAwsSubnet } from '@cdktf/provider-aws/lib/data-aws-subnet';
 import {
   TerraformStack,
   type ITerraformDependable,
@@ -15,6 +14,7 @@ import { condition, conditionHolder } from '../terraform/conditions';
 import { constructError } from '../validation/enforce-plan';
 import { literal } from '../terraform/escape';
 import { onCommit } from '../terraform/transaction';
+import { Lookup } from '../terraform/lookup';
 
 /** The id of one of the plan's subnets: from `subnetIds`, else as the spec states it. */
 export function subnetIdOf(scope: Construct, subnet: SubnetPlan, subnetIds?: SubnetIds): string {
@@ -62,7 +62,7 @@ function statedId(subnet: SubnetPlan, subnetIds?: SubnetIds): string | undefined
 
 class SubnetCheck extends Construct {
   readonly holder: TerraformResource;
-  private readonly checked = new Map<string, { subnet: SubnetPlan; real: DataAwsSubnet }>();
+  private readonly checked = new Map<string, { subnet: SubnetPlan; real: Lookup }>();
 
   constructor(
     scope: Construct,
@@ -80,7 +80,8 @@ class SubnetCheck extends Construct {
     if (earlier && (earlier.subnet === subnet || earlier.subnet.worstCase > subnet.worstCase)) return;
     // Two plans for one cluster may give the same key to different subnets.
     const name = this.node.tryFindChild(subnet.key) ? `${subnet.key}--${this.checked.size}` : subnet.key;
-    const real = earlier?.real ?? new DataAwsSubnet(this, name, { id: literal(id), provider: this.provider });
+    const real =
+      earlier?.real ?? new Lookup(this, name, 'aws_subnet', { query: { id: literal(id) }, provider: this.provider });
     this.checked.set(key, { subnet, real });
     this.holder.lifecycle = {
       precondition: [...this.checked.values()].flatMap((each) => conditions(each.subnet, each.real)),
@@ -88,26 +89,26 @@ class SubnetCheck extends Construct {
   }
 }
 
-function conditions(subnet: SubnetPlan, real: DataAwsSubnet): Precondition[] {
+function conditions(subnet: SubnetPlan, real: Lookup): Precondition[] {
+  const [id, block, realZone] = ['id', 'cidr_block', 'availability_zone'].map((key) => real.getStringAttribute(key));
   const { zone, cidr, requiredPrefixLength } = subnet;
-  const named = `Subnet ${real.id} (${real.cidrBlock})`;
+  const named = `Subnet ${id} (${block})`;
   const correct = 'Correct it in network.subnets.';
   return [
-    condition(
-      `${real.availabilityZone} == "${zone}"`,
-      `${named} is in ${real.availabilityZone}, not ${zone}. ${correct}`,
-    ),
-    ...(cidr ? [condition(`${real.cidrBlock} == "${cidr}"`, `${named} was planned as ${cidr}. ${correct}`)] : []),
-    ...(!cidr && requiredPrefixLength !== undefined ? [capacity(subnet, real, requiredPrefixLength)] : []),
+    condition(`${realZone} == "${zone}"`, `${named} is in ${realZone}, not ${zone}. ${correct}`),
+    ...(cidr ? [condition(`${block} == "${cidr}"`, `${named} was planned as ${cidr}. ${correct}`)] : []),
+    ...(!cidr && requiredPrefixLength !== undefined
+      ? [capacity(subnet, `${id} (${block})`, `${block}`, requiredPrefixLength)]
+      : []),
   ];
 }
 
-function capacity({ worstCase, prefixBlocks }: SubnetPlan, real: DataAwsSubnet, length: number): Precondition {
-  const realLength = `tonumber(split("/", ${real.cidrBlock})[1])`;
+function capacity({ worstCase, prefixBlocks }: SubnetPlan, named: string, block: string, length: number): Precondition {
+  const realLength = `tonumber(split("/", ${block})[1])`;
   const blocks = prefixBlocks ? `, as ${formatNumber(prefixBlocks.worstCase)} free aligned /28s` : '';
   return condition(
     `${realLength} <= ${length}`,
-    `${real.id} (${real.cidrBlock}) has \${pow(2, 32 - ${realLength}) - ${AWS_RESERVED}} usable addresses. ` +
+    `${named} has \${pow(2, 32 - ${realLength}) - ${AWS_RESERVED}} usable addresses. ` +
       `The worst case needs ${formatNumber(worstCase)} addresses${blocks}, with full nodes and an upgrade under way: ` +
       `a /${length} or larger. Use a larger subnet, or lower maxNodes or maxPods. ` +
       'Give its cidr in network.subnets to have the limits that fit worked out.',

@@ -1,5 +1,3 @@
-import { DataAwsAvailabilityZone } from '@cdktf/provider-aws/lib/data-aws-availability-zone';
-import { DataAwsNetworkInterface } from '@cdktf/provider-aws/lib/data-aws-network-interface';
 import { Ec2TransitGatewayVpcAttachment } from '@cdktf/provider-aws/lib/ec2-transit-gateway-vpc-attachment';
 import { Route } from '@cdktf/provider-aws/lib/route';
 import type { RouteTable } from '@cdktf/provider-aws/lib/route-table';
@@ -17,6 +15,7 @@ import { literal } from '../terraform/escape';
 import { problemIf } from '../validation/check-props';
 import { subnetIdOf } from './subnet-check';
 import { cidrId, inVpc, regionalControlPlaneSubnets, type VpcPartProps } from './vpc-part';
+import { Lookup } from '../terraform/lookup';
 
 export const EVERYWHERE = '0.0.0.0/0';
 
@@ -126,16 +125,15 @@ function eniInParentZone(
     `contains(${JSON.stringify(attached)}, self.parent_zone_name)`,
     `${zone} reaches a transit gateway only through its parent zone, \${self.parent_zone_name}. Append that to zones.`,
   );
-  const { parentZoneName } = new DataAwsAvailabilityZone(scope, `parent-${zone}`, {
-    name: zone,
+  const parent = new Lookup(scope, `parent-${zone}`, 'aws_availability_zone', {
+    query: { name: zone },
     provider,
-    lifecycle: { postcondition: [hasParent] },
+    postcondition: [hasParent],
   });
-  return new DataAwsNetworkInterface(scope, `transit-eni-${zone}`, {
-    provider,
-    filter: [
-      { name: 'description', values: [`*${attachment.id}`] },
-      { name: 'availability-zone', values: [parentZoneName] },
-    ],
-  }).id;
+  const filter = [
+    { name: 'description', values: [`*${attachment.id}`] },
+    { name: 'availability-zone', values: [parent.getStringAttribute('parent_zone_name')] },
+  ];
+  const eni = new Lookup(scope, `transit-eni-${zone}`, 'aws_network_interface', { query: { filter }, provider });
+  return eni.getStringAttribute('id');
 }

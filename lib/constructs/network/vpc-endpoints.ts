@@ -1,4 +1,3 @@
-import { DataAwsVpcEndpointService } from '@cdktf/provider-aws/lib/data-aws-vpc-endpoint-service';
 import { SecurityGroup } from '@cdktf/provider-aws/lib/security-group';
 import { VpcEndpoint } from '@cdktf/provider-aws/lib/vpc-endpoint';
 import { Construct } from 'constructs';
@@ -9,6 +8,7 @@ import { checkProps, problemIf, under } from '../validation/check-props';
 import { enforcePlan } from '../validation/enforce-plan';
 import { subnetIdOf } from './subnet-check';
 import { inVpc, regionalControlPlaneSubnets, vpcPartFields, type VpcPartProps } from './vpc-part';
+import { Lookup } from '../terraform/lookup';
 
 // In these regions only some services' names start with com.amazonaws, so each is looked up.
 const IRREGULAR_REGIONS = /^(cn-|eusc-|[a-z]+-iso)/;
@@ -95,10 +95,11 @@ export class InterfaceEndpoints extends Construct {
 
   private serviceName({ plan, provider }: VpcPartProps, service: string): string {
     if (!IRREGULAR_REGIONS.test(plan.region)) return `com.amazonaws.${plan.region}.${service}`;
-    return new DataAwsVpcEndpointService(this, `Service-${service}`, {
-      serviceType: 'Interface',
+    const query = {
+      service_type: 'Interface',
       filter: [{ name: 'service-name', values: [`*.${plan.region}.${service}`] }],
-      provider,
-    }).serviceName;
+    };
+    const found = new Lookup(this, `Service-${service}`, 'aws_vpc_endpoint_service', { query, provider });
+    return found.getStringAttribute('service_name');
   }
 }

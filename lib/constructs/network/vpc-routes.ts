@@ -23,6 +23,7 @@ import {
   type TransitGatewayOptions,
 } from './transit-gateway';
 import { inVpc, vpcPartFields, type VpcPartProps } from './vpc-part';
+import { portable } from '../common-props';
 
 const ANY_IPV4 = { destinationCidrBlock: '0.0.0.0/0' };
 const ANY_IPV6 = { destinationIpv6CidrBlock: '::/0' };
@@ -136,11 +137,11 @@ export class VpcRoutes extends Construct {
     this.transitGatewayAttachment = transit?.attachment;
 
     const usedByNodes = members.filter(({ subnet }) => subnet.role === 'node' || subnet.role === 'pod');
-    this.dependables = [
+    this.dependables = portable([
       ...usedByNodes.map(({ association }) => association),
       ...Object.entries(this.privateRouteTables).flatMap(([zone, each]) => this.routesOut(zone, each)),
       ...(transit?.routes ?? []),
-    ];
+    ]);
   }
 
   private associate(subnet: SubnetPlan): Member {

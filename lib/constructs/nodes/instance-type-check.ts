@@ -1,9 +1,8 @@
-import { DataAwsEc2InstanceType } from '@cdktf/provider-aws/lib/data-aws-ec2-instance-type';
-import { DataAwsEc2InstanceTypeOfferings } from '@cdktf/provider-aws/lib/data-aws-ec2-instance-type-offerings';
 import type { ITerraformDependable, Postcondition } from 'cdktf';
 import { Construct } from 'constructs';
 import type { NamedInstanceType, NodeGroupPlan } from '../../plan/cluster-plan';
 import type { CommonProps } from '../common-props';
+import { Lookup } from '../terraform/lookup';
 
 export interface InstanceTypeCheckProps extends Pick<CommonProps, 'provider'> {
   readonly group: NodeGroupPlan;
@@ -24,24 +23,26 @@ export class InstanceTypeCheck extends Construct {
 
     const offerings = group.zones.map(
       (zone) =>
-        new DataAwsEc2InstanceTypeOfferings(this, zone, {
+        new Lookup(this, zone, 'aws_ec2_instance_type_offerings', {
           provider,
-          locationType: 'availability-zone',
-          filter: [
-            { name: 'location', values: [zone] },
-            { name: 'instance-type', values: names },
-          ],
-          lifecycle: { postcondition: [offered(group.name, zone, names)] },
+          query: {
+            location_type: 'availability-zone',
+            filter: [
+              { name: 'location', values: [zone] },
+              { name: 'instance-type', values: names },
+            ],
+          },
+          postcondition: [offered(group.name, zone, names)],
         }),
     );
     this.dependables = group.instanceTypes.map(
       (type) =>
-        new DataAwsEc2InstanceType(this, type.name, {
+        new Lookup(this, type.name, 'aws_ec2_instance_type', {
           provider,
-          instanceType: type.name,
+          query: { instance_type: type.name },
           // For a type that the region lacks, the offerings' message is clearer than the provider's.
           dependsOn: offerings,
-          lifecycle: { postcondition: matchesCatalog(type) },
+          postcondition: matchesCatalog(type),
         }),
     );
   }

@@ -11,7 +11,7 @@ import { flag, oneOf, openFields, optional, text } from '../../plan/validation/s
 import { ipv6CniPolicy, nodeManagedPolicies, nodeTrustPolicy } from '../../render/iam/node-policies';
 import { sortedEntries } from '../../render/sorted';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps } from '../common-props';
+import { commonFields, resolveCommon, type CommonProps, portable } from '../common-props';
 import { attachPolicies } from '../iam/policy-attachment';
 import { awsContext } from '../providers/aws-context';
 import { literal } from '../terraform/escape';
@@ -113,8 +113,6 @@ export class NodeRole extends Construct {
         type: entryType,
       });
     }
-    this.dependables = [...this.policyAttachments, this.ipv6CniPolicy, this.accessEntry].filter(
-      (each) => each !== undefined,
-    );
+    this.dependables = portable([...this.policyAttachments, this.ipv6CniPolicy, this.accessEntry]);
   }
 }

@@ -13,7 +13,7 @@ describe('the check of existing subnets', () => {
   const unknown = SPEC.zones.map((zone) => ({ zone, id: `subnet-${zone}` }));
   const conditionsOf = (stack: TerraformStack) =>
     synth(stack)
-      .one('terraform_data')
+      .one('terraform_data', (each) => each.lifecycle?.precondition)
       .lifecycle.precondition.map((each: any) => each.condition.replace(/data\.aws_subnet\.[\w-]+/g, 'real'));
 
   test('protects a NodeGroup used alone, once for all groups', () => {

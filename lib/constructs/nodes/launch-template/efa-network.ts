@@ -1,4 +1,3 @@
-import { DataAwsSecurityGroup } from '@cdktf/provider-aws/lib/data-aws-security-group';
 import { PlacementGroup } from '@cdktf/provider-aws/lib/placement-group';
 import { SecurityGroup } from '@cdktf/provider-aws/lib/security-group';
 import { Fn, TerraformLocal, TerraformStack, Token } from 'cdktf';
@@ -9,6 +8,7 @@ import type { ClusterReference } from '../../cluster/cluster-reference';
 import type { CommonProps } from '../../common-props';
 import { literal, literalMap } from '../../terraform/escape';
 import type { NodeOptions } from '../node-options';
+import { Lookup } from '../../terraform/lookup';
 
 interface EfaInput extends NodeOptions, Pick<CommonProps, 'provider'> {
   readonly plan: ClusterPlan;
@@ -58,14 +58,15 @@ class EfaNetwork extends Construct {
     const { plan, cluster, provider, tags } = input;
     // A direct reference would put off the look-up while the cluster has changes, and so replace the security group.
     const clusterGroupId = new TerraformLocal(this, 'ClusterGroupId', literal(cluster.securityGroupId));
-    const { vpcId } = new DataAwsSecurityGroup(this, 'ClusterGroup', { provider, id: clusterGroupId.asString });
+    const query = { id: clusterGroupId.asString };
+    const clusterGroup = new Lookup(this, 'ClusterGroup', 'aws_security_group', { provider, query });
     // EFA traffic has no IP addresses, so only a rule that names the group itself lets it through, in both directions.
     const withItself = [{ description: 'EFA', protocol: '-1', fromPort: 0, toPort: 0, selfAttribute: true }];
     this.securityGroup = new SecurityGroup(this, 'SecurityGroup', {
       provider,
       namePrefix: `${uniqueName(['efa', plan.name, group.name], 99)}-`,
       description: 'EFA traffic between the nodes of one group',
-      vpcId,
+      vpcId: clusterGroup.getStringAttribute('vpc_id'),
       ingress: withItself,
       egress: withItself,
       tags: literalMap(tags),

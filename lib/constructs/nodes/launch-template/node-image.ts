@@ -1,4 +1,3 @@
-import { DataAwsSsmParameter } from '@cdktf/provider-aws/lib/data-aws-ssm-parameter';
 import type { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan } from '../../../plan/cluster-plan';
 import { imageParameter } from '../../../render/nodes/ami';
@@ -6,6 +5,7 @@ import type { CommonProps } from '../../common-props';
 import { literal } from '../../terraform/escape';
 import { keptValue } from '../../terraform/terraform-data';
 import type { NodeOptions } from '../node-options';
+import { Lookup } from '../../terraform/lookup';
 
 /** The user's AMI, or a look-up of the EKS AMI. */
 export function imageIdOf(
@@ -36,10 +36,8 @@ export function lookUpImage(
   options: NodeOptions & CommonProps,
 ): string {
   // `value` is marked sensitive, which would hide a change of AMI in Terraform's plan.
-  const { insecureValue } = new DataAwsSsmParameter(scope, id, {
-    provider: options.provider,
-    name: literal(parameter),
-  });
+  const config = { provider: options.provider, query: { name: literal(parameter) } };
+  const insecureValue = new Lookup(scope, id, 'aws_ssm_parameter', config).getStringAttribute('insecure_value');
   if (!keepsImage(options)) return insecureValue;
   return keptValue(scope, `Kept${id}`, insecureValue, [parameter, options.keepImage as string]);
 }

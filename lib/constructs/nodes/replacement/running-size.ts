@@ -1,9 +1,8 @@
-import { DataAwsAutoscalingGroup } from '@cdktf/provider-aws/lib/data-aws-autoscaling-group';
-import { DataAwsAutoscalingGroups } from '@cdktf/provider-aws/lib/data-aws-autoscaling-groups';
 import { TerraformLocal, Token, type TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../../plan/cluster-plan';
 import { groupSelectorTags } from '../../../render/nodes/labels-and-tags';
+import { Lookup } from '../../terraform/lookup';
 
 /** The size that a new managed group or Auto Scaling group of the placement starts at. */
 export type StartSize = (scope: Construct, placement: Placement, subnetIds: readonly string[]) => number;
@@ -21,8 +20,8 @@ export function runningSize(
   // By the plan's name, which is no token: Terraform must be able to read this before the cluster exists.
   const tags = Object.entries(groupSelectorTags(plan.name, group.name));
   const filter = tags.map(([key, value]) => ({ name: `tag:${key}`, values: [value] }));
-  const found = new DataAwsAutoscalingGroups(scope, 'RunningNames', { provider, filter });
-  const running = new DataAwsAutoscalingGroup(scope, 'Running', { provider, name: '${each.key}' });
+  const found = new Lookup(scope, 'RunningNames', 'aws_autoscaling_groups', { provider, query: { filter } });
+  const running = new Lookup(scope, 'Running', 'aws_autoscaling_group', { provider, query: { name: '${each.key}' } });
   running.addOverride('for_each', `\${toset(${found.fqn}.names)}`);
 
   return (place, { minNodes, maxNodes }, subnetIds) => {
