@@ -6,7 +6,6 @@ import type { Problem } from '../plan/validation/problems';
 import { either, type Fields, fields, flag, map, optional, type Schema } from '../plan/validation/schema-parts';
 import { systemHosts } from '../render/system-pods';
 import { autoscalerFields, autoscalerProblems, type AutoscalerOptions } from './autoscaler/cluster-autoscaler';
-import { privateCidrs } from './access/api-access';
 import { ingressProblems, ingressRulesSchema, type IngressRule } from './access/node-ingress';
 import type { AddonOptions } from './addons/addon';
 import { clusterAddonProblems, clusterAddonsSchema } from './addons/cluster-addons';
@@ -116,7 +115,6 @@ export function deploymentProblems(
   const { vpc, controlPlane, autoscaler } = options;
   // An override or an add-on's values can lower the requests, which cannot be seen from here.
   const checksRoom = !options.acknowledge?.includes('no-room-for-pods');
-  const apiCidrs = isSound('controlPlane') ? privateCidrs(plan, controlPlane ?? {}) : [];
   const rules: [(keyof DeploymentOptions)[], () => Problem[]][] = [
     [[], () => systemNodeProblems(plan)],
     [[], () => (checksRoom ? systemRoomProblems(systemHosts(plan), autoscaler !== false) : [])],
@@ -128,7 +126,7 @@ export function deploymentProblems(
       ['addons', 'controlPlane'],
       () => under(['addons'], clusterAddonProblems(options.addons, controlPlane?.addonVersions)),
     ],
-    [['nodeIngress'], () => under(['nodeIngress'], ingressProblems(options.nodeIngress, apiCidrs))],
+    [['nodeIngress'], () => under(['nodeIngress'], ingressProblems(options.nodeIngress))],
     [['karpenter', 'vpc'], () => karpenterProblems(plan, options)],
     [['nodeDefaults', 'nodeOptions', 'tags'], () => allGroupProblems(plan, options)],
   ];

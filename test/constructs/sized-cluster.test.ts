@@ -55,11 +55,9 @@ describe('SizedCluster', () => {
 
   test('with no public endpoint, the VPC may reach the private one before Terraform needs it', () => {
     const { tf } = build({ controlPlane: { publicAccess: false } });
-    expect(tf.one('aws_security_group_rule')).toMatchObject({
-      from_port: 443,
-      to_port: 443,
-      cidr_blocks: ['10.0.0.0/16'],
-    });
+    const rule = tf.one('aws_security_group_rule');
+    expect(rule).toMatchObject({ from_port: 443, to_port: 443 });
+    expect(tf.target(rule.prefix_list_ids[0]).dynamic.entry.for_each).toBe('${toset(["10.0.0.0/16"])}');
     expect(tf.one('kubernetes_service_account_v1').depends_on).toContain(tf.addresses('aws_security_group_rule')[0]);
   });
 

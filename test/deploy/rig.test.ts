@@ -1,5 +1,9 @@
-import { DescribeAutoScalingGroupsCommand, SetDesiredCapacityCommand } from '@aws-sdk/client-auto-scaling';
-import { CreateLaunchTemplateCommand, CreateVpcCommand, type RequestLaunchTemplateData } from '@aws-sdk/client-ec2';
+import {
+  CreateAutoScalingGroupCommand,
+  DescribeAutoScalingGroupsCommand,
+  SetDesiredCapacityCommand,
+} from '@aws-sdk/client-auto-scaling';
+import * as EC2 from '@aws-sdk/client-ec2';
 import {
   AssociateAccessPolicyCommand,
   CreateAccessEntryCommand,
@@ -39,9 +43,9 @@ const addon = (addonName: string, values?: object) =>
 const group = (more: Partial<CreateNodegroupRequest> = {}) =>
   rig.eks().send(new CreateNodegroupCommand({ clusterName, nodegroupName: 'nodes', nodeRole, subnets, ...more }));
 
-async function template(LaunchTemplateData: RequestLaunchTemplateData) {
+async function template(LaunchTemplateData: EC2.RequestLaunchTemplateData) {
   const name = `template-${++templates}`;
-  await rig.ec2().send(new CreateLaunchTemplateCommand({ LaunchTemplateName: name, LaunchTemplateData }));
+  await rig.ec2().send(new EC2.CreateLaunchTemplateCommand({ LaunchTemplateName: name, LaunchTemplateData }));
   return { name };
 }
 
@@ -85,7 +89,7 @@ describe('with a CNI', () => {
   });
 
   const image = { ImageId: 'ami-0123456789abcdef0' };
-  test.each<[string, RequestLaunchTemplateData, Partial<CreateNodegroupRequest>]>([
+  test.each<[string, EC2.RequestLaunchTemplateData, Partial<CreateNodegroupRequest>]>([
     ['a subnet', { NetworkInterfaces: [{ DeviceIndex: 0, SubnetId: 'subnet-1' }] }, {}],
     ['an instance profile', { IamInstanceProfile: { Name: 'nodes' } }, {}],
     ['market options', { InstanceMarketOptions: { MarketType: 'spot' } }, {}],
@@ -213,6 +217,33 @@ describe('with a node group', () => {
   });
 });
 
+test('what AWS allows only once is refused the second time', async () => {
+  const ec2 = rig.ec2();
+  const { vpcId: VpcId, subnetIds } = await seedVpc(rig, '10.7.0.0/16', [{ zone: 'us-east-1a', cidr: '10.7.0.0/24' }]);
+  const SubnetId = subnetIds[0];
+  const { AllocationId } = await ec2.send(new EC2.AllocateAddressCommand({ Domain: 'vpc' }));
+  const { GroupId } = await ec2.send(new EC2.CreateSecurityGroupCommand({ VpcId, GroupName: 'a', Description: 'a' }));
+  const LaunchTemplate = { LaunchTemplateName: (await template({ ImageId: 'ami-0123456789abcdef0' })).name };
+  const sized = { AutoScalingGroupName: 'once', MinSize: 0, MaxSize: 1, VPCZoneIdentifier: SubnetId, LaunchTemplate };
+  const rule = { GroupId, IpProtocol: 'tcp', FromPort: 443, ToPort: 443, CidrIp: '10.0.0.0/8' };
+  const endpoint = { VpcId, ServiceName: 'com.amazonaws.us-east-1.sts', PrivateDnsEnabled: true };
+  const calls: Record<string, () => Promise<unknown>> = {
+    AlreadyExists: () => rig.autoScaling().send(new CreateAutoScalingGroupCommand(sized)),
+    CidrConflict: () => ec2.send(new EC2.AssociateVpcCidrBlockCommand({ VpcId, CidrBlock: '10.8.0.0/16' })),
+    'InvalidPermission.Duplicate': () => ec2.send(new EC2.AuthorizeSecurityGroupIngressCommand(rule)),
+    'Elastic IP': () => ec2.send(new EC2.CreateNatGatewayCommand({ SubnetId, AllocationId })),
+    'conflicting DNS': () => ec2.send(new EC2.CreateVpcEndpointCommand({ ...endpoint, VpcEndpointType: 'Interface' })),
+    'is associated with': async () => {
+      const { RouteTable } = await ec2.send(new EC2.CreateRouteTableCommand({ VpcId }));
+      return ec2.send(new EC2.AssociateRouteTableCommand({ SubnetId, RouteTableId: RouteTable!.RouteTableId }));
+    },
+  };
+  for (const [refusal, call] of Object.entries(calls)) {
+    await call();
+    expect(await call().catch(String)).toEqual(expect.stringContaining(refusal));
+  }
+});
+
 test('a write that an SDK retries happens once', async () => {
   const ec2 = rig.ec2();
   ec2.middlewareStack.add(
@@ -222,7 +253,7 @@ test('a write that an SDK retries happens once', async () => {
     },
     { step: 'deserialize' },
   );
-  const create = async () => (await ec2.send(new CreateVpcCommand({ CidrBlock: '10.9.0.0/16' }))).Vpc!.VpcId;
+  const create = async () => (await ec2.send(new EC2.CreateVpcCommand({ CidrBlock: '10.9.0.0/16' }))).Vpc!.VpcId;
   expect(await create()).toBe(await create());
 });
 

@@ -1,5 +1,6 @@
+import { Ec2ManagedPrefixList } from '@cdktf/provider-aws/lib/ec2-managed-prefix-list';
 import { SecurityGroupRule } from '@cdktf/provider-aws/lib/security-group-rule';
-import { Lazy, Token, type TerraformProvider } from 'cdktf';
+import { Fn, Lazy, TerraformIterator, Token } from 'cdktf';
 import type { Construct } from 'constructs';
 import { IPv6 } from 'ipaddr.js';
 import * as v from 'valibot';
@@ -7,6 +8,7 @@ import type { ClusterPlan } from '../../plan/cluster-plan';
 import { contains, parseCidr, tryParseCidr } from '../../plan/network/cidr';
 import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, list, optional, orToken } from '../../plan/validation/schema-parts';
+import { resolveCommon, type CommonProps } from '../common-props';
 import { literal } from '../terraform/escape';
 import { problemIf } from '../validation/check-props';
 
@@ -108,17 +110,30 @@ export function publicCidrs(
   return Lazy.anyValue({ produce: () => anyone }) as unknown as string[];
 }
 
-export const privateCidrs = (plan: ClusterPlan, options: ApiAccessOptions): readonly string[] =>
-  options.privateAccessCidrs ?? (options.publicAccess === false ? plan.cidrs : []);
-
-/** The cluster's security group admits only its own members, so not Terraform or a person inside the network. */
+/**
+ * The cluster's security group admits only its own members, so not Terraform or a person inside the network.
+ * The blocks are in a prefix list, which changes in place. A rule that listed them would be replaced, successor first
+ * since nodes depend on it, and EC2 refuses the successor while the old rule holds one of its blocks.
+ */
 export function allowPrivateAccess(
   scope: Construct,
   securityGroupId: string,
-  props: ApiAccessOptions & { readonly plan: ClusterPlan; readonly provider?: TerraformProvider },
+  props: ApiAccessOptions & CommonProps & { readonly plan: ClusterPlan },
 ): SecurityGroupRule | undefined {
-  const cidrs = privateCidrs(props.plan, props);
+  const cidrs = [...(props.privateAccessCidrs ?? (props.publicAccess === false ? props.plan.cidrs : []))];
   if (cidrs.length === 0) return undefined;
+  const { provider, tags } = resolveCommon(scope, props);
+  // The whole list may be a token.
+  const each = TerraformIterator.fromList(cidrs);
+  const prefixList = new Ec2ManagedPrefixList(scope, 'PrivateAccessCidrs', {
+    name: `${props.plan.name}-private-api`,
+    addressFamily: 'IPv4',
+    // Each counts as a rule against the security group's quota, used or not.
+    maxEntries: Fn.lengthOf(cidrs),
+    entry: each.dynamic({ cidr: each.value }),
+    provider,
+    tags,
+  });
   return new SecurityGroupRule(scope, 'PrivateAccess', {
     description: 'The private API endpoint',
     securityGroupId,
@@ -126,7 +141,9 @@ export function allowPrivateAccess(
     protocol: 'tcp',
     fromPort: 443,
     toPort: 443,
-    cidrBlocks: cidrs.map(literal),
-    provider: props.provider,
+    prefixListIds: [prefixList.id],
+    provider,
+    // Terraform itself may come in through this rule.
+    lifecycle: { createBeforeDestroy: true },
   });
 }

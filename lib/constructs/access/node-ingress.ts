@@ -60,8 +60,7 @@ const propsSchema = openFields<NodeIngressProps>({
 const trafficOf = ({ protocol = 'tcp', port, lastPort = port, ...rule }: IngressRule): string =>
   JSON.stringify([protocol, port, lastPort, ...SOURCES.map((key) => rule[key])]);
 
-/** @param apiCidrs The CIDR blocks to which the control plane's own rule opens port 443 in the same security group. */
-export function ingressProblems(rules: IngressRules = {}, apiCidrs: readonly string[] = []): Problem[] {
+export function ingressProblems(rules: IngressRules = {}): Problem[] {
   const entries = Object.entries(rules);
   return entries.flatMap(([name, rule], index) => {
     const [twin] = entries.slice(0, index).find(([, other]) => trafficOf(other) === trafficOf(rule)) ?? [];
@@ -79,12 +78,6 @@ export function ingressProblems(rules: IngressRules = {}, apiCidrs: readonly str
       ),
       ...problemIf((lastPort ?? Infinity) < (port ?? 0), [name, 'lastPort'], 'It is below `port`.', 'Swap them.'),
       ...problemIf(twin, [name], `It is the same as "${twin}", and EC2 refuses a rule twice.`, 'Remove one.'),
-      ...problemIf(
-        apiCidrs.some((cidr) => trafficOf({ port: 443, cidr }) === trafficOf(rule)),
-        [name],
-        'The rule for the private API endpoint allows this already, and EC2 refuses a rule twice.',
-        'Remove it.',
-      ),
     ];
   });
 }

@@ -4,10 +4,6 @@ test.each<[object, RegExp]>([
   [{ nodeDefaults: { policyArns: { a: 'arn:aws:iam::111122223333:role/x' } } }, /policyArns.a: /],
   [{ nodeIngress: { a: { port: 80, ipv6Cidr: ':::/999' } } }, /a.ipv6Cidr: /],
   [
-    { controlPlane: { privateAccessCidrs: ['10.0.0.0/8'] }, nodeIngress: { a: { port: 443, cidr: '10.0.0.0/8' } } },
-    /nodeIngress.a: .*a rule twice/,
-  ],
-  [
     {
       tags: { 'kubernetes.io/cluster/prod': 'shared' },
       nodeGroups: { ...SPEC.nodeGroups, k: { kind: 'karpenter', instanceTypes: ['m5.large'], maxNodes: 4 } },

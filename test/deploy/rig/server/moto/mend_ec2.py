@@ -114,3 +114,21 @@ def modify(original, self, *changes):
         self.ec2_backend.create_route(table, None, gateway_id=self.id, destination_prefix_list_id=prefix_list)
     for table in before - set(self.route_table_ids):
         self.ec2_backend.delete_route(table, prefix_list)
+
+
+@around(VPCs)
+def modify_managed_prefix_list(original, self):
+    # moto ignores the size and the version, and forgets the name if it is not repeated.
+    prefix_list = self.ec2_backend.managed_prefix_lists[self._get_param("PrefixListId")]
+    added, removed = self._get_param("AddEntries", []), self._get_param("RemoveEntries", [])
+    if (added or removed) and self._get_param("MaxEntries"):
+        raise EC2ClientError("InvalidParameterCombination", "The entries and their maximum cannot change together.")
+    if (added or removed) and int(self._get_param("CurrentVersion") or 0) != prefix_list.version:
+        raise EC2ClientError("PrefixListVersionMismatch", "The prefix list has the incorrect version number.")
+    size = int(self._get_param("MaxEntries") or prefix_list.max_entries)
+    if len(prefix_list.entries.get(prefix_list.version, [])) + len(added) - len(removed) > size:
+        raise EC2ClientError("PrefixListMaxEntriesExceeded", f"The prefix list takes {size} entries.")
+    name = self._get_param("PrefixListName") or prefix_list.prefix_list_name
+    result = original(self)
+    prefix_list.max_entries, prefix_list.prefix_list_name = size, name
+    return result
