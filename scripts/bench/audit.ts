@@ -1,42 +1,13 @@
-// How the audit's time and memory grow with the cluster. Alone: `npm run build && npx tsx scripts/bench/audit.ts`.
-import { spawnSync } from 'node:child_process';
-import { existsSync, mkdtempSync, readFileSync, rmSync, statSync, writeFileSync } from 'node:fs';
-import { tmpdir } from 'node:os';
-import { join } from 'node:path';
-import { auditSnapshot, checkSnapshot, type AuditResult, type Snapshot } from '../../lib/audit';
+// The audit's large inputs.
+import type { Snapshot } from '../../lib/audit';
 import type { FoundGroup } from '../../lib/audit/inventory/inventory';
 import type { SnapshotEni, SnapshotNode } from '../../lib/audit/live/snapshot';
 
-const NODES = 5000;
 const PODS_PER_NODE = 30;
 const NODES_PER_GROUP = 250;
-const MOST_MB = 512;
-const MOST_RATIO = 12;
-const RUNS = 5;
 
-export interface AuditSample {
-  readonly nodes: number;
-  readonly pods: number;
-  readonly snapshotMB: number;
-  /** The fastest run of the whole command. */
-  readonly seconds: number;
-  /** The same for parsing, checking and auditing alone, which no start-up time can flatter. */
-  readonly auditSeconds: number;
-  /** The highest resident memory of any run. */
-  readonly peakMB: number;
-}
-
-export interface AuditBenchmark {
-  readonly small: AuditSample;
-  readonly large: AuditSample;
-  readonly timeRatio: number;
-  readonly auditTimeRatio: number;
-  /** Under 512 MB, in at most 12 times the command's time for a cluster a tenth the size. */
-  readonly met: boolean;
-}
-
-/** m5.xlarge nodes under the stock CNI: 30 pods fill all four interfaces. Each group has a /17 of its own. */
-function snapshotOf(size: number): Snapshot {
+/** m5.xlarge nodes under AWS's defaults: 30 pods fill all four interfaces. Each group has a /17 of its own. */
+export function snapshotOf(size: number): Snapshot {
   const groups: FoundGroup[] = [];
   const enis: SnapshotEni[] = [];
   const nodes: SnapshotNode[] = [];
@@ -73,67 +44,61 @@ function snapshotOf(size: number): Snapshot {
   };
 }
 
-function timed(work: () => void): number {
-  const times = Array.from({ length: RUNS }, () => {
-    const start = performance.now();
-    work();
-    return (performance.now() - start) / 1000;
-  });
-  return Math.min(...times);
+interface Resource {
+  readonly address: string;
+  readonly values: object;
+  /** For each attribute that is known only after apply, the addresses whose ids it takes. */
+  readonly references?: Readonly<Record<string, readonly string[]>>;
 }
 
-function sample(nodes: number, command: string, folder: string): AuditSample {
-  const [file, probe, peak] = [join(folder, 'snapshot.json'), join(folder, 'probe.js'), join(folder, 'peak')];
-  const text = JSON.stringify(snapshotOf(nodes));
-  writeFileSync(file, text);
-  // Linux starts a child's maxRSS at its parent's, so the child's own high-water mark is read where there is one.
-  writeFileSync(
-    probe,
-    `const fs = require('node:fs');
-     process.on('exit', () => {
-       const status = fs.existsSync('/proc/self/status') ? fs.readFileSync('/proc/self/status', 'utf8') : '';
-       fs.writeFileSync(${JSON.stringify(peak)}, /VmHWM:\\s*(\\d+)/.exec(status)?.[1] ?? String(process.resourceUsage().maxRSS));
-     });`,
-  );
-  let peakMB = 0;
-  let output = '';
-  const seconds = timed(() => {
-    const args = ['--require', probe, command, 'audit', '--snapshot', file, '--json'];
-    const { status, stdout, stderr } = spawnSync(process.execPath, args, { encoding: 'utf8', maxBuffer: 2 ** 28 });
-    if (status !== 0) throw new Error(`The audit exited with ${status}: ${stderr}`);
-    peakMB = Math.max(peakMB, (Number(readFileSync(peak, 'utf8')) * 1024) / 1e6);
-    output = stdout;
+/** `terraform show -json` of a small cluster beside resources that are no part of it, many of a type that clusters use. */
+export function terraformPlanOf(unrelated: number): object {
+  const subnet = (name: string, zone: string, cidr_block: string): Resource => ({
+    address: `aws_subnet.${name}`,
+    values: { availability_zone: `us-east-1${zone}`, cidr_block },
   });
-  const audited = (JSON.parse(output) as AuditResult).nodes;
-  return {
-    nodes: audited.length,
-    pods: audited.reduce((total, { pods = 0 }) => total + pods, 0),
-    snapshotMB: statSync(file).size / 1e6,
-    seconds,
-    auditSeconds: timed(() => auditSnapshot(checkSnapshot(JSON.parse(text)))),
-    peakMB,
-  };
-}
-
-/** Runs the built command on snapshots of 500 and 5,000 nodes. */
-export function benchmarkAudit(command = join(__dirname, '../../dist/cli/bin.js')): AuditBenchmark {
-  if (!existsSync(command)) throw new Error(`There is no ${command}. Run \`npm run build\` first.`);
-  const folder = mkdtempSync(join(tmpdir(), 'eks-headroom-bench-'));
-  try {
-    const large = sample(NODES, command, folder);
-    const small = sample(NODES / 10, command, folder);
-    const timeRatio = large.seconds / small.seconds;
-    const met = large.peakMB < MOST_MB && timeRatio <= MOST_RATIO;
-    return { small, large, timeRatio, auditTimeRatio: large.auditSeconds / small.auditSeconds, met };
-  } finally {
-    rmSync(folder, { recursive: true });
+  const scaling_config = [{ min_size: 1, max_size: 10 }];
+  const resources: Resource[] = [
+    { address: 'aws_eks_cluster.main', values: { name: 'bench', version: '1.36' } },
+    { address: 'aws_eks_addon.cni', values: { addon_name: 'vpc-cni' } },
+    subnet('a', 'a', '10.0.0.0/20'),
+    subnet('b', 'b', '10.0.16.0/20'),
+    {
+      address: 'aws_eks_node_group.web',
+      values: { node_group_name: 'web', instance_types: ['m5.large'], scaling_config },
+      references: { subnet_ids: ['aws_subnet.a', 'aws_subnet.b'] },
+    },
+  ];
+  for (let n = 0; n < unrelated / 5; n += 1) {
+    resources.push(
+      subnet(`r${n}`, 'a', `10.${1 + (n >> 8)}.${n & 255}.0/24`),
+      { address: `aws_s3_bucket.r${n}`, values: { bucket: `r${n}` } },
+      { address: `aws_launch_template.r${n}`, values: { instance_type: 't3.small' } },
+      { address: `aws_instance.r${n}`, values: {}, references: { subnet_id: [`aws_subnet.r${n}`] } },
+      {
+        address: `aws_autoscaling_group.r${n}`,
+        values: { name: `r${n}`, min_size: 0, max_size: 2 },
+        references: { vpc_zone_identifier: [`aws_subnet.r${n}`] },
+      },
+    );
   }
-}
-
-if (require.main === module) {
-  const result = benchmarkAudit(process.argv[2]);
-  const rounded = (_: string, value: unknown): unknown =>
-    typeof value === 'number' ? Number(value.toFixed(3)) : value;
-  console.log(JSON.stringify(result, rounded, 2));
-  if (!result.met) process.exitCode = 1;
+  const each = ({ references = {} }: Resource, value: (addresses: readonly string[]) => unknown): object =>
+    Object.fromEntries(Object.entries(references).map(([key, addresses]) => [key, value(addresses)]));
+  const planned = resources.map(({ address, values }) => {
+    const [type, name] = address.split('.');
+    return { address, mode: 'managed', type, name, values };
+  });
+  const configured = resources.map((resource) => ({
+    address: resource.address,
+    expressions: each(resource, (addresses) => ({ references: addresses.flatMap((to) => [`${to}.id`, to]) })),
+  }));
+  return {
+    format_version: '1.2',
+    planned_values: { root_module: { resources: planned } },
+    resource_changes: resources.map((resource) => ({
+      address: resource.address,
+      change: { after_unknown: each(resource, () => true) },
+    })),
+    configuration: { root_module: { resources: configured } },
+  };
 }

@@ -1,7 +1,7 @@
 import { stockTargets } from '../../plan/cni/against-stock';
 import { sum } from '../../plan/util/arithmetic';
 import { FINDINGS, type FindingCode } from '../../plan/findings/codes';
-import { planCluster } from '../../plan/plan-cluster';
+import { planWithoutFixes } from '../../plan/plan-cluster';
 import { formatPath, SpecError } from '../../plan/validation/problems';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { type ClusterSpec, IP_MODES, type IpMode, type WarmTargets } from '../../plan/spec/cluster-spec';
@@ -30,7 +30,11 @@ const NO_TARGETS: WarmTargets = {
 function planWith(spec: ClusterSpec, ipMode: IpMode, targets?: WarmTargets): ClusterPlan {
   const tuning = targets ? undefined : spec.cni?.tuning;
   // The modes are compared as clusters of their own. What a switch would take is for `diff` to say.
-  return planCluster({ ...spec, lock: undefined, cni: { ...spec.cni, ...NO_TARGETS, ...targets, ipMode, tuning } });
+  return planWithoutFixes({
+    ...spec,
+    lock: undefined,
+    cni: { ...spec.cni, ...NO_TARGETS, ...targets, ipMode, tuning },
+  });
 }
 
 /** The spec in its own mode, with AWS's default targets. */
