@@ -193,6 +193,9 @@ const nodeLabelKey = v.pipe(
 export const kubernetesVersion = text(/^1\.[1-9]\d$/, "Give a minor version as text, such as '1.36'.");
 const share = text(/^([1-9]\d?|100)%$/, "Give a whole number, or a share from '1%' to '100%'.") as Schema<`${number}%`>;
 
+/** Keeps a plan to seconds. AWS's default quotas allow 30 managed groups a cluster and 500 Auto Scaling groups a region. */
+const MOST_GROUPS = 2000;
+
 const nodeGroup = fields<NodeGroupSpec>({
   instanceTypes: either((input) => typeof input !== 'object' || Array.isArray(input), list(anyText), selector),
   maxNodes: whole(1, MOST),
@@ -246,12 +249,15 @@ export const clusterSpecFields: Fields<ClusterSpec> = {
   network: optional(network),
   cni: optional(fields(cniFields)),
   conntrack: optional(conntrack),
-  nodeGroups: map(
-    text(
-      /^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$/,
-      "Name the group with up to 40 lower-case letters, digits or '-', with a letter or digit at each end.",
+  nodeGroups: v.pipe(
+    map(
+      text(
+        /^[a-z0-9]([a-z0-9-]{0,38}[a-z0-9])?$/,
+        "Name the group with up to 40 lower-case letters, digits or '-', with a letter or digit at each end.",
+      ),
+      nodeGroup,
     ),
-    nodeGroup,
+    v.maxEntries(MOST_GROUPS, `Keep to ${MOST_GROUPS} groups in one cluster.`),
   ),
   daemons: optional(daemonsSchema),
   maxTotalNodes: optional(whole(1, MOST)),
