@@ -40,7 +40,7 @@ import { applyRoleOptions } from './iam/role';
 import type { Karpenter } from './karpenter/karpenter';
 import type { KarpenterGroup } from './karpenter/karpenter-group';
 import type { KarpenterGroupOptions } from './karpenter/karpenter-options';
-import { LockFile } from './lock-file';
+import { readLockFile, tellCommand } from './lock-file';
 import { SizedVpc } from './network/sized-vpc';
 import type { GroupOptions } from './node-defaults';
 import type { NodeGroup } from './nodes/node-group';
@@ -55,7 +55,7 @@ import { portable } from './common-props';
 /** The spec, and beside it what only a deployment needs. */
 export interface SizedClusterProps extends ClusterSpec, DeploymentOptions {
   /**
-   * The path of the cluster's lock, from the working directory. Synth only reads it: `eks-headroom lock cdktf.out`
+   * The path of the cluster's lock, from the working directory. Synth only reads it: `eks-headroom lock .`
    * writes it. @default - the lock that `readSpec` found, if any
    */
   readonly lockFile?: string;
@@ -97,7 +97,6 @@ export class SizedCluster extends Construct {
   readonly dependables: readonly ITerraformDependable[];
 
   private readonly spec: ClusterSpec;
-  private readonly lockFile?: LockFile;
   private readonly added: [string, NodeGroupSpec][] = [];
   private readonly installed = new Map<string, Addon>();
   private readonly groups: ClusterGroups;
@@ -112,15 +111,13 @@ export class SizedCluster extends Construct {
     super(scope, id);
     const malformed = schemaProblems(propsSchema, props);
     const isSound = (key: string): boolean => !malformed.some(({ path }) => isWithin(path, [key]));
-    if (props?.lockFile !== undefined && isSound('lockFile')) this.lockFile = new LockFile(this, props.lockFile);
-    const { lockFile } = this;
-    const spec = (this.spec = { ...specOf(props), ...(lockFile && { lock: lockFile.lock }) });
+    const lockPath = isSound('lockFile') ? props?.lockFile : undefined;
+    const spec = (this.spec = { ...specOf(props), ...(lockPath && { lock: readLockFile(lockPath) }) });
     const problems = (plan: ClusterPlan): Problem[] => deploymentProblems(plan, props, isSound);
     const plan = (this.currentPlan = planAndCheck(this, () => planCluster(spec), malformed, problems));
-    lockFile?.leaveRecord(spec, []);
+    tellCommand(this, { spec, lockPath });
     enforcePlan(this, plan);
     applyRoleOptions(this, props);
-    if (lockFile) this.node.addValidation({ validate: () => lockFile.validate(spec, this.added) });
 
     const { provider, tags, dependsOn, nodeIngress: rules, addons = {} } = props;
     const common = { plan, provider, tags, dependsOn };
@@ -195,9 +192,9 @@ export class SizedCluster extends Construct {
       malformed,
       (extended) => (malformed.length > 0 ? [] : this.groups.additionProblems(extended, name, own)),
     );
-    this.lockFile?.leaveRecord(this.spec, [...this.added, [name, group]]);
     const built = this.groups.add(plan, name, own);
     this.added.push([name, group]);
+    tellCommand(this, { added: [[name, group]] });
     if (JSON.stringify(plan.cni.env) !== JSON.stringify(this.currentPlan.cni.env)) this.vpcCni._retune(plan);
     this.currentPlan = plan;
     this.autoscaler?._extendTo(plan);

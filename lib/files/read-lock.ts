@@ -1,6 +1,6 @@
 import { lstatSync } from 'node:fs';
 import { format, parse } from 'node:path';
-import type { ClusterLock } from '../plan/changes/lock';
+import type { ClusterLock } from '../plan/spec/lock';
 import { parseLock } from '../plan/changes/lock-text';
 import { MIB, readText } from './disk';
 

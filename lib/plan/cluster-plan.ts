@@ -1,6 +1,5 @@
 import type { InstanceTypeFacts } from '../catalog/types';
 import type { EfaInterface } from './node/efa';
-import type { FormerNodes, IpsPerNode } from './changes/lock';
 import type {
   CapacityType,
   CniTuning,
@@ -71,8 +70,6 @@ export interface ClusterPlan {
   readonly zones: readonly ZonePlan[];
   /** The node groups, by name. */
   readonly nodeGroups: Readonly<Record<string, NodeGroupPlan>>;
-  /** Nodes that may still run under former settings. The worst cases include them. Absent without a lock. */
-  readonly formerNodes?: readonly FormerNodes[];
   /** The spec's cap on Cluster Autoscaler's groups together. The subnets' figures rely on it. */
   readonly maxTotalNodes?: number;
   /** What is unsafe or worth knowing, the gravest first. */
@@ -228,13 +225,6 @@ export interface NodeGroupPlan {
   readonly efaInterfaces?: readonly EfaInterface[];
   /** What a node offers to pods. With several types, each figure is the lowest among them. */
   readonly allocatable: Allocatable;
-  /**
-   * How the group can be replaced. `successor-first`: both fit at once. `no-room`: a second copy would not fit.
-   * `destroy-first`: its subnets or the cluster are being replaced. Absent without a lock.
-   */
-  readonly replacement?: 'successor-first' | 'no-room' | 'destroy-first';
-  /** Set while nodes may still run that the group had as another kind. */
-  readonly formerKind?: NodeGroupKind;
   /** The managed groups, Auto Scaling groups or NodePools that make up the group. */
   readonly placements: readonly Placement[];
 }
@@ -280,6 +270,14 @@ export interface Placement {
   readonly warmPoolSize: number;
   /** The group's labels, and the one that picks a later pod subnet's ENIConfig. */
   readonly labels: Readonly<Record<string, string>>;
+}
+
+/** The most that one node takes from its subnets. */
+export interface IpsPerNode {
+  /** IPs outside prefixes: each ENI's primary IP, and secondary IPs. */
+  readonly singleIps: number;
+  /** /28 prefixes. */
+  readonly prefixes: number;
 }
 
 /** A node with its expected pods. For a group of several types, each figure is the highest among them. */

@@ -7,9 +7,9 @@ export type {
   InstanceTypeFacts,
   InstanceTypeTable,
 } from '../catalog/types';
-export type { Change, ChangeKind } from './changes/compare/change';
-export { comparePlans } from './changes/compare/compare-plans';
-export type * from './changes/lock';
+export type { Change, ChangeKind } from './changes/compare-groups';
+export { comparePlans } from './changes/compare-plans';
+export type { ClusterLock } from './spec/lock';
 export { nodeCapacity, type NodeCapacity } from './node/capacity';
 export type { EfaInterface } from './node/efa';
 export { nodeFootprint, type NodeFootprint, type NodeFootprintOptions } from './node/footprint';
@@ -24,6 +24,7 @@ export type {
   CniPlan,
   Demand,
   Finding,
+  IpsPerNode,
   NamedInstanceType,
   NodeGroupPlan,
   NodeStart,

@@ -6,13 +6,11 @@ import { cniFindings } from './findings/cni/cni';
 import { companyNetworkFindings } from './findings/network/company-network';
 import { conntrackFindings } from './findings/cni/conntrack';
 import { groupFindings } from './findings/nodes/groups';
-import { lockFindings } from './findings/changes/lock';
-import { noRoomFindings } from './findings/changes/no-room-for-change';
 import { networkFindings } from './findings/network/network';
 import { nodeRoomFindings } from './findings/nodes/node-room';
 import { capThatFits, totalNodesFindings } from './findings/network/total-nodes';
 import { totalNodesProblems } from './spec/check-node-counts';
-import { pinFindings } from './findings/changes/pins';
+import { choiceFindings } from './findings/choices';
 import { quotaFindings } from './findings/quotas';
 import { upgradeFindings } from './findings/nodes/upgrades';
 import type { DraftFinding } from './findings/fixes';
@@ -20,7 +18,6 @@ import { type PlanInput, type TriedFinding, tryFixes } from './findings/try-fixe
 import { maxPodsSavings, slowerThanStock } from './findings/cni/tuning';
 import { describeCni } from './output/describe-cni';
 import { describeGroups } from './output/describe-groups';
-import { describeFormerNodes } from './output/describe-lock';
 import * as network from './output/describe-network';
 import { rankFindings } from './findings/codes';
 import { buildModel, type GroupEntry, type Model } from './model';
@@ -72,11 +69,10 @@ function describePlan(model: Model, findings: readonly Finding[]): ClusterPlan {
     subnets,
     zones,
     nodeGroups: describeGroups(model),
-    formerNodes: describeFormerNodes(model),
     maxTotalNodes: spec.maxTotalNodes,
     findings,
   };
-  const ranked = rankFindings([...lockFindings(model, plan), ...findings], spec.acknowledge);
+  const ranked = rankFindings(findings, spec.acknowledge);
   // Makes it the very data that --json prints, and shares nothing with the spec or the catalog.
   return JSON.parse(JSON.stringify({ ...plan, findings: ranked })) as ClusterPlan;
 }
@@ -96,25 +92,14 @@ export function checkedModel({ spec, added }: PlanInput): Model {
 export function findingsWithFixes(model: Model): TriedFinding[] {
   return tryFixes(model, draftFindings(model, true), (edited, withSavings) => {
     const after = checkedModel(edited);
-    return { model: after, findings: [...draftFindings(after, withSavings), ...newRefusals(model, after)] };
+    return { model: after, findings: draftFindings(after, withSavings) };
   });
-}
-
-/** What the lock refuses after an edit, and did not refuse before it. */
-function newRefusals(before: Model, after: Model): Finding[] {
-  if (!before.spec.lock?.cluster) return [];
-  const refusals = (model: Model): Finding[] =>
-    describePlan(model, []).findings.filter(({ code }) => code === 'change-refused');
-  const raised = refusals(after);
-  const known = raised.length > 0 ? refusals(before).map(({ path }) => path) : [];
-  return raised.filter(({ path }) => !known.includes(path));
 }
 
 function draftFindings(model: Model, withSavings: boolean): DraftFinding[] {
   return [
     ...capacityFindings(model),
-    ...noRoomFindings(model),
-    ...pinFindings(model.laidOut ?? model),
+    ...choiceFindings(model),
     ...networkFindings(model),
     ...companyNetworkFindings(model),
     ...cniFindings(model),

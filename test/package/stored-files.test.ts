@@ -1,6 +1,8 @@
 import { toJsonSchema } from '@valibot/to-json-schema';
 import { join } from 'node:path';
 import { snapshotSchema } from '../../lib/audit/live/snapshot';
+import { readSpec } from '../../lib/files/read-spec';
+import { planCluster } from '../../lib/plan';
 import { cli } from '../cli/support';
 import { expectFrozen } from './freeze';
 
@@ -60,9 +62,10 @@ describe('a file of format 1 opens:', () => {
   });
 });
 
-test('a lock of format 1 keeps opening, and its former nodes stay counted', async () => {
-  const { subnets, findings } = await json(['plan', sample('locked-1.yaml')]);
-  // Each zone had 10 m5.large and 2 more in an upgrade, with 30 IPs each. At max-pods 9 they hold 10.
-  expect(subnets[0].worstCase).toBe(12 * 30);
+test('a lock of format 1 keeps opening, with its limits', async () => {
+  const spec = readSpec(sample('locked-1.yaml'));
+  // Without the lock, a third zone would make these 7, 7 and 6.
+  const { nodeGroups, findings } = planCluster({ ...spec, zones: [...spec.zones, 'us-east-1c'] });
+  expect(nodeGroups.workers!.placements.map(({ maxNodes }) => maxNodes)).toEqual([10, 10]);
   expect(findings.filter(({ severity }: any) => severity === 'error')).toEqual([]);
 });

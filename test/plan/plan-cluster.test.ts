@@ -120,10 +120,8 @@ describe('demand beyond a block', () => {
 
   test('a pin that a further zone or a typo would void is refused', () => {
     const placements = { 'us-east-1a': 539, 'us-east-1a-2': 61, 'us-east-1a2': 1 };
-    const { message } = specErrorOf(() => planGroup('m5.large', { maxNodes: 1200, placements }));
-    expect(message).toMatch(
-      /Did you mean "us-east-1a(-2)?"[^]*600 nodes are pinned for us-east-1a, whose share of maxNodes is 400/,
-    );
+    const { message } = specErrorOf(() => planGroup('m5.large', { maxNodes: 500, placements }));
+    expect(message).toMatch(/Did you mean "us-east-1a(-2)?"[^]*600 nodes are pinned, and maxNodes allows 500/);
   });
 
   test('more nodes in one group push no other out of a small first subnet', () => {

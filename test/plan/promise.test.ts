@@ -114,7 +114,7 @@ test('with no error finding, no simulated fleet exhausts a subnet', () => {
   const random = seededRandom(SEED);
   const holds = fc.property(cluster(40, tight), (spec) => {
     const plan = planWithoutFixes(spec);
-    if (codes(plan, 'error').some((code) => code !== 'placements-required')) return void seen.refused++;
+    if (codes(plan, 'error').length > 0) return void seen.refused++;
     const fullest = Math.max(...fills(plan, random));
     expect(fullest).toBeLessThanOrEqual(1);
     if (fullest > 0.9) seen.nearlyFull++;

@@ -1,12 +1,11 @@
 import { planCluster } from '../../lib/plan';
-import { type Decisions, nextLock } from '../../lib/plan/changes/next-lock';
+import { nextLock } from '../../lib/plan/changes/next-lock';
 
 /** The spec with the lock that `eks-headroom lock` would write for it, after that of `before` if given. */
-export function locked(spec: any, before?: any, decisions?: Decisions) {
-  const { lock, errors, changes } = nextLock({ spec: { ...spec, lock: before?.lock } }, decisions);
-  expect(errors).toEqual([]);
-  expect(changes.filter(({ kind, path }) => kind === 'refused' && !decisions?.allow?.includes(path))).toEqual([]);
-  return { ...spec, lock: JSON.parse(JSON.stringify(lock)) };
+export function locked(spec: any, before?: any, reset?: string | true) {
+  const { lock, plan } = nextLock({ spec: { ...spec, lock: before?.lock } }, reset);
+  expect(plan.findings.filter(({ severity }) => severity === 'error')).toEqual([]);
+  return { ...spec, lock };
 }
 
 /** The plan of `after` on a cluster that runs `before`. */

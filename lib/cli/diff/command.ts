@@ -1,46 +1,80 @@
 import { type Command, Option } from 'commander';
-import type { Context } from '../context';
+import { InputError } from '../../files/errors';
 import { readLock } from '../../files/read-lock';
-import { type LockSource, readLockInput, SPEC_ARGUMENT } from '../lock/read-lock-input';
-import { addCommonFlags, type CommonFlags } from '../options';
-import { type Diff, diffAgainstLock, diffBetween, diffOfNewCluster, isBlocked, recordOf } from './diff';
-import { diffAsMarkdown } from './markdown';
-import { formatDiff } from './text';
+import { compareRecords } from '../../plan/changes/compare-plans';
+import { nextLock } from '../../plan/changes/next-lock';
+import type { LockedCluster } from '../../plan/spec/lock';
+import { sections } from '../../report/text';
+import type { Context } from '../context';
+import {
+  APP_FLAG,
+  type Cluster,
+  type ClusterFlags,
+  isProject,
+  readClusters,
+  SPEC_ARGUMENT,
+} from '../lock/read-clusters';
+import { addCommonFlags } from '../options';
+import { type Diff, diffsAsMarkdown, findingsToShow, formatDiff, isUnsafe } from './format';
 
-interface Flags extends CommonFlags {
+interface Flags extends ClusterFlags {
   readonly markdown?: boolean;
 }
 
 export function registerDiff(program: Command, context: Context): void {
   const command = program
     .command('diff')
-    .description('say what an edit will do to a running cluster')
-    .argument('<spec>', `${SPEC_ARGUMENT}; with <new>, it may also be a *.lock.json`)
-    .argument('[new]', 'the edited spec (default: compare <spec> with its lock)')
+    .description('preview what an edit will do to a running cluster')
+    .argument('<spec>', `${SPEC_ARGUMENT}; with <new>, a spec file or a *.lock.json`)
+    .argument('[new]', 'the edited spec or project (default: compare <spec> with its lock)')
+    .option(...APP_FLAG)
     .addOption(new Option('--markdown', 'print a comment for a pull request').conflicts('json'));
   addCommonFlags(command).action((first: string, second: string | undefined, flags: Flags) => {
-    const source = readLockInput(second ?? first, flags);
-    const diff = second === undefined ? diffAgainstLock(source) : diffFrom(first, source, flags, context);
-    if (isBlocked(diff)) context.exitCode = 1;
-    const path = second ?? first;
-    if (flags.json) context.printJson(diff);
-    else context.print(flags.markdown ? diffAsMarkdown(diff, path) : formatDiff(diff, path, context.layout));
+    const diffs = second === undefined ? againstLocks(first, flags, context) : [between(first, second, flags, context)];
+    if (diffs.some(isUnsafe)) context.exitCode = 1;
+    if (flags.json) context.printJson(diffs.length === 1 ? diffs[0] : diffs);
+    else if (flags.markdown) context.print(diffsAsMarkdown(diffs));
+    else context.print(sections(...diffs.map((diff) => formatDiff(diff, context.layout))));
   });
 }
 
-function diffFrom(oldPath: string, edited: LockSource, flags: Flags, context: Context): Diff {
-  if (!oldPath.endsWith('.lock.json')) return diffFromSpec(oldPath, edited, flags, context);
-  const { cluster } = readLock(oldPath);
-  return cluster ? diffBetween(cluster, edited) : diffOfNewCluster(edited);
+function diffOf(before: LockedCluster | undefined, cluster: Cluster, compared: string): Diff {
+  const { plan, lock } = cluster.check(() => nextLock(cluster));
+  const changes = before
+    ? compareRecords(before, lock.cluster)
+    : [{ kind: 'add', path: 'name', message: 'Adds the whole cluster.' } as const];
+  return { formatVersion: 1, name: plan.name, compared, changes, findings: findingsToShow(plan) };
 }
 
-function diffFromSpec(path: string, edited: LockSource, flags: Flags, context: Context): Diff {
-  const old = readLockInput(path, flags);
-  const { lock } = edited.spec;
-  if (old.spec.lock?.cluster || !lock?.cluster) return diffBetween(recordOf(old), edited);
-  // Planned without any lock, the old spec would show limits that were never deployed.
-  context.note(
-    `${path} has no lock, so it is planned under ${edited.lockPath}. For an exact result, name its old lock.`,
-  );
-  return diffBetween(recordOf({ ...old, spec: { ...old.spec, lock } }), edited, true);
+const withLock = (path: string, lockPath: string, before: LockedCluster | undefined): string =>
+  before
+    ? `Compared ${path} with ${lockPath}, which shows the cluster as it was last locked, whether or not that was deployed.`
+    : `Compared ${path} with nothing, as ${lockPath} records no cluster.`;
+
+function againstLocks(path: string, flags: Flags, context: Context): Diff[] {
+  const clusters = readClusters(path, flags, context);
+  if (!clusters.some(({ spec }) => spec.lock?.cluster)) {
+    throw new InputError(
+      `${path} has no lock, so there is nothing to compare with. Before the first deploy, use \`eks-headroom plan\`. ` +
+        'If the cluster runs, run `eks-headroom lock` on the spec as it is deployed, or name two specs.',
+    );
+  }
+  return clusters.map((cluster) => {
+    const before = cluster.spec.lock?.cluster;
+    return diffOf(before, cluster, withLock(path, cluster.lockPath ?? 'its lock', before));
+  });
+}
+
+function between(oldPath: string, path: string, flags: Flags, context: Context): Diff {
+  if (isProject(oldPath)) throw new InputError(`${oldPath} is a folder. For the old side, name a spec file or a lock.`);
+  const [old] = oldPath.endsWith('.lock.json') ? [] : readClusters(oldPath, flags, context);
+  const before = old ? old.check(() => nextLock(old)).lock.cluster : readLock(oldPath).cluster;
+  const clusters = readClusters(path, flags, context);
+  const cluster = clusters.find(({ spec }) => clusters.length === 1 || spec.name === before?.name);
+  if (!cluster) throw new InputError(`${path} has several clusters, and none has the name of the one in ${oldPath}.`);
+  const planned = ({ spec }: Cluster): string => (spec.lock?.cluster ? 'under its lock' : 'without a lock');
+  const compared = old
+    ? `Compared ${path}, planned ${planned(cluster)}, with ${oldPath}, planned ${planned(old)}.`
+    : withLock(path, oldPath, before);
+  return diffOf(before, cluster, compared);
 }

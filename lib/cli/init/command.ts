@@ -56,7 +56,6 @@ export function init(folder: string, source: string | undefined, context: Contex
     '  npm install',
     '  npm run plan    # after each edit of cluster.yaml',
     '  npm run deploy  # needs Terraform and AWS credentials; writes cluster.lock.json, to commit',
-    // The first lock changes the Terraform, so a snapshot from before it would fail at once.
     '  npm test        # writes __snapshots__, to commit too',
     '  npm run diff    # from then on: what an edit will do to the cluster',
   ];

@@ -1,5 +1,4 @@
 import { randomUUID } from 'node:crypto';
-import { EMPTY_LOCK, formatLock } from '../../plan/changes/lock-text';
 import type { Manifest } from '../manifest';
 
 const TOOLS = ['@types/jest', '@types/node', 'cdktf-cli', 'jest', 'ts-jest', 'tsx', 'typescript'];
@@ -13,7 +12,6 @@ export function starterFiles(manifest: Manifest, dependency: string): Record<str
   const versions = (names: string[]): object => Object.fromEntries(names.map((each) => [each, devDependencies[each]]));
   return {
     'cluster.yaml': spec(name),
-    'cluster.lock.json': formatLock(EMPTY_LOCK),
     'stack.ts': stack(name),
     'main.ts': MAIN,
     'stack.test.ts': TEST,

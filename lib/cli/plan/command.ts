@@ -8,7 +8,6 @@ import { formatPlan } from '../../report/format-plan';
 import { parseSpec } from '../../files/read-spec';
 import { renderReport } from '../html/page';
 import { LIMITS } from '../../files/syntax';
-import { withSpecPath } from '../lock/lock-findings';
 import { hasError } from '../../report/findings';
 import { sections } from '../../report/text';
 import { formatTable } from '../../report/table';
@@ -43,8 +42,7 @@ async function runPlan(path: string, flags: Flags, context: Context): Promise<vo
   if (flags.json) context.printJson({ ...plan, comparison });
   else {
     const layout = { ...context.layout, details: flags.details };
-    const shown = path === '-' ? plan : { ...plan, findings: plan.findings.map(withSpecPath(path)) };
-    context.print(sections(formatPlan(shown, layout), ...tables.map((table) => formatTable(table, layout))));
+    context.print(sections(formatPlan(plan, layout), ...tables.map((table) => formatTable(table, layout))));
   }
   if (flags.html === undefined) return;
   writeFileAtomic(flags.html, renderReport(plan, { tables, stock: stockPlan(spec) }));

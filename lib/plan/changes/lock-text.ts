@@ -1,31 +1,13 @@
+import * as v from 'valibot';
+import { parseDocument } from 'yaml';
+import { type ClusterLock, LOCK_FORMAT, lockSchema } from '../spec/lock';
+import { formatList } from '../util/format';
 import { formatPath } from '../validation/problems';
 import { schemaProblems } from '../validation/schema-problems';
-import { formatList } from '../util/format';
-import type { ClusterLock } from './lock';
-import { lockSchema } from './lock-schema';
 
-/** The lock of a cluster that has not been locked yet. */
-export const EMPTY_LOCK: ClusterLock = { formatVersion: 1 };
-
-const RESTORE =
-  'Restore the version that was last deployed from version control, and run `eks-headroom lock` again. ' +
-  'Do not delete it: it is the only record of the limits and of former nodes.';
+const RESTORE = 'Restore the version that was last deployed from version control, and run `eks-headroom lock` again.';
 
 export const formatLock = (lock: ClusterLock): string => `${JSON.stringify(lock, undefined, 2)}\n`;
-
-/** The first key that a map of this valid JSON has twice. `JSON.parse` would silently keep the later value. */
-function repeatedKey(json: string): RegExpExecArray | undefined {
-  const open: Set<string>[] = [];
-  for (const token of json.matchAll(/("(?:[^"\\]|\\.)*")(\s*:)?|[{}]/g)) {
-    const [whole, key = '', colon] = token;
-    if (whole === '{') open.push(new Set());
-    if (whole === '}') open.pop();
-    if (!colon) continue;
-    if (open.at(-1)?.has(key)) return token;
-    open.at(-1)?.add(key);
-  }
-  return undefined;
-}
 
 /** Reads the text of a lock file. `name` is for the error. */
 export function parseLock(text: string, name: string): ClusterLock {
@@ -37,19 +19,15 @@ export function parseLock(text: string, name: string): ClusterLock {
   } catch (error) {
     throw new Error(`${name}: The lock is damaged: it is not JSON in UTF-8. ${RESTORE}`, { cause: error });
   }
-  const repeat = repeatedKey(text);
-  if (repeat) {
-    const line = text.slice(0, repeat.index).split('\n').length;
-    const cause = `${repeat[1]} stands twice, as when a merge keeps both sides`;
-    throw new Error(`${name}:${line}: The lock is damaged: ${cause}. ${RESTORE}`);
+  // Of a key that stands twice, `JSON.parse` silently keeps the later value.
+  const line = parseDocument(text).errors.find(({ code }) => code === 'DUPLICATE_KEY')?.linePos?.[0].line;
+  if (line) {
+    throw new Error(`${name}:${line}: The lock has a key twice, as when a merge keeps both sides. ${RESTORE}`);
   }
-  const version: unknown = lock?.formatVersion;
-  if (typeof version === 'number' && version > 1) {
-    throw new Error(
-      `${name}: The lock is in format ${version}, and this release reads format 1. Upgrade cdktf-eks-headroom.`,
-    );
+  if (lock?.formatVersion > LOCK_FORMAT) {
+    throw new Error(`${name}: The lock is in format ${lock.formatVersion}. Upgrade cdktf-eks-headroom to read it.`);
   }
   const problems = schemaProblems(lockSchema, lock).map(({ path, message }) => `${formatPath(path)}: ${message}`);
   if (problems.length > 0) throw new Error(`${name}: The lock is damaged. ${formatList(problems, 3, ' ')} ${RESTORE}`);
-  return lock;
+  return v.parse(lockSchema, lock);
 }

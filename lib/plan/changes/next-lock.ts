@@ -1,143 +1,153 @@
-import type { ClusterPlan, Finding } from '../cluster-plan';
+import type { ClusterPlan, NodeGroupPlan, Placement } from '../cluster-plan';
 import type { GroupEntry } from '../model';
-import { extendPlan, planWithoutFixes } from '../plan-cluster';
+import { extendPlan } from '../plan-cluster';
 import type { ClusterSpec } from '../spec/cluster-spec';
-import type { Change } from './compare/change';
-import { replacesNetwork } from './compare/compare-cluster';
-import { compareRecords } from './compare/compare-plans';
-import { deployedNodes } from './former-nodes';
-import type { ClusterLock, FormerNodes, LockedCluster } from './lock';
-import { lockOf } from './record-plan';
+import { taintText } from '../spec/kubernetes-names';
+import {
+  type ClusterLock,
+  LOCK_FORMAT,
+  type LockedCluster,
+  type LockedGroup,
+  type LockedPlacement,
+} from '../spec/lock';
+import { kubeletToWrite } from '../spec/node-spec';
+import { isToken } from '../validation/tokens';
 
-/** A spec with its present lock, and the groups that code added to it. */
+/** A spec with its present lock. */
 export interface LockInput {
   readonly spec: ClusterSpec;
+  /** The groups from `addNodeGroup`. Absent for a spec file, which does not show them. */
   readonly added?: readonly GroupEntry[];
-  /** Whether `added` is known to be all of them, so that any other added group in the lock has been removed. */
-  readonly complete?: boolean;
 }
 
-/** What only the user can know. */
-export interface Decisions {
-  /** Paths of refused changes that are meant. */
-  readonly allow?: readonly string[];
-  /** Groups whose former nodes no longer run. */
-  readonly gone?: readonly string[];
+/** The command sets this to a file when it runs an app. Each SizedCluster then appends its `SpecInCode` as JSON. */
+export const SPECS_VARIABLE = 'EKS_HEADROOM_SPECS';
+
+export interface SpecInCode extends Partial<LockInput> {
+  /** The cluster's construct path. */
+  readonly id: string;
+  readonly lockPath?: string;
 }
 
-export interface NextLock {
-  readonly lock: Required<ClusterLock>;
-  /** The plan under that lock. Its fixes are worked out only if it has an error. */
-  readonly plan: ClusterPlan;
-  /** From the present lock to that one. */
-  readonly changes: readonly Change[];
-  /** The plan's errors. The lock may be written only if there is none, and no refused change that was not allowed. */
-  readonly errors: readonly Finding[];
-  /** Nodes that this very edit leaves behind, and that `gone` keeps from being counted. */
-  readonly waived: readonly FormerNodes[];
-}
-
-interface Recorded {
-  readonly cluster: LockedCluster;
-  /** Of the plan that the record was made from. */
-  readonly findings: readonly Finding[];
-}
-
-/** Groups that code no longer adds lose their mark, and so count as removed like any other. */
-function withAbsentGroupsRemovable(cluster: LockedCluster, added: readonly GroupEntry[]): LockedCluster {
-  const names = new Set(added.map(([name]) => name));
-  const groups = Object.entries(cluster.nodeGroups).map(([name, group]) => [
-    name,
-    names.has(name) ? group : { ...group, addedInCode: undefined },
-  ]);
-  return { ...cluster, nodeGroups: Object.fromEntries(groups) };
-}
-
-/** Lets the planner share out these groups' limits afresh. Their deployed nodes stay counted. */
-function withoutLimits(cluster: LockedCluster, paths: readonly string[]): LockedCluster {
-  const freed = Object.entries(cluster.nodeGroups).filter(([name]) => paths.includes(`nodeGroups.${name}.maxNodes`));
-  return {
-    ...cluster,
-    nodeGroups: {
-      ...cluster.nodeGroups,
-      ...Object.fromEntries(freed.map(([name, group]) => [name, { ...group, placements: {} }])),
-    },
-    formerNodes: [...cluster.formerNodes, ...freed.flatMap(([name, group]) => deployedNodes(name, group))],
-  };
-}
-
-const withoutFormerNodes = (cluster: LockedCluster, groups: readonly string[]): LockedCluster => ({
-  ...cluster,
-  formerNodes: cluster.formerNodes.filter(({ group }) => !groups.includes(group)),
-});
-
-/** A decision stands in the lock once for each time that it was taken, so that a repeat shows against an earlier lock. */
-function withEntries(log: readonly string[] = [], entries: readonly string[]): string[] | undefined {
-  const all = [...log, ...new Set(entries)].sort();
-  return all.length > 0 ? all : undefined;
-}
-
-/** The entries of `onceAllowed` or `onceGone` that an earlier lock does not have, or has less often. */
-export function addedSince(earlier: readonly string[] = [], later: readonly string[] = []): string[] {
-  const times = (log: readonly string[], entry: string): number => log.filter((each) => each === entry).length;
-  return [...new Set(later)].filter((entry) => times(later, entry) > times(earlier, entry));
-}
-
-/** The lock's groups from `addNodeGroup` that the spec has not been given. */
-export const unseenGroups = ({ lock, plan }: NextLock): string[] =>
-  Object.keys(lock.cluster.nodeGroups).filter((name) => !Object.hasOwn(plan.nodeGroups, name));
-
-/** The lock that records the spec as it is now. */
+/** The plan, and the lock that records it. `reset` names a group whose limits are chosen afresh; `true` is for all. */
 export function nextLock(
-  { spec, added = [], complete }: LockInput,
-  { allow = [], gone = [] }: Decisions = {},
-): NextLock {
-  const under = (cluster?: LockedCluster): ClusterSpec => ({ ...spec, lock: { formatVersion: 1, cluster } });
-  const record = (cluster?: LockedCluster): Recorded => {
-    const plan = planWithoutFixes(under(cluster), added);
-    return { cluster: lockOf(plan, under(cluster)).cluster, findings: plan.findings };
-  };
-  const finish = (
-    { cluster, findings }: Recorded,
-    changes: readonly Change[],
-    waived: readonly FormerNodes[] = [],
-  ): NextLock => {
-    const draft = planWithoutFixes(under(cluster), added);
-    const plan = draft.findings.some(({ severity }) => severity === 'error')
-      ? extendPlan(under(cluster), added)
-      : draft;
-    // Under the new lock the change is past. Only the plan under the present one can say how to take it in steps.
-    const steps = findings.filter(({ code }) => code === 'no-room-for-change');
-    const errors = plan.findings
-      .filter(({ severity }) => severity === 'error')
-      .map((error) => steps.find(({ code, path }) => code === error.code && path === error.path) ?? error);
-    return { lock: { formatVersion: 1, cluster }, plan, changes, errors, waived };
-  };
-  const present = spec.lock?.cluster;
-  if (!present) return finish(record(), []);
+  { spec, added }: LockInput,
+  reset?: string | true,
+): { plan: ClusterPlan; lock: Required<ClusterLock> } {
+  const kept = Object.entries(spec.lock?.cluster?.nodeGroups ?? {}).filter(([name]) => name !== reset);
+  const cluster = spec.lock?.cluster && { ...spec.lock.cluster, nodeGroups: Object.fromEntries(kept) };
+  const present = reset === true || !spec.lock ? undefined : { ...spec.lock, cluster };
+  const plan = extendPlan({ ...spec, lock: present }, added ?? []);
+  const record = recordPlan(plan);
+  const unseen = added || reset === true ? [] : kept.filter(([, group]) => group.addedInCode);
+  const planned = Object.entries(record.nodeGroups).map(([name, group]) => [
+    name,
+    Object.hasOwn(spec.nodeGroups, name) ? group : { ...group, addedInCode: true },
+  ]);
+  const nodeGroups = Object.fromEntries([...unseen, ...planned]);
+  const listed = (['cidrs', 'podCidrs'] as const).filter((key) => spec.network?.[key]);
+  return { plan, lock: { formatVersion: LOCK_FORMAT, cluster: sortedJson({ ...record, listed, nodeGroups }) } };
+}
 
-  const before = withoutFormerNodes(complete ? withAbsentGroupsRemovable(present, added) : present, gone);
-  let after = record(before);
-  // Allowing a group's `maxNodes` where no limit would fall asks for the limits that the lock holds up to be let go.
-  const refused = compareRecords(before, after.cluster).filter(({ kind }) => kind === 'refused');
-  const unused = allow.filter((path) => !refused.some((change) => change.path === path));
-  if (unused.length > 0) after = record(withoutLimits(before, unused));
-  const changes = compareRecords(before, after.cluster);
+/** Plain JSON with the keys of every map sorted, so that their order in the spec changes nothing. */
+function sortedJson<T>(value: T): T {
+  const sorted = (_: string, each: unknown): unknown =>
+    typeof each === 'object' && each !== null && !Array.isArray(each)
+      ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : each;
+  return JSON.parse(JSON.stringify(value, sorted)) as T;
+}
 
-  // `gone` is about nodes on record. Only for a group that has none can it mean those of this very edit.
-  const unrecorded = gone.filter((name) => !present.formerNodes.some(({ group }) => group === name));
-  const destroyFirst = replacesNetwork(before, after.cluster) || (gone.length === 0 && after.cluster.destroyFirst);
-  const allowed = changes.filter(({ kind, path }) => kind === 'refused' && allow.includes(path));
-  const waived = after.cluster.formerNodes.filter(({ group }) => unrecorded.includes(group));
-  const released = gone.filter((name) => [...present.formerNodes, ...waived].some(({ group }) => group === name));
-  const cluster = {
-    ...withoutFormerNodes(after.cluster, unrecorded),
-    destroyFirst: destroyFirst || undefined,
-    onceAllowed: withEntries(
-      present.onceAllowed,
-      allowed.map(({ path }) => path),
-    ),
-    onceGone: withEntries(present.onceGone, released),
+export const isSame = (a: unknown, b: unknown): boolean =>
+  JSON.stringify(sortedJson([a])) === JSON.stringify(sortedJson([b]));
+
+/** What a plan deploys. Two plans are compared by these records, so a lock can stand in for the earlier one. */
+export function recordPlan(plan: ClusterPlan): LockedCluster {
+  const { name, kubernetesVersion, zones, existingNetwork, cidrs, podCidrs, serviceCidr, controlPlaneZones } = plan;
+  const subnets = plan.subnets.map(({ key, zone, cidr, id, usable }) => [
+    key,
+    { zone, cidr, id: isToken(id) ? undefined : id, usable },
+  ]);
+  return {
+    ...{ name, kubernetesVersion, zones: zones.map(({ zone }) => zone) },
+    ...{ existingNetwork, cidrs, podCidrs, serviceCidr, controlPlaneZones },
+    maxTotalNodes: plan.maxTotalNodes,
+    ipMode: plan.cni.ipMode,
+    cni: { version: plan.cni.version, windows: plan.cni.windows, ...plan.cni.env },
+    tuning: plan.cni.tuning,
+    subnets: Object.fromEntries(subnets),
+    nodeGroups: Object.fromEntries(Object.values(plan.nodeGroups).map((each) => [each.name, recordGroup(plan, each)])),
   };
-  return finish({ ...after, cluster }, changes, waived);
+}
+
+/**
+ * How each field of a group is recorded, so that a new field does not compile until that is decided.
+ * - `node`: part of what a node launches with, so a change rolls the group.
+ * - `group`: changes in place.
+ * - `own`: has a field of its own in the lock.
+ * - `derived`: follows from the others, or is recorded for each placement.
+ */
+const RECORDED_AS: Record<keyof NodeGroupPlan, 'node' | 'group' | 'own' | 'derived'> = {
+  labels: 'node',
+  taints: 'node',
+  conntrack: 'node',
+  kubelet: 'node',
+  instanceStore: 'node',
+  efaInterfaces: 'node',
+  expectedPods: 'group',
+  podChurnPerMinute: 'group',
+  securityGroupPods: 'group',
+  spareNodes: 'group',
+  rollingUpdate: 'group',
+  daemons: 'group',
+  name: 'own',
+  kind: 'own',
+  os: 'own',
+  capacityType: 'own',
+  instanceTypes: 'own',
+  maxNodes: 'own',
+  kubernetesVersion: 'own',
+  warmPool: 'own',
+  placements: 'own',
+  zones: 'derived',
+  minNodes: 'derived',
+  maxUnavailable: 'derived',
+  maxPods: 'derived',
+  kubeReservedMemoryMiB: 'derived',
+  fullNodeChurnPerMinute: 'derived',
+  addressesPerNode: 'derived',
+  typicalNode: 'derived',
+  moreNodes: 'derived',
+  allocatable: 'derived',
+};
+
+const settingsOf = (group: NodeGroupPlan, as: 'node' | 'group'): Record<string, unknown> =>
+  Object.fromEntries(Object.entries(group).filter(([field]) => RECORDED_AS[field as keyof NodeGroupPlan] === as));
+
+function recordGroup(plan: ClusterPlan, group: NodeGroupPlan): LockedGroup {
+  const { kind, os, capacityType, maxNodes, warmPool } = group;
+  return {
+    ...{ kind, os, capacityType, maxNodes },
+    instanceTypes: group.instanceTypes.map(({ name }) => name),
+    hasWarmPool: warmPool !== undefined,
+    kubernetesVersion: group.kubernetesVersion ?? plan.kubernetesVersion,
+    nodeSettings: {
+      ...settingsOf(group, 'node'),
+      taints: group.taints.map(taintText),
+      kubelet: kubeletToWrite(group),
+      // A launch template is the same for a stopped pool as for a running one.
+      warmPool: warmPool && { hibernated: warmPool.state === 'hibernated', prePullImages: warmPool.prePullImages },
+    },
+    groupSettings: { ...settingsOf(group, 'group'), 'warmPool.state': warmPool?.state },
+    placements: Object.fromEntries(group.placements.map((each) => [each.key, recordPlacement(each)])),
+  };
+}
+
+function recordPlacement(placement: Placement): LockedPlacement {
+  const { nodeSubnets, podSubnets, instanceTypes, maxPods, worstCasePerNode, warmPoolSize } = placement;
+  const { minNodes, maxNodes, maxUnavailable, surgeNodes } = placement;
+  return {
+    ...{ nodeSubnets, podSubnets, instanceTypes, maxPods, worstCasePerNode, warmPoolSize },
+    ...{ minNodes, maxNodes, maxUnavailable, surgeNodes },
+  };
 }

@@ -43,12 +43,35 @@ export function fixedTuning(cni: CniSpec): Tuning | undefined {
 export const measureOf = (groups: readonly Group[], cni: CniSpec): AgainstStock =>
   new AgainstStock(workloadOf(groups, cni), stockTargets(cni.ipMode));
 
-/** Chooses the one set of warm targets that all groups share. */
-export function chooseTargets(groups: readonly Group[], cni: CniSpec, room: Room): Tuning {
+/** The warm targets in aws-node's environment. The planner writes 0 for one that it leaves out. */
+export const targetsIn = (env: Readonly<Record<string, unknown>>): WarmTargets =>
+  Object.fromEntries(
+    TARGET_KEYS.map((key) => [key, Number(env[TARGET_ENV[key]])] as const).filter(([, value]) => value > 0),
+  );
+
+/** The lock's targets, while they meet the conditions under which they were chosen. New ones would restart aws-node. */
+function keptTuning(kept: WarmTargets, measure: AgainstStock, least: number, cni: CniSpec): Tuning | undefined {
+  const reason =
+    'The lock keeps these settings, which still suit the cluster. `eks-headroom lock --reset` chooses afresh.';
+  if (JSON.stringify(kept) === JSON.stringify(measure.stock)) return { targets: measure.stock, isStock: true, reason };
+  const { warmIpTarget = 0, minimumIpTarget } = kept;
+  const suits =
+    minimumIpTarget !== undefined &&
+    warmIpTarget >= least &&
+    measure.throttledSeconds(kept) <= measure.stockThrottledSeconds &&
+    (cni.tuning === 'fastest-start' || measure.ips(kept) <= measure.stockIps) &&
+    (cni.tuning === 'fewest-addresses' || measure.isAsFast(kept));
+  return suits ? { targets: { warmIpTarget, minimumIpTarget }, reason } : undefined;
+}
+
+/** Chooses the one set of warm targets that all groups share. `kept` are the lock's. */
+export function chooseTargets(groups: readonly Group[], cni: CniSpec, room: Room, kept?: WarmTargets): Tuning {
   const measure = measureOf(groups, cni);
   if (measure.workload.kinds.length === 0) {
     return { targets: {}, reason: 'No group runs aws-node, so its warm targets are left alone.' };
   }
+  const asLocked = kept && room.fits(kept) && keptTuning(kept, measure, leastWarm(groups, cni), cni);
+  if (asLocked) return asLocked;
   const search = new TargetSearch(measure, leastWarm(groups, cni), room);
   const { tuning = 'balanced' } = cni;
   const fewest = search.fewestIps((targets) => tuning === 'fewest-addresses' || measure.isAsFast(targets));

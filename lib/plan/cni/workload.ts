@@ -1,5 +1,5 @@
 import { type Group, type GroupType, typicalPods } from '../groups/resolve-groups';
-import { nodePoolLimits } from '../placement/pins';
+import { nodePoolLimits } from '../placement/kept-limits';
 import type { CniSpec, WarmTargets } from '../spec/cluster-spec';
 import { maxOf, sum } from '../util/arithmetic';
 import { poolOf } from './cooldown';

@@ -18,14 +18,7 @@ export const FINDINGS = {
   'subnet-size-unknown': info('A subnet has no known CIDR, so `terraform plan` checks its size instead.'),
   'cidrs-unpinned': warning('Demand appended a block, which lower demand would remove again.'),
   'placements-unpinned': warning("Groups continue in a zone's next subnet, and growth can shift their limits."),
-  'placements-required': error(
-    'A self-managed group shares a full subnet, and could lose running nodes to its neighbours.',
-  ),
-  'change-refused': fatal('An edit would replace a subnet or the cluster, or remove running nodes.'),
-  'no-room-for-change': error('A subnet has room for the edited cluster, but not while the former nodes still run.'),
-  'lock-stale': warning('The lock does not record this plan.'),
-  'former-nodes': info('Nodes may still run under former settings, and are counted.'),
-  'destroy-first': warning('The lock records a replacement of subnets or the cluster, so no successor comes first.'),
+  'lock-stale': warning("The lock does not have this plan's limits, CIDR blocks or warm targets."),
   'limits-held': info('The lock keeps limits that the spec alone would lower.'),
   'subnet-discovery': info("A tag for the CNI's subnet discovery would spread ENIs over a zone's subnets."),
   'control-plane-shared': info('The control plane has no subnets of its own.'),
@@ -104,6 +97,9 @@ export const FINDINGS = {
   'total-nodes-karpenter': warning("Karpenter's nodes use up `maxTotalNodes` without obeying it."),
   'total-nodes-that-fit': info("The groups' maxima do not fit together, but a `maxTotalNodes` would."),
 } as const satisfies Record<string, FindingKind>;
+
+/** Codes that no finding has any more. A stored spec may still acknowledge them. */
+export const RETIRED_CODES = ['placements-required', 'no-room-for-change', 'former-nodes', 'destroy-first'];
 
 /** One of the planner's finding codes, such as `'subnet-exhausted'`. */
 export type FindingCode = keyof typeof FINDINGS;

@@ -1,6 +1,5 @@
 import type { ClusterPlan, Finding } from '../cluster-plan';
 import { formatCount } from '../util/format';
-import { meaningOfSpec } from './changes/lock-command';
 
 /** A construct was given a well-formed plan that has error findings. */
 export class PlanError extends Error {
@@ -25,7 +24,4 @@ export class PlanError extends Error {
   }
 }
 
-export function formatFinding(finding: Finding): string {
-  const { code, path, message, fix } = finding;
-  return `[${code}] ${path}: ${message} ${fix}${meaningOfSpec(finding)}`;
-}
+export const formatFinding = ({ code, path, message, fix }: Finding): string => `[${code}] ${path}: ${message} ${fix}`;

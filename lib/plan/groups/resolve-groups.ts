@@ -1,5 +1,4 @@
 import { groupBy, minOf } from '../util/arithmetic';
-import type { LockedGroup } from '../changes/lock';
 import { type Timeouts, wantedTimeouts } from './conntrack';
 import { instanceType } from '../node/instance-type';
 import { type Problem, throwIfAny } from '../validation/problems';
@@ -47,8 +46,6 @@ export interface Group extends NodeSettings {
   readonly spareNodes?: Required<SpareNodesSpec>;
   /** The subnets have no room for the extra nodes of the default `maxUnavailable`. */
   readonly rollsSlowly?: boolean;
-  /** The group as it is deployed, if there is a lock. */
-  readonly locked?: LockedGroup;
 }
 
 export const isSelector = (types: NodeGroupSpec['instanceTypes']): types is InstanceSelector => !Array.isArray(types);
@@ -158,7 +155,6 @@ function resolveGroup(
     nodeTypes,
     maxPodsClasses,
     leftOut: chosen.filter((type) => !launched.has(type)),
-    locked: spec.lock?.cluster?.nodeGroups[name],
     wanted,
     timeouts,
     // DaemonSets are on every node. By default, half of the room beside them is taken too.

@@ -1,5 +1,4 @@
 import { sum } from '../util/arithmetic';
-import type { LockedCluster } from '../changes/lock';
 import { knownRange } from '../spec/check-network';
 import { AWS_RESERVED, formatCidr, parseCidr, PREFIX_SIZE, type Range, usableAddresses, usablePrefixes } from './cidr';
 import {
@@ -101,12 +100,13 @@ function afterLocked(locked: readonly string[] = [], defaults: Range[]): Range[]
   return locked.every((cidr, index) => cidr === defaultCidrs[index]) ? defaults : locked.map(parseCidr);
 }
 
-/** The lock's record of a VPC that this library made. */
-export const lockedVpc = ({ lock }: ClusterSpec): LockedCluster | undefined =>
-  lock?.cluster?.existingNetwork ? undefined : lock?.cluster;
+/** The CIDR blocks of a VPC that this library makes. */
+export interface Blocks {
+  readonly cidrs: readonly string[];
+  readonly podCidrs: readonly string[];
+}
 
-function newSubnets(spec: ClusterSpec): Subnet[] {
-  const locked = lockedVpc(spec);
+function newSubnets(spec: ClusterSpec, locked?: Blocks): Subnet[] {
   const { cni = {}, network = {} } = spec;
   // Under custom networking a node takes only one IP from its node subnet, so it is the pod CIDR blocks that grow.
   const nodeBlocks = cni.customNetworking ? 2 : cni.ipMode === 'ipv6' ? MOST_IPV6_BLOCKS : MOST_BLOCKS;
@@ -147,8 +147,8 @@ function existingSubnets(spec: ClusterSpec, subnets: readonly SubnetSpec[]): Sub
 }
 
 /** The subnets that the spec has, or could come to have as demand appends blocks. */
-export function candidateSubnets(spec: ClusterSpec): Subnet[] {
-  return spec.network?.subnets ? existingSubnets(spec, spec.network.subnets) : newSubnets(spec);
+export function candidateSubnets(spec: ClusterSpec, locked?: Blocks): Subnet[] {
+  return spec.network?.subnets ? existingSubnets(spec, spec.network.subnets) : newSubnets(spec, locked);
 }
 
 export function usableIps(subnet: Subnet, range: Range): number {

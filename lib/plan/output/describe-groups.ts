@@ -1,13 +1,12 @@
-import { inDeployedOrder } from '../changes/node-settings';
 import { efaInterfaces } from '../node/efa';
-import { ENI_CONFIG_LABEL } from '../spec/kubernetes-names';
+import { ENI_CONFIG_LABEL, taintText } from '../spec/kubernetes-names';
+import type { Taint } from '../spec/cluster-spec';
 import { SubnetUsage } from '../placement/subnet-usage';
 import { maxOf, groupBy, minOf, sum } from '../util/arithmetic';
 import { churnSurvived, ipamdNodeTypes, poolOf, spareWhenFull } from '../cni/cooldown';
 import { survivingZones } from '../placement/zone-demand';
 import type { Group } from '../groups/resolve-groups';
 import { describeTypicalNode } from './describe-typical-node';
-import { describeReplacement } from './describe-lock';
 import type { Model } from '../model';
 import { DEFAULT_COOLDOWN_SECONDS } from '../cni/ip-pool';
 import type { NodeGroupPlan, Placement } from '../cluster-plan';
@@ -72,7 +71,7 @@ function describeGroup(
     typicalNode: describeTypicalNode(model, group),
     moreNodes: rooms.includes(undefined) ? undefined : minOf(rooms, Number) * spread,
     labels: spec.labels ?? {},
-    taints: inDeployedOrder(spec.taints ?? [], group.locked),
+    taints: inLockedOrder(spec.taints ?? [], model.earlier.groups.get(group.name)?.nodeSettings.taints),
     conntrack: group.timeouts?.values,
     ...(spec.rollingUpdate && { rollingUpdate: true }),
     warmPool: spec.warmPool && {
@@ -86,9 +85,15 @@ function describeGroup(
     instanceStore: group.instanceStore,
     efaInterfaces: group.efa && group.nodeTypes[0] ? efaInterfaces(group.nodeTypes[0].type) : undefined,
     allocatable: leastAllocatable(group.nodeTypes.map((each) => allocatableOf(each.type, each.maxPods, group))),
-    ...describeReplacement(model, group),
     placements,
   };
+}
+
+/** User data lists taints in order, so the same taints in another order would roll the group. */
+function inLockedOrder(taints: readonly Taint[], locked: unknown): readonly Taint[] {
+  if (!Array.isArray(locked) || locked.length !== taints.length) return taints;
+  const position = (taint: Taint): number => locked.indexOf(taintText(taint));
+  return taints.every((taint) => position(taint) >= 0) ? taints.toSorted((a, b) => position(a) - position(b)) : taints;
 }
 
 function fullNodeChurn({ spec, tuning }: Model, group: Group): number | undefined {

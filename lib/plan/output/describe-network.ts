@@ -1,6 +1,5 @@
 import { binarySearchLast, sum } from '../util/arithmetic';
 import { contains, formatCidr, parseCidr, sizeOf } from '../network/cidr';
-import { formerIpsIn } from './describe-lock';
 import { eniConfigOf } from './describe-groups';
 import { DEFAULT_ZONE_SLOTS, ipv6Index, longestBlockPrefix } from '../network/subnet-layout';
 import { blocksOf, type Model } from '../model';
@@ -62,7 +61,7 @@ export function describeSubnets(model: Model): SubnetPlan[] {
       position,
       usable: range && usableIps(subnet, range),
       expected: sum(subnetShares, ({ expected }) => expected),
-      worstCase: sum(subnetShares, ({ worstCase }) => worstCase) + formerIpsIn(model, subnet),
+      worstCase: sum(subnetShares, ({ worstCase }) => worstCase),
       prefixBlocks:
         load.prefixes > 0
           ? { usable: range && freePrefixesIn(subnet, range), worstCase: prefixesNeeded(subnet, load) }

@@ -50,7 +50,7 @@ export class Allocation extends SubnetUsage {
       const position = minOf(pending, (each) => each.position);
       const due = pending.filter((each) => each.position === position);
       // Admitted first: a demand with nowhere else to go must overfill the subnet, not push a running group out of it.
-      const admitted = this.admit(due.filter((each) => !isLast(each)));
+      const admitted = this.admit(due);
       for (const placed of due.filter(isLast)) this.take(placed);
       const shares = this.shareOut(admitted);
       for (const [placed, nodes] of shares) this.take(withNodes(placed, nodes));
@@ -66,20 +66,20 @@ export class Allocation extends SubnetUsage {
    * The nodes that each demand is guaranteed: priorities 1 to 3. They depend on the order of the groups and not on any
    * `maxNodes`, so raising one never pushes another group out of its first subnet.
    */
-  private admit(wanting: readonly Pending[]): Map<Pending, number> {
+  private admit(due: readonly Pending[]): Map<Pending, number> {
     const draft = new SubnetUsage(this);
     const admitted = new Map<Pending, number>();
     const raise = (placed: Pending, most: number): void => {
       const nodes = draft.grow(withNodes(placed, admitted.get(placed) ?? 0), most);
       if (nodes > 0) admitted.set(placed, nodes);
     };
-    for (const placed of wanting) {
+    for (const placed of due) {
       const pinned = placed.demand.pins[placed.setIndex];
       if (!pinned) continue;
       draft.reserve(placed.subnets, loadOf(withNodes(placed, pinned)));
-      admitted.set(placed, pinned);
+      if (!isLast(placed)) admitted.set(placed, pinned);
     }
-    const open = wanting.filter((placed) => placed.nodes === 0 || mostHere(placed) > 0);
+    const open = due.filter((placed) => !isLast(placed) && (placed.nodes === 0 || mostHere(placed) > 0));
     for (const placed of open) if (placed.before === 0) raise(placed, 1);
     for (const placed of open) if (placed.before > 0) raise(placed, 1);
     for (const placed of admitted.keys())

@@ -24,7 +24,7 @@ export interface ZoneDemand extends EligibleSubnets {
   readonly warm: number;
   readonly expected: NodeDemand;
   readonly worstCase: NodeDemand;
-  /** For each of `subnetSets`, the nodes that the spec's `placements` pins there. Empty when it pins none. */
+  /** For each of `subnetSets`, the nodes that must stay there. */
   readonly pins: readonly number[];
 }
 

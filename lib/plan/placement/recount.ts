@@ -1,6 +1,4 @@
 // Warm targets change how many IPs a node holds. Once a cluster is laid out, they never change where a node is placed.
-import type { CountedNodes } from '../changes/former-nodes';
-import { reserveFormerNodes } from '../changes/reserve-former-nodes';
 import { poolOf } from '../cni/cooldown';
 import { peakSlots } from '../cni/ip-pool';
 import type { Room, TargetTest } from '../cni/target-search';
@@ -19,7 +17,6 @@ import { ipsPerNode } from './zone-demand';
 interface Placed {
   readonly demands: readonly ZoneDemand[];
   readonly allocation: Allocation;
-  readonly formerNodes: readonly CountedNodes[];
 }
 
 interface Layout extends Placed {
@@ -41,7 +38,7 @@ export function recount(layout: Layout, targets: WarmTargets): Placed {
   for (const placed of layout.allocation.placedNodes) {
     allocation.take({ ...placed, demand: demands.get(placed.demand) ?? placed.demand });
   }
-  return { demands: [...demands.values()], allocation, formerNodes: reserveFormerNodes(layout, allocation, targets) };
+  return { demands: [...demands.values()], allocation };
 }
 
 /** Tests of whether every subnet that has room in this layout still has it under other warm targets. */
@@ -63,9 +60,7 @@ function inEverySubnet(layout: Layout, passes: (subnet: Subnet, after: Allocatio
   return (targets) => {
     const key = nodeTypes.map((it) => peakSlots(poolOf(it, targets), fullNodePods(it.layout, it.maxPods))).join();
     const check = ({ allocation }: Placed): boolean => layout.subnets.every((subnet) => passes(subnet, allocation));
-    // Former nodes can have other types than the key's.
-    const known = layout.formerNodes.length > 0 ? undefined : byPeaks.get(key);
-    const fits = known ?? check(recount(layout, targets));
+    const fits = byPeaks.get(key) ?? check(recount(layout, targets));
     byPeaks.set(key, fits);
     return fits;
   };

@@ -1,15 +1,15 @@
-import { maxOf, evenShare, shareBetween } from '../util/arithmetic';
-import { keepLockedLimits, withLockedPins } from '../changes/locked-limits';
+import { maxOf, evenShare, shareBetween, sum } from '../util/arithmetic';
 import { poolOf } from '../cni/cooldown';
 import { type MaxPodsClass, type Group, type GroupType, typicalPods } from '../groups/resolve-groups';
 import { addressesOf, holding, type Holding, peakSlots, settledSlots } from '../cni/ip-pool';
-import { nodePoolName, nodePoolLimits, pinProblems, pinsOf } from './pins';
-import { throwIfAny } from '../validation/problems';
+import { keptShares, nodePoolName, nodePoolLimits, pinProblems } from './kept-limits';
+import type { LockedGroup } from '../spec/lock';
+import { type Problem, throwIfAny } from '../validation/problems';
 import { type GroupSubnets, type EligibleSubnets, SubnetFinder } from './eligible-subnets';
 import { fullNodePods } from '../node/max-pods';
 import type { ClusterSpec, WarmTargets } from '../spec/cluster-spec';
 import type { Subnet } from '../network/subnets';
-import type { NodeDemand, ZoneDemand } from './placed-nodes';
+import { type NodeDemand, placementKey, type ZoneDemand } from './placed-nodes';
 
 function nodeDemand(nodeTypes: readonly GroupType[], held: (nodeType: GroupType) => Holding): NodeDemand {
   const all = nodeTypes.map(held);
@@ -50,17 +50,21 @@ export function zoneDemandsOf(
   groups: readonly Group[],
   subnets: readonly Subnet[],
   targets: WarmTargets,
+  locked: ReadonlyMap<string, LockedGroup>,
 ): ZoneDemand[] {
   const finder = new SubnetFinder(spec, subnets);
-  const demands = groups.map((group) => {
+  const problems: Problem[] = [];
+  const demands = groups.flatMap((group) => {
     const eligible = finder.of(group);
-    return { group, own: eligible ? groupDemands(spec, group, eligible, targets) : [] };
+    if (!eligible) return [];
+    const own = groupDemands(spec, group, eligible, targets, locked.get(group.name));
+    const spansZones = group.kind === 'karpenter' && !group.efa;
+    const most = spansZones ? group.spec.maxNodes : sum(evenLimits(spec, group, eligible.zones.length), Number);
+    problems.push(...pinProblems(group, own, most));
+    return own;
   });
-  throwIfAny([
-    ...finder.problems,
-    ...demands.flatMap(({ group, own }) => (own.length > 0 ? pinProblems(group, own) : [])),
-  ]);
-  return demands.flatMap(({ own }) => own.map(withLockedPins));
+  throwIfAny([...finder.problems, ...problems]);
+  return demands;
 }
 
 function groupDemands(
@@ -68,6 +72,7 @@ function groupDemands(
   group: Group,
   { zones, within }: GroupSubnets,
   targets: WarmTargets,
+  locked: LockedGroup | undefined,
 ): ZoneDemand[] {
   const { maxNodes, minNodes: fewest = 0, warmPool } = group.spec;
   const cap = group.kind === 'karpenter' ? undefined : spec.maxTotalNodes;
@@ -75,7 +80,8 @@ function groupDemands(
     group.kind === 'karpenter'
       ? group.maxPodsClasses.flatMap((each) => nodePoolsOf(group, each, zones)).map(({ name }) => name)
       : zones;
-  const limits = keepLockedLimits(spec, group, names, evenLimits(spec, group, zones.length));
+  const eachInFull = (group.kind !== 'karpenter' || !!group.efa) && survivingZones(spec, zones.length) < zones.length;
+  const limits = keptShares(group, locked, names, evenLimits(spec, group, zones.length), eachInFull);
   return group.maxPodsClasses.flatMap((maxPodsClass) => {
     const { expected, worstCase } = ipsPerNode(group, maxPodsClass, targets);
     const demand = (
@@ -85,7 +91,7 @@ function groupDemands(
       minNodes = 0,
       warm = 0,
     ): ZoneDemand => {
-      const pins = pinsOf(group, name, subnetSets);
+      const pins = subnetSets.map((subnets) => group.spec.placements?.[placementKey(name, subnets)] ?? 0);
       return {
         group,
         maxPodsClass,

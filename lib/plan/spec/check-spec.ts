@@ -2,7 +2,7 @@ import { findInstanceType } from '../../catalog/lookup';
 import { didYouMean } from '../../catalog/nearest';
 import { networkProblems } from './check-network';
 import { spareNodesOf, totalNodesProblems } from './check-node-counts';
-import { FINDINGS, type FindingCode } from '../findings/codes';
+import { FINDINGS, type FindingCode, RETIRED_CODES } from '../findings/codes';
 import { AUDIT_TAG_PREFIX } from '../output/audit-tags';
 import { unknownTypeProblem } from '../node/instance-type';
 import { ENI_CONFIG_LABEL, isKarpenterLabel } from './kubernetes-names';
@@ -57,15 +57,12 @@ function zoneProblems(zones: readonly string[]): Problem[] {
 
 function acknowledgeProblems(code: string, index: number): Problem[] {
   const path = ['acknowledge', index];
+  if (RETIRED_CODES.includes(code)) return [];
   if (!Object.hasOwn(FINDINGS, code)) {
     const remedy = `${didYouMean(code, Object.keys(FINDINGS))}Copy the code from the finding.`;
     return [{ path, message: `${formatValue(code)} is not a finding code.`, remedy }];
   }
   if (!FINDINGS[code as FindingCode].fatal) return [];
-  if (code === 'change-refused') {
-    const remedy = 'Allow one change at a time, with `eks-headroom lock --allow`.';
-    return [{ path, message: 'This would let every harmful edit through.', remedy }];
-  }
   return [
     { path, message: `${formatValue(code)} means that the cluster cannot work.`, remedy: "Apply the finding's fix." },
   ];

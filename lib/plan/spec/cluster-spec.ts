@@ -1,6 +1,6 @@
 import type { CatalogOptions } from '../../catalog/types';
 import type { DaemonsSpec, KubeletSpec, SpareNodesSpec } from './node-spec';
-import type { ClusterLock } from '../changes/lock';
+import type { ClusterLock } from './lock';
 import type { CapacityType, IpMode, NodeGroupKind, NodeOs } from './choices';
 
 export * from './choices';
@@ -44,8 +44,8 @@ export interface ClusterSpec extends CatalogOptions {
   /** Codes of findings that you accept. They are then reported as `info`. @default [] */
   readonly acknowledge?: readonly string[];
   /**
-   * What is deployed. With it no limit falls by itself, former nodes stay counted, and a harmful edit is an error.
-   * `readSpec` fills it in from the file that `eks-headroom lock` writes. @default - nothing is known of the past
+   * The limits, CIDR blocks and warm targets that the planner chose last time, which it then keeps.
+   * `readSpec` fills it in from the file that `eks-headroom lock` writes. @default - they are chosen afresh
    */
   readonly lock?: ClusterLock;
 }

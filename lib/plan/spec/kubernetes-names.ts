@@ -1,3 +1,5 @@
+import type { Taint } from './cluster-spec';
+
 const NAME = '[A-Za-z0-9]([A-Za-z0-9._-]{0,61}[A-Za-z0-9])?';
 const DNS_LABEL = '[a-z0-9]([a-z0-9-]*[a-z0-9])?';
 
@@ -36,3 +38,5 @@ export function isKubeletLabel(key: string): boolean {
   if (!isUnder(key, 'kubernetes.io', 'k8s.io')) return true;
   return STANDARD_LABELS.includes(key) || isUnder(key, 'node.kubernetes.io', 'kubelet.kubernetes.io');
 }
+
+export const taintText = ({ key, value = '', effect }: Taint): string => `${key}=${value}:${effect}`;

@@ -1,3 +1,5 @@
+import type { NodeOs } from './choices';
+
 /** The DaemonSet pods on each node. Each takes one of the node's max-pods. */
 export interface DaemonsSpec {
   /** Pods on the host network, which hold no IP. Count aws-node and kube-proxy too. @default 2, or 0 on Windows */
@@ -48,4 +50,22 @@ export interface SpareNodesSpec {
   readonly count: number;
   /** Container images that those nodes keep pulled. @default [] */
   readonly prePullImages?: readonly string[];
+}
+
+const unlessEmpty = <T extends object>(map: T | undefined): T | undefined =>
+  Object.values(map ?? {}).some((value) => value !== undefined) ? map : undefined;
+
+/**
+ * The part of `kubelet` that a node is told, if any. `podsPerCore` reaches it as part of max-pods. Two ways of writing
+ * the same thing give the same result, or an edit that means nothing would roll the group.
+ */
+export function kubeletToWrite({ os, kubelet }: { os: NodeOs; kubelet?: KubeletSpec }): KubeletSpec | undefined {
+  if (!kubelet) return undefined;
+  const stated = {
+    kubeReserved: unlessEmpty(kubelet.kubeReserved),
+    systemReserved: unlessEmpty(kubelet.systemReserved),
+    evictionHard: kubelet.evictionHard,
+  };
+  // On Windows, even an empty field turns the reservations on.
+  return os === 'windows' ? stated : unlessEmpty(stated);
 }

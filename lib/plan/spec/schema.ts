@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import { ARCHITECTURES } from '../../catalog/convert';
 import { formatCidr, prefixLengthOf, tryParseCidr } from '../network/cidr';
-import { lockSchema } from '../changes/lock-schema';
+import { lockSchema } from './lock';
 import { CNI_VERSION } from '../cni/version';
 import { isKubeletLabel, LABEL_KEY, LABEL_VALUE } from './kubernetes-names';
 import type { Accelerator, Catalog, InstanceTypeFacts } from '../../catalog/types';

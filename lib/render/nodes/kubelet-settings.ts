@@ -1,4 +1,4 @@
-import { kubeletToWrite } from '../../plan/changes/node-settings';
+import { kubeletToWrite } from '../../plan/spec/node-spec';
 import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { evictionThresholds, KUBE_RESERVED_STORAGE, kubeReservedMillicores } from '../../plan/node/allocatable';
 import { minOf } from '../../plan/util/arithmetic';

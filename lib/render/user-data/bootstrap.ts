@@ -1,4 +1,4 @@
-import { taintText } from '../../plan/changes/node-settings';
+import { taintText } from '../../plan/spec/kubernetes-names';
 import type { Taint, WarmPoolState } from '../../plan/spec/cluster-spec';
 import type { Problem } from '../../plan/validation/problems';
 import { holdsToken, STRING_TOKENS } from '../../plan/validation/tokens';

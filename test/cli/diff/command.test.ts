@@ -19,19 +19,9 @@ test('two specs are compared as text, JSON and Markdown', async () => {
     changes: [{ kind: 'roll', path: 'nodeGroups.g', nodes: 30, minutes: 100 }],
   });
   expect((await diff('--markdown')).stdout).toMatch(/^### prod: 1 change\n\n- \*\*rolls nodes\*\* at nodeGroups.g: /);
-  expect((await cli(['diff', at('old.yaml'), at('old.yaml')])).stdout).toContain('prod: No changes.');
-});
-
-test('without a lock, it still says when old and new nodes do not fit together', async () => {
-  const at = files(
-    { capacityType: 'spot' },
-    { ...withGroup(SPEC, 'g', { maxNodes: 20 }), ...onSubnets(['10.0.0.0/22']) },
+  expect((await cli(['diff', at('old.yaml'), at('old.yaml')])).stdout).toContain(
+    'prod: No changes in what was compared.',
   );
-  expect((await cli(['plan', at('new.yaml')])).code).toBe(0);
-  expect(await cli(['diff', at('old.yaml'), at('new.yaml')])).toMatchObject({
-    code: 1,
-    stdout: expect.stringContaining('no-room-for-change'),
-  });
 });
 
 test("a spec is compared with its lock, and a pull request's with the lock of its base", async () => {
@@ -41,27 +31,44 @@ test("a spec is compared with its lock, and a pull request's with the lock of it
   await cli(['lock', spec]);
   copyFileSync(at('new.lock.json'), at('base.lock.json'));
   writeFileSync(spec, JSON.stringify(withGroup(SPEC, 'g', { maxNodes: 15 })));
-  for (const args of [[spec], [at('base.lock.json'), spec], [at('old.yaml'), spec]]) {
-    expect(await cli(['diff', ...args])).toMatchObject({
-      code: 1,
-      stdout: expect.stringContaining('refused at nodeGroups.g.maxNodes'),
-    });
+  for (const [old, says] of [
+    [[], /Compared \S+new.yaml with \S+new.lock.json.*whether or not that was deployed/],
+    [[at('base.lock.json')], /with \S+base.lock.json/],
+    [[at('old.yaml')], /new.yaml, planned under its lock, with \S+old.yaml, planned without a lock/],
+  ] as const) {
+    const { code, stdout } = await cli(['diff', ...old, spec]);
+    const said = stdout.replace(/\s+/g, ' ');
+    expect([code, said]).toEqual([0, expect.stringContaining('removes nodes, if any run at nodeGroups.g.maxNodes')]);
+    expect(said).toMatch(says);
+    expect(said).toContain('Only `terraform plan` sees what runs in AWS');
   }
-
-  await cli(['lock', spec, '--allow', 'nodeGroups.g.maxNodes']);
-  const allowed = await cli(['diff', at('base.lock.json'), spec, '--json']);
-  expect(allowed.code).toBe(0);
-  expect(JSON.parse(allowed.stdout).changes).toMatchObject([{ kind: 'refused', allowed: true }]);
 });
 
-test('a lock that was written afresh does not pass a refused change off as allowed', async () => {
-  const at = files({ maxNodes: 15 });
-  await cli(['lock', at('old.yaml')]);
-  await cli(['lock', at('new.yaml')]);
-  const { code, stdout } = await cli(['diff', at('old.lock.json'), at('new.yaml'), '--json']);
-  expect(code).toBe(1);
-  expect(JSON.parse(stdout).changes).toEqual([expect.not.objectContaining({ allowed: true })]);
-  expect(stdout).toContain('restore the old lock');
+test.each([
+  ['replaces the cluster', { name: 'other' }],
+  ['moves a subnet', { zones: [ZONES[1], ZONES[0], ZONES[2]] }],
+])('an edit that %s fails the gate, even once it is locked', async (_, fields) => {
+  const at = scratch({ 'old.yaml': JSON.stringify(SPEC), 'new.yaml': JSON.stringify({ ...SPEC, ...fields }) });
+  for (const name of ['old.yaml', 'new.yaml']) await cli(['lock', at(name)]);
+  expect(await cli(['diff', at('old.lock.json'), at('new.yaml')])).toMatchObject({
+    code: 1,
+    stdout: expect.stringContaining('Not safe to apply: 1 refused change'),
+  });
+});
+
+test('diff and lock print the fixes that plan does', async () => {
+  const at = files({}, { ...SPEC, network: { cidrs: ['10.0.0.0/20'] } });
+  const spec = at('new.yaml');
+  await cli(['lock', spec]);
+  writeFileSync(
+    spec,
+    JSON.stringify(withGroup({ ...SPEC, network: { cidrs: ['10.0.0.0/20'] } }, 'g', { maxNodes: 94 })),
+  );
+  for (const command of ['plan', 'diff', 'lock']) {
+    const { code, stdout } = await cli([command, spec]);
+    // Each /22 holds 33 full nodes, of which an upgrade takes 2.
+    expect([code, stdout.replace(/\s+/g, ' ')]).toEqual([1, expect.stringContaining('nodeGroups.g.maxNodes: 93')]);
+  }
 });
 
 test('the diff says when the lock leaves a new zone with no nodes', async () => {
@@ -79,29 +86,28 @@ test("a user's text starts no markup in a comment", async () => {
   expect(stdout).toContain('\\<b\\>@&#8203;team');
 });
 
-describe('with the empty lock of a new project', () => {
+describe('with an empty lock', () => {
   const EMPTY = '{ "formatVersion": 1 }';
   const project = (spec: object) =>
     scratch({ 'cluster.yaml': JSON.stringify(spec), 'cluster.lock.json': EMPTY, 'base.lock.json': EMPTY });
 
-  test('a spec alone is pointed to plan, since locking it would fix its name and zones', async () => {
+  test('a spec alone is pointed to plan', async () => {
     expect(await cli(['diff', project(SPEC)('cluster.yaml')])).toMatchObject({
       code: 2,
       stderr: expect.stringContaining('Before the first deploy, use `eks-headroom plan`'),
     });
   });
 
-  test('the first lock adds the cluster, and an edit that this lock refuses still fails', async () => {
+  test('the first lock adds the cluster, and says that nothing was compared', async () => {
     const at = project(SPEC);
     const diff = () => cli(['diff', at('base.lock.json'), at('cluster.yaml'), '--json']);
     await cli(['lock', at('cluster.yaml')]);
     const first = await diff();
     expect(first.code).toBe(0);
-    expect(JSON.parse(first.stdout).changes).toMatchObject([
-      { kind: 'add', message: expect.stringContaining('nothing was compared') },
-    ]);
-    writeFileSync(at('cluster.yaml'), JSON.stringify(withGroup(SPEC, 'g', { maxNodes: 15 })));
-    expect((await diff()).code).toBe(1);
+    expect(JSON.parse(first.stdout)).toMatchObject({
+      changes: [{ kind: 'add' }],
+      compared: expect.stringContaining('with nothing'),
+    });
   });
 
   test('a cluster that does not fit fails', async () => {

@@ -10,26 +10,19 @@ const read = (path: string) => fs.readFileSync(path, 'utf8');
 describe('init', () => {
   const URL = 'git+file:///srv/headroom.git#v1';
 
-  test('writes a project whose spec plans cleanly, and is yet to be locked', async () => {
+  test('writes a project whose spec plans cleanly', async () => {
     const path = scratch();
     expect((await cli(['init', path('a/b'), '--package', URL])).code).toBe(0);
     expect(fs.readdirSync(path('a/b')).sort().join(' ')).toBe(
-      '.gitignore cdktf.json cluster.lock.json cluster.yaml main.ts package.json stack.test.ts stack.ts tsconfig.json',
+      '.gitignore cdktf.json cluster.yaml main.ts package.json stack.test.ts stack.ts tsconfig.json',
     );
     const spec = readSpec(path('a/b/cluster.yaml'));
     expect(spec.formatVersion).toBe(1);
-    expect(planCluster(spec).findings.filter(({ severity }) => severity !== 'info')).toMatchObject([
-      { code: 'lock-stale', message: expect.stringContaining('not been locked yet') },
-    ]);
+    expect(planCluster(spec).findings.filter(({ severity }) => severity !== 'info')).toEqual([]);
     const { dependencies, devDependencies } = JSON.parse(read(path('a/b/package.json')));
     expect(dependencies).toMatchObject({ 'cdktf-eks-headroom': URL, cdktf: expect.any(String) });
     expect(dependencies).not.toHaveProperty(['@cdktf/provider-helm']);
     expect(Object.keys(devDependencies)).toEqual(expect.arrayContaining(['cdktf-cli', 'jest', 'ts-jest', 'tsx']));
-  });
-
-  test('has the snapshot taken after the first lock, which changes it', async () => {
-    const { stdout } = await cli(['init', scratch()('app'), '--package', URL]);
-    expect(stdout.match(/npm (run deploy|test)/g)).toEqual(['npm run deploy', 'npm test']);
   });
 
   test("names a tarball from the project's folder, and keeps a .gitignore", async () => {

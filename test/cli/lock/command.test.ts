@@ -1,7 +1,8 @@
-import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { spawnSync } from 'node:child_process';
+import { copyFileSync, existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { readSpec } from '../../../lib/files/read-spec';
 import { withGroup } from '../../support/lock';
-import { specOf } from '../../support/specs';
+import { specOf, ZONES } from '../../support/specs';
 import { cli, scratch } from '../support';
 
 const SPEC = specOf({ g: { instanceTypes: ['m5.large'], maxNodes: 30, labels: { a: '1', b: '2' } } });
@@ -15,11 +16,9 @@ async function project() {
 }
 
 test('the lock is written beside the spec, and plan and readSpec then use it', async () => {
-  const { at, spec, edit, text } = await project();
+  const { at, spec, text } = await project();
   expect(readdirSync(at()).sort()).toEqual(['cluster.lock.json', 'cluster.yaml']);
-  expect(readSpec(spec).lock).toEqual({ ...JSON.parse(text()), formatVersion: 1 });
-  edit({ maxNodes: 15 });
-  expect(await cli(['plan', spec])).toMatchObject({ code: 1, stdout: expect.stringContaining('change-refused') });
+  expect(readSpec(spec).lock).toEqual({ ...JSON.parse(text()), formatVersion: 2 });
 });
 
 test('--check fails on a missing or stale lock, and writes nothing', async () => {
@@ -37,48 +36,59 @@ test('--check fails on a missing or stale lock, and writes nothing', async () =>
   expect(text()).toBe(written);
 });
 
-test('a refused change is written only when allowed, and its nodes count until they are gone', async () => {
-  const { spec, edit, text } = await project();
-  const written = text();
-  edit({ maxNodes: 15 });
-  const refused = await cli(['lock', spec]);
-  expect(refused.code).toBe(1);
-  expect(refused.stdout.replace(/\s+/g, ' ')).toContain(`lock ${spec} --allow nodeGroups.g.maxNodes`);
-  expect(text()).toBe(written);
-
-  expect((await cli(['lock', spec, '--allow', 'nodeGroups.g.maxNodes'])).code).toBe(0);
-  expect(JSON.parse(text()).cluster.formerNodes).toHaveLength(3);
-  expect((await cli(['lock', spec, '--gone', 'g'])).code).toBe(0);
-  expect(JSON.parse(text()).cluster.formerNodes).toEqual([]);
-});
-
 test.each([
-  ['name', { name: 'another' }, true],
-  ['region', { zones: ['eu-west-1a', 'eu-west-1b', 'eu-west-1c'] }, true],
-  ['range', { network: { cidrs: ['10.20.0.0/16'] } }, true],
-  ['limit', withGroup(SPEC, 'g', { maxNodes: 15 }), false],
-])('a refused %s says how to start over only if that may be what was meant', async (_, fields, says) => {
-  const { spec } = await project();
-  writeFileSync(spec, JSON.stringify({ ...SPEC, ...fields }));
-  const { code, stdout } = await cli(['lock', spec]);
-  expect(code).toBe(1);
-  expect(stdout.replace(/\s+/g, ' ').includes('never deployed or has been destroyed')).toBe(says);
-});
-
-test('every command names the spec in the way through, so that it can be pasted', async () => {
-  const at = scratch({ 'my cluster.yaml': JSON.stringify(SPEC) });
-  const spec = at('my cluster.yaml');
-  expect((await cli(['lock', spec])).stdout).toContain('snapshot');
-  writeFileSync(spec, JSON.stringify(withGroup(SPEC, 'g', { maxNodes: 15 })));
-  for (const command of ['plan', 'diff', 'lock']) {
-    const said = (await cli([command, spec])).stdout.replace(/\s+/g, ' ');
-    expect(said).toContain(`eks-headroom lock "${spec}" --allow nodeGroups.g.maxNodes`);
+  ['a lower limit', withGroup(SPEC, 'g', { maxNodes: 15 })],
+  ['another name', { ...SPEC, name: 'another' }],
+  ['another region', { ...SPEC, zones: ['eu-west-1a', 'eu-west-1b', 'eu-west-1c'] }],
+  ['another range', { ...SPEC, network: { cidrs: ['10.20.0.0/16'] } }],
+  ['a renamed group', { ...SPEC, nodeGroups: { h: SPEC.nodeGroups.g } }],
+])('%s is locked with no flag, and so is going back', async (_, edited) => {
+  const { spec, text } = await project();
+  const limits = () => JSON.parse(text()).cluster.nodeGroups.g.placements;
+  const first = limits();
+  for (const each of [edited, SPEC]) {
+    writeFileSync(spec, JSON.stringify(each));
+    expect(await cli(['lock', spec])).toMatchObject({ code: 0, stdout: expect.stringContaining('Wrote') });
+    expect((await cli(['lock', spec, '--check'])).code).toBe(0);
   }
+  expect(limits()).toEqual(first);
 });
 
-test('plan --compare still shows the modes that the lock would refuse', async () => {
-  const { comparison } = JSON.parse((await cli(['plan', (await project()).spec, '--compare', '--json'])).stdout);
-  expect(comparison.find(({ name }: any) => name === 'ipv6').obstacles).toEqual([]);
+test('--reset chooses afresh for one group, or for all', async () => {
+  const two = { ...withGroup(SPEC, 'h', SPEC.nodeGroups.g), zones: ZONES.slice(0, 2) };
+  const at = scratch({ 'c.yaml': JSON.stringify(two) });
+  const zonesAfter = async (...flags: string[]) => {
+    expect((await cli(['lock', at('c.yaml'), ...flags])).code).toBe(0);
+    return Object.values(readSpec(at('c.yaml')).lock!.cluster!.nodeGroups).map(
+      (it) => Object.keys(it.placements).length,
+    );
+  };
+  await zonesAfter();
+  writeFileSync(at('c.yaml'), JSON.stringify({ ...two, zones: ZONES }));
+  expect([await zonesAfter(), await zonesAfter('--reset', 'h'), await zonesAfter('--reset')]).toEqual([
+    [2, 2],
+    [2, 3],
+    [3, 3],
+  ]);
+});
+
+test('the locks of two edits to different groups merge, and the result is current', async () => {
+  const base = withGroup(SPEC, 'h', SPEC.nodeGroups.g);
+  const ours = (spec: object) => withGroup(spec, 'g', { maxNodes: 90, instanceTypes: ['m5a.large'] });
+  const theirs = (spec: object) => withGroup(spec, 'h', { maxNodes: 12, labels: {} });
+  const specs = { base, ours: ours(base), theirs: theirs(base) };
+  const at = scratch(
+    Object.fromEntries(Object.entries(specs).map(([name, it]) => [`${name}.yaml`, JSON.stringify(it)])),
+  );
+  await cli(['lock', at('base.yaml')]);
+  for (const name of ['ours', 'theirs']) {
+    copyFileSync(at('base.lock.json'), at(`${name}.lock.json`));
+    await cli(['lock', at(`${name}.yaml`)]);
+  }
+  const files = ['ours', 'base', 'theirs'].map((name) => at(`${name}.lock.json`));
+  expect(spawnSync('git', ['merge-file', ...files]).status).toBe(0);
+  writeFileSync(at('ours.yaml'), JSON.stringify(ours(theirs(base))));
+  expect((await cli(['lock', at('ours.yaml'), '--check'])).code).toBe(0);
 });
 
 test('a cluster that does not fit is not locked', async () => {
@@ -91,9 +101,8 @@ test('a cluster that does not fit is not locked', async () => {
 });
 
 test.each([
-  [['--allow', 'zones'], /No change at this path is refused/],
-  [['--gone', 'h'], /no such group. It has: g/],
-  [['--check', '--gone', 'g'], /cannot be used with/],
+  [['--reset', 'h'], /no such group. It has: g/],
+  [['--check', '--reset'], /cannot be used with/],
 ])('%j is bad usage', async (flags, says) => {
   expect(await cli(['lock', (await project()).spec, ...flags])).toMatchObject({
     code: 2,
@@ -106,13 +115,13 @@ test.each<[string, (text: string) => string, RegExp]>([
   [
     'merged with both sides kept',
     (text) => text.replace('"maxNodes": 10,', '"maxNodes": 12,\n"maxNodes": 10,'),
-    /lock.json:\d+: .*"maxNodes" stands twice.*Restore/,
+    /lock.json:\d+: .*twice.*Restore/,
   ],
   ['cut short', (text) => text.slice(0, 200), /damaged.*Restore/],
   ['empty', () => '', /damaged/],
   ['null', () => 'null', /damaged/],
   ['wrongly edited', (text) => text.replace('"maxNodes": 10', '"maxNodes": "ten"'), /us-east-1a.maxNodes: "ten"/],
-  ['newer', () => '{ "formatVersion": 2, "more": 1 }', /format 2.*Upgrade/],
+  ['newer', () => '{ "formatVersion": 3, "more": 1 }', /format 3.*Upgrade/],
 ])('a lock that is %s gets a clear error, and is left as it is', async (_, damage, says) => {
   const { spec, lock, text } = await project();
   const damaged = damage(text());
@@ -130,14 +139,4 @@ test('a lock that Windows or a formatter saved again is still current', async ()
     Buffer.from(`\uFEFF${JSON.stringify(JSON.parse(text()), undefined, '\t').replaceAll('\n', '\r\n')}`, 'utf16le'),
   );
   expect((await cli(['lock', spec, '--check'])).code).toBe(0);
-});
-
-test("the starter's first edit is free, as nothing is deployed yet", async () => {
-  const at = scratch();
-  await cli(['init', at(), '--package', 'git@example.test:x.git']);
-  const spec = at('cluster.yaml');
-  writeFileSync(spec, readFileSync(spec, 'utf8').replace('name: demo', 'name: prod'));
-  expect(await cli(['plan', spec])).toMatchObject({ code: 0, stdout: expect.stringContaining('not been locked yet') });
-  expect((await cli(['lock', spec])).code).toBe(0);
-  expect(readSpec(spec).lock?.cluster?.name).toBe('prod');
 });

@@ -1,7 +1,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { FINDINGS } from '../../../lib/plan/findings/codes';
-import { edited, locked, withGroup } from '../../support/lock';
+import { edited, withGroup } from '../../support/lock';
 import { codes, findingOf, onSubnets, planGroup, planOf, specOf, STOCK, ZONES } from '../../support/specs';
 
 const cni = (settings: object, type = 'm5.large', group = {}) => planGroup(type, group, { cni: settings });
@@ -23,10 +23,10 @@ const twoInAZone = {
   zones: [ZONES[0]],
   network: { subnets: ['10.0.0.0/24', '10.0.1.0/24'].map((cidr) => ({ zone: ZONES[0], cidr })) },
 };
-const crowded = (placements: object) =>
+const crowded = () =>
   planOf({
     a: { instanceTypes: ['m5.large'], maxNodes: 1200, maxUnavailable: 2 },
-    b: { instanceTypes: ['m5.large'], maxNodes: 1300, kind: 'self-managed', placements },
+    b: { instanceTypes: ['m5.large'], maxNodes: 1300, kind: 'self-managed' },
   });
 const xlarges = [...'mcr'].flatMap((c) =>
   ['5', '5a', '5ad', '5d', '5n', '6a', '6i', '6id'].map((f) => `${c}${f}.xlarge`),
@@ -36,23 +36,10 @@ const deployed = specOf({ g: { instanceTypes: ['m5.large'], maxNodes: 20 } }, { 
 const inOneSubnet = { ...deployed, ...onSubnets(['10.0.0.0/22']) };
 const afterEdit = (fields: object) => edited(inOneSubnet, withGroup(inOneSubnet, 'g', fields));
 const thirdZone = (maxNodes: number) => edited(deployed, { ...withGroup(deployed, 'g', { maxNodes }), zones: ZONES });
-const renamed = () => {
-  const spec = locked({ ...deployed, name: 'other' }, locked(deployed), { allow: ['name'] });
-  return edited(spec, spec);
-};
 
 // Each row: the code, what its message or fix must say, an input that has it, and a near one that has not.
 const CASES: [string, RegExp, () => any, () => any][] = [
-  [
-    'change-refused',
-    /--allow nodeGroups.g.maxNodes/,
-    () => afterEdit({ maxNodes: 19 }),
-    () => afterEdit({ maxNodes: 21 }),
-  ],
-  ['no-room-for-change', /maxNodes: 14,/, () => afterEdit({ instanceTypes: ['m5a.large'] }), () => afterEdit({})],
   ['lock-stale', /eks-headroom lock/, () => afterEdit({ maxNodes: 21 }), () => afterEdit({})],
-  ['former-nodes', /22 nodes.*--gone g/, () => afterEdit({ maxPods: 9 }), () => afterEdit({ maxNodes: 21 })],
-  ['destroy-first', /--gone g/, renamed, () => afterEdit({})],
   ['limits-held', /us-east-1a has 10 and not 7/, () => thirdZone(21), () => thirdZone(30)],
   [
     'version-skew',
@@ -162,15 +149,9 @@ const CASES: [string, RegExp, () => any, () => any][] = [
     () => planGroup('m5.large', { kind: 'karpenter' }, { maxTotalNodes: 15 }),
     () => sparse(10, { maxTotalNodes: 15 }),
   ],
-  ['total-nodes-that-fit', /add up to 2,500 nodes/, () => crowded({}), () => sparse(2500)],
+  ['total-nodes-that-fit', /add up to 2,500 nodes/, crowded, () => sparse(2500)],
   ['cidrs-unpinned', /10.1.0.0/, () => sparse(1630), () => sparse(1629)],
   ['placements-unpinned', /no room for 1 node,.*'us-east-1a-2': 1 }/, () => sparse(1630), () => sparse(1629)],
-  [
-    'placements-required',
-    /^b must share.*b.placements: { 'us-east-1a': 270/,
-    () => crowded({}),
-    () => crowded({ 'us-east-1a': 434, 'us-east-1b': 433, 'us-east-1c': 433 }),
-  ],
   ['subnet-discovery', /role\/cni/, () => sparse(1, twoInAZone), () => sparse(1, onSubnets(['10.0.0.0/24']))],
   [
     'subnet-exhausted',

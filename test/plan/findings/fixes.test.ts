@@ -97,27 +97,22 @@ describe('the work of trying fixes', () => {
   });
 });
 
-describe('under a lock', () => {
-  const listed = { network: { cidrs: ['10.0.0.0/20'] } };
-
-  test('no fix is offered that the lock would refuse, while another works', () => {
-    const deployed = locked(specOf({ g: { instanceTypes: ['m5.large'], maxNodes: 60, expectedPods: 4 } }, listed));
-    const grown = withGroup(deployed, 'g', { maxNodes: 150 });
-    expect(findingOf(planCluster({ ...grown, lock: undefined }), 'subnet-exhausted').fix).toMatch(/customNetworking/);
-    const fixed = fixedSpecs(grown, 'subnet-exhausted');
-    expect(fixed.length).toBeGreaterThan(1);
-    expect(fixed.flatMap((spec) => codes(planCluster(spec), 'error'))).toEqual([]);
-  });
-
-  test('the only fix says that the lock refuses it', () => {
-    const spec = specOf({ g: { kind: 'karpenter', instanceTypes: ['m5.large', 'm5.xlarge'], maxNodes: 10 } });
-    const fixOf = (each: any) => findingOf(planCluster(each), 'karpenter-pools').fix;
-    expect(fixOf(spec)).toMatch(
-      /^Set nodeGroups.g.maxPods: 29, which needs only one NodePool, and which replaces running nodes\./,
-    );
-    expect(fixOf(locked(spec))).toMatch(/maxPods: 29.*the lock refuses/);
-    expect(codes(planCluster(withGroup(locked(spec), 'g', { maxPods: 29 })), 'error')).toEqual(['change-refused']);
-  });
+test("a fix never lists the default blocks in place of the user's own, which the lock has kept", () => {
+  const own = locked(
+    specOf({ g: { instanceTypes: ['m5.large'], maxNodes: 30 } }, { network: { cidrs: ['172.16.0.0/20'] } }),
+  );
+  const { fix } = findingOf(
+    planCluster(
+      withGroup(
+        { ...own, network: {}, lock: { ...own.lock, cluster: { ...own.lock.cluster, listed: undefined } } },
+        'g',
+        { maxNodes: 150 },
+      ),
+    ),
+    'subnet-exhausted',
+  );
+  expect(fix).toMatch(/get a free \/\d+ CIDR block/);
+  expect(fix).not.toContain('10.0.0.0');
 });
 
 test('the pins of a group with more NodePools than maxNodes are accepted', () => {

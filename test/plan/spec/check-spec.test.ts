@@ -80,7 +80,7 @@ test.each([
   [{ maxPods: 2 }, /3 or more/],
   [{ labels: { resolve: () => ({}) } }, /labels: It is a Terraform token/],
   [{ kind: 'karpenter', labels: { 'kubernetes.io/arch': 'arm64' } }, /Karpenter sets/],
-  [{ kind: 'karpenter', placements: { pods29: 11 } }, /11 nodes are pinned for g/],
+  [{ kind: 'karpenter', placements: { pods29: 11 } }, /11 nodes are pinned, and maxNodes allows 10/],
   [{ kind: 'karpenter', labels: { 'karpenter.sh': '' } }, /Karpenter sets/],
   [{ maxNodes: 2.5 }, /whole number/],
   [{ maxNodes: NaN }, /NaN is not allowed/],

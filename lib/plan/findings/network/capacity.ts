@@ -2,7 +2,6 @@ import { groupBy, sum } from '../../util/arithmetic';
 import { formatCidr, type Range } from '../../network/cidr';
 import { requiredPrefixLength } from '../../output/describe-network';
 import { finding } from '../codes';
-import { lacksRoomForChange } from '../changes/no-room-for-change';
 import type { Model } from '../../model';
 import type { SubnetShare } from '../../placement/subnet-shares';
 import { addressesOf } from '../../cni/ip-pool';
@@ -35,7 +34,7 @@ export function capacityFindings(model: Model): DraftFinding[] {
     const { range } = subnet;
     if (!range) return carriesNodes(subnet) ? unknownSize(model, subnet) : undefined;
     if (subnet.spare > usableIps({ ...subnet, spare: 0 }, range)) return tooManySpare(subnet, range);
-    if (!model.allocation.isOverfull(subnet) || lacksRoomForChange(model, subnet)) return undefined;
+    if (!model.allocation.isOverfull(subnet)) return undefined;
     const nodesFit = hasRoomFor({ ...subnet, controlPlane: 0 }, model.allocation.load(subnet));
     return nodesFit ? controlPlaneRoom(subnet) : overfull(model, subnet, range);
   };

@@ -137,7 +137,11 @@ export class SubnetFixes {
   private *moreBlocks(): Choices {
     const key = this.subnets[0].role === 'pod' ? 'podCidrs' : 'cidrs';
     const present = key === 'cidrs' ? vpcBlocks(this.model) : podBlocks(this.model);
-    if (!this.model.spec.network?.[key]) return yield* this.moreDefaultBlocks(key, present.length);
+    const [primary] = vpcBlocks(this.model).map(parseCidr);
+    const defaults = (key === 'cidrs' ? defaultBlocks() : defaultPodBlocks(primary)).map(formatCidr);
+    // A lock of format 1 keeps the user's own blocks after the spec has stopped listing them.
+    const areDefaults = !this.model.spec.network?.[key] && present.every((cidr, index) => cidr === defaults[index]);
+    if (areDefaults) return yield* this.moreDefaultBlocks(key, present.length, defaults);
     const append = (count: number, length: number): Edit => ({
       ...set(`network.${key}`, [...present, ...this.standIns(count, length)]),
       text:
@@ -153,9 +157,7 @@ export class SubnetFixes {
   }
 
   /** The spec lists no blocks, so it may have more of the default ones. Only a group added later can lack them. */
-  private *moreDefaultBlocks(key: 'cidrs' | 'podCidrs', present: number): Choices {
-    const [primary] = vpcBlocks(this.model).map(parseCidr);
-    const blocks = (key === 'cidrs' ? defaultBlocks() : defaultPodBlocks(primary)).map(formatCidr);
+  private *moreDefaultBlocks(key: 'cidrs' | 'podCidrs', present: number, blocks: readonly string[]): Choices {
     const list = (count: number): Edit => set(`network.${key}`, blocks.slice(0, count));
     const count = binarySearchLast(present + 1, blocks.length, (each) => !this.fits([list(each)])) + 1;
     if (count <= blocks.length) yield fixOf(list(count));

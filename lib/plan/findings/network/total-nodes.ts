@@ -120,6 +120,6 @@ export function capThatFits(model: Model): DraftFinding[] {
     message,
     'Set maxTotalNodes, if the maxima never occur together.',
   );
-  // The cap has been laid out above, so only a lock could still object to it.
-  return [{ ...withFixes(draft, () => [[fix]], advice), sure: !spec.lock?.cluster }];
+  // The cap has been laid out above.
+  return [{ ...withFixes(draft, () => [[fix]], advice), sure: true }];
 }

@@ -2,7 +2,7 @@ import { maxOf, minOf, sum } from '../../util/arithmetic';
 import { finding, type FindingCode } from '../codes';
 import { type Group, isSelector, karpenterDrops, type GroupType } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
-import { nodePoolName, nodePoolLimits } from '../../placement/pins';
+import { nodePoolName, nodePoolLimits } from '../../placement/kept-limits';
 import { unsupportedAmi, unsupportedMode, unsupportedEnis } from '../../node/unsupported';
 import type { Finding } from '../../cluster-plan';
 import { defaultMaxPods, fullNodePods, kubeReservedMemoryMiB, networkMaxPods } from '../../node/max-pods';

@@ -1,6 +1,6 @@
-import { type ClusterPlan, comparePlans, planCluster } from '../../../../lib/plan';
-import { edited, withGroup } from '../../../support/lock';
-import { specOf, STOCK, ZONES } from '../../../support/specs';
+import { comparePlans, planCluster } from '../../../lib/plan';
+import { withGroup } from '../../support/lock';
+import { specOf, STOCK, ZONES } from '../../support/specs';
 
 const group = { instanceTypes: ['m5.large'], minNodes: 2, maxNodes: 60, expectedPods: 20, labels: { a: '1', b: '2' } };
 const before = specOf(
@@ -23,14 +23,14 @@ test.each<[string, object, string[]]>([
   ['m', { instanceTypes: ['m5.large', 'm5a.large'] }, ['replace-group']],
   ['m', { capacityType: 'spot' }, ['replace-group']],
   ['m', { kind: 'self-managed' }, ['replace-group']],
-  ['m', { maxNodes: 30 }, ['refused']],
+  ['m', { maxNodes: 30 }, ['remove-nodes']],
   ['s', { instanceTypes: ['m5a.large'] }, ['in-place']],
   ['s', { labels: {} }, ['in-place']],
   ['s', { labels: {}, rollingUpdate: true }, ['roll', 'in-place']],
   ['k', { instanceTypes: ['m5.large', 'm5a.large'] }, ['in-place']],
   ['k', { instanceTypes: ['m5a.large'] }, ['roll', 'in-place']],
   ['k', { maxNodes: 30 }, ['in-place']],
-  ['k', { maxPods: 25 }, ['refused', 'add']],
+  ['k', { maxPods: 25 }, ['remove-nodes', 'add']],
   ['new', group, ['add']],
 ])('group %s with %j gives %j', (name, fields, expected) => {
   expect(kinds(withGroup(before, name, fields))).toEqual(expected);
@@ -49,22 +49,47 @@ test('a group that is held back does not roll with the control plane', () => {
   expect(changes(after).map(({ path }) => path)).not.toContain('nodeGroups.m');
 });
 
-test('new limits during a roll warn of the stale size, and do not speed it up', () => {
+test('new limits during a roll do not speed it up', () => {
   const [roll] = changes(withGroup(before, 'm', { labels: {}, maxNodes: 90, maxUnavailable: 10 }));
-  expect(roll).toMatchObject({
+  expect(roll).toMatchObject({ kind: 'roll', minutes: 200 });
+});
+
+test('a switch of IP mode rolls the nodes, even with maxPods set', () => {
+  const fixed = specOf({ m: { ...group, maxPods: 29 } });
+  expect(changes({ ...fixed, cni: { ipMode: 'prefix' } }, fixed)[0]).toMatchObject({
     kind: 'roll',
-    minutes: 200,
-    message: expect.stringContaining('size that the group had at plan time'),
+    path: 'nodeGroups.m',
   });
 });
 
-test('a replacement says the order that this edit will have', () => {
-  const spot = withGroup(before, 'm', { capacityType: 'spot' });
-  const said = (plan: ClusterPlan) =>
-    comparePlans(planCluster(before), plan).find(({ kind }) => kind === 'replace-group')!.message;
-  expect(said(planCluster(spot))).toMatch(/destroyed before its successor.*lock the spec/);
-  expect(said(edited(before, spot))).toMatch(/successor starts first, and EKS then drains up to 60 nodes\.$/);
-  expect(said(edited(before, { ...spot, name: 'other' }))).toMatch(/destroyed before its successor.*the cluster/);
+const blocks = (...cidrs: string[]) => ({ network: { cidrs } });
+test.each<[object, string, string]>([
+  [{ name: 'other' }, 'refused', 'name'],
+  [{ zones: [ZONES[0], ZONES[1], 'us-east-1d'] }, 'remove-nodes', 'zones'],
+  [{ zones: [ZONES[1], ZONES[0], ZONES[2]] }, 'refused', 'zones'],
+  [blocks('10.1.0.0/16', '10.0.0.0/16'), 'refused', 'network.cidrs'],
+  [blocks('10.0.0.0/16'), 'remove-nodes', 'network.cidrs'],
+  [{ network: { cidrs: ['10.0.0.0/16', '10.1.0.0/16'], zoneSlots: 7 } }, 'refused', 'network.zoneSlots'],
+  [
+    { network: { cidrs: ['10.0.0.0/16', '10.1.0.0/16'], serviceCidr: '192.168.0.0/16' } },
+    'refused',
+    'network.serviceCidr',
+  ],
+  [{ cni: { ipMode: 'ipv6' } }, 'refused', 'cni.ipMode'],
+  [{ kubernetesVersion: '1.34' }, 'refused', 'kubernetesVersion'],
+  [{ kubernetesVersion: '1.37' }, 'refused', 'kubernetesVersion'],
+  [{ nodeGroups: { m: group } }, 'remove-nodes', 'nodeGroups.s'],
+])('%j is %s at %s, with a safe route', (fields, kind, path) => {
+  const from = { ...before, ...blocks('10.0.0.0/16', '10.1.0.0/16') };
+  expect(changes({ ...from, ...fields }, from)).toContainEqual(
+    expect.objectContaining({ kind, path, fix: expect.any(String) }),
+  );
+});
+
+test('an upgrade is refused while nodes are three versions behind', () => {
+  const held = withGroup(before, 'm', { kubernetesVersion: '1.32' });
+  const after = withGroup({ ...held, kubernetesVersion: '1.36' }, 'm', { kubernetesVersion: '1.33' });
+  expect(changes(after, held)[0]).toMatchObject({ kind: 'refused', message: expect.stringContaining('nodes of m') });
 });
 
 test('new warm targets restart aws-node', () => {
@@ -99,23 +124,20 @@ test('`efa` gives a managed group other launch templates, which replaces it', ()
     [withEfa, plain],
   ]) {
     expect(changes(to, from)).toMatchObject([{ kind: 'replace-group', path: 'nodeGroups.gpu.efa' }]);
-    // The former nodes run beside their successors, so they are counted.
-    expect(edited(from, to).formerNodes).toMatchObject(ZONES.map(() => ({ sharesLimit: false })));
   }
-  expect(edited(withEfa, withEfa).formerNodes ?? []).toEqual([]);
 });
 
 test("Windows replaces a Karpenter group's role, even where its NodePool keeps its name", () => {
   const linux = { ...before, cni: { ipMode: 'prefix' } };
   expect(changes(withGroup(linux, 'k', { os: 'windows' }), linux).filter(({ path }) => path !== 'cni')).toMatchObject([
-    { kind: 'refused', path: 'nodeGroups.k.os', fix: expect.stringContaining('new name') },
+    { kind: 'remove-nodes', path: 'nodeGroups.k.os', fix: expect.stringContaining('new name') },
   ]);
 });
 
-test('taking a zone from a Karpenter group is refused by name, and giving it one is not', () => {
+test('taking a zone from a Karpenter group is marked by name, and giving it one is not', () => {
   const fewer = withGroup(before, 'k', { zones: ZONES.slice(0, 2) });
   expect(changes(fewer)[0]).toMatchObject({
-    kind: 'refused',
+    kind: 'remove-nodes',
     path: 'nodeGroups.k.zones',
     message: expect.stringContaining('us-east-1c'),
   });
@@ -130,7 +152,7 @@ test('subnets set apart for the control plane move it there', () => {
     return specOf({ m: group }, { cni: STOCK, zones: two, network: { subnets: [...nodes, ...more] } });
   };
   expect(changes(on('control-plane'), on())).toMatchObject([
-    { kind: 'in-place', message: expect.stringMatching(/control plane.*from subnet-n0.*n1 to subnet-c0.*c1/) },
+    { kind: 'in-place', message: expect.stringMatching(/control plane.*to subnet-c0.*c1/) },
     { kind: 'add' },
   ]);
   expect(changes(on('node'), on())).toMatchObject([{ kind: 'add' }]);

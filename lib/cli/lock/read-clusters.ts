@@ -1,0 +1,84 @@
+import { spawnSync } from 'node:child_process';
+import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { dirname, join, resolve } from 'node:path';
+import { readText } from '../../files/disk';
+import { InputError, messageOf } from '../../files/errors';
+import { lockPathOf } from '../../files/read-lock';
+import { parseSpec, type SpecFile } from '../../files/read-spec';
+import { LIMITS } from '../../files/syntax';
+import { type LockInput, type SpecInCode, SPECS_VARIABLE } from '../../plan/changes/next-lock';
+import type { Context } from '../context';
+import { catalogOf, type CommonFlags } from '../options';
+
+export interface Cluster extends LockInput {
+  /** Absent for a SizedCluster without `lockFile`. */
+  readonly lockPath?: string;
+  readonly check: SpecFile['check'];
+}
+
+export interface ClusterFlags extends CommonFlags {
+  readonly app?: string;
+}
+
+export const SPEC_ARGUMENT = "a YAML or JSON file, or a CDKTF project's folder for specs in code";
+export const APP_FLAG = [
+  '--app <command>',
+  "the command that runs the project's app (default: as in cdktf.json)",
+] as const;
+
+export const isProject = (path: string): boolean =>
+  /(^|[/\\])cdktf\.out[/\\]?$/.test(path) || (existsSync(path) && statSync(path).isDirectory());
+
+/** The cluster of a spec file, or those of a project's app, each with its present lock. */
+export function readClusters(path: string, flags: ClusterFlags, context: Context): Cluster[] {
+  if (path === '-') throw new InputError('A lock lies beside its spec, so name a file and not standard input.');
+  if (path.endsWith('.lock.json')) throw new InputError(`${path} is a lock. Name its spec.`);
+  if (isProject(path)) return runApp(resolve(path), flags, context);
+  return [{ ...parseSpec(readText(path, LIMITS.bytes), path, catalogOf(flags).catalog), lockPath: lockPathOf(path) }];
+}
+
+/** The app is run each time: nothing tells whether an earlier synth's output is still what the app would give. */
+function runApp(folder: string, flags: ClusterFlags, { streams }: Context): Cluster[] {
+  // A synth's output folder stands for the project that it is in.
+  const cwd =
+    folder.endsWith('cdktf.out') || (existsSync(join(folder, 'stacks')) && !existsSync(join(folder, 'cdktf.json')))
+      ? dirname(folder)
+      : folder;
+  const { app, context } = readSettings(join(cwd, 'cdktf.json'));
+  const command = flags.app ?? app;
+  if (typeof command !== 'string') {
+    throw new InputError(`${cwd} has no cdktf.json that names an app. Give --app, or name a spec file.`);
+  }
+  const scratch = mkdtempSync(join(tmpdir(), 'eks-headroom-'));
+  const file = join(scratch, 'specs.jsonl');
+  try {
+    const env = {
+      CDKTF_CONTEXT_JSON: JSON.stringify(context ?? {}),
+      ...streams.env,
+      CDKTF_OUTDIR: scratch,
+      [SPECS_VARIABLE]: file,
+    };
+    const run = spawnSync(command, { cwd, env, shell: true, encoding: 'utf8', stdio: ['ignore', 'ignore', 'pipe'] });
+    if (run.status !== 0) throw new InputError(`The app failed: ${command}\n${run.stderr || messageOf(run.error)}`);
+    if (!existsSync(file)) throw new InputError(`The app has no SizedCluster: ${command}`);
+    // A cluster reports itself, and then each group that is added to it.
+    const clusters = new Map<string, Cluster>();
+    for (const line of readFileSync(file, 'utf8').trim().split('\n')) {
+      const { id, added, ...first } = JSON.parse(line) as SpecInCode;
+      const earlier = clusters.get(id) ?? ({ ...first, check: (checker) => checker() } as Cluster);
+      clusters.set(id, { ...earlier, added: [...(earlier.added ?? []), ...(added ?? [])] });
+    }
+    return [...clusters.values()];
+  } finally {
+    rmSync(scratch, { recursive: true, force: true });
+  }
+}
+
+function readSettings(path: string): { app?: unknown; context?: unknown } {
+  try {
+    return existsSync(path) ? Object(JSON.parse(readText(path, LIMITS.bytes))) : {};
+  } catch (error) {
+    throw new InputError(`Cannot read ${path}: ${messageOf(error)}`);
+  }
+}

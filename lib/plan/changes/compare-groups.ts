@@ -1,0 +1,239 @@
+import { KARPENTER_BUDGET_PERCENT, rollMinutes } from '../placement/upgrade-surge';
+import type { LockedCluster, LockedGroup, LockedPlacement } from '../spec/lock';
+import { maxOf, sum } from '../util/arithmetic';
+import { formatCount, formatDuration, formatList, formatNumber } from '../util/format';
+import { isSame } from './next-lock';
+
+/** From the mildest to the gravest. */
+export const CHANGE_KINDS = [
+  'add',
+  'in-place',
+  'restart-aws-node',
+  'roll',
+  'replace-group',
+  'remove-nodes',
+  'refused',
+] as const;
+
+/**
+ * What an edit does to a running cluster. `remove-nodes` takes nodes away if any run there. `refused` would replace the
+ * cluster or a subnet, or is an upgrade that EKS does not allow.
+ */
+export type ChangeKind = (typeof CHANGE_KINDS)[number];
+
+/** One effect of an edit. */
+export interface Change {
+  /** What happens. */
+  readonly kind: ChangeKind;
+  /** Where in the spec the cause lies. */
+  readonly path: string;
+  /** What happens, with the numbers. */
+  readonly message: string;
+  /** For `remove-nodes` and `refused`: the safe route. */
+  readonly fix?: string;
+  /** For `roll` and `replace-group`: the most nodes that are replaced. */
+  readonly nodes?: number;
+  /** For `roll`: a rough estimate of how long it takes with the group at its maximum. */
+  readonly minutes?: number;
+}
+
+export const change = (kind: ChangeKind, path: string, message: string, fix?: string): Change => ({
+  kind,
+  path,
+  message,
+  ...(fix && { fix }),
+});
+
+/** The names of the settings whose values differ. */
+export const changedSettings = (before: Record<string, unknown>, after: Record<string, unknown>): string[] =>
+  Object.keys({ ...before, ...after }).filter((name) => !isSame(before[name], after[name]));
+
+/** A placement that the group has both before and after the edit. */
+interface Kept {
+  readonly key: string;
+  readonly was: LockedPlacement;
+  readonly is: LockedPlacement;
+}
+
+interface GroupEdit {
+  readonly path: string;
+  readonly before: LockedGroup;
+  readonly after: LockedGroup;
+  readonly kept: readonly Kept[];
+  /** The whole cluster, before and after. */
+  readonly clusters: readonly [LockedCluster, LockedCluster];
+}
+
+const NEW_GROUP = 'Add a group under a new name, drain the old one, and then remove it.';
+const DRAIN = 'Cordon and drain those nodes first.';
+
+const nodesOf = ({ placements }: LockedGroup): number => sum(Object.values(placements), ({ maxNodes }) => maxNodes);
+const upTo = (nodes: number): string => `up to ${formatCount(nodes, 'node')}`;
+
+export function groupChanges(before: LockedCluster, after: LockedCluster): Change[] {
+  const [was, is] = [new Map(Object.entries(before.nodeGroups)), new Map(Object.entries(after.nodeGroups))];
+  return [...new Set([...was.keys(), ...is.keys()])].flatMap((name) => {
+    const [old, next, path] = [was.get(name), is.get(name), `nodeGroups.${name}`];
+    if (!old) return next ? change('add', path, `Adds a ${next.kind} group of ${upTo(nodesOf(next))}.`) : [];
+    if (!next) return change('remove-nodes', path, `Removes the group, with ${upTo(nodesOf(old))}.`, DRAIN);
+    const kept = Object.entries(old.placements).flatMap(([key, placement]) =>
+      next.placements[key] ? { key, was: placement, is: next.placements[key] } : [],
+    );
+    return editedGroup({ path, before: old, after: next, kept, clusters: [before, after] });
+  });
+}
+
+function editedGroup(edit: GroupEdit): Change[] {
+  const { path, before, after } = edit;
+  const field = replacingField(edit);
+  const limits = [...lostCapacity(edit), ...newPlacements(edit)];
+  if (!field) return [...limits, ...lostZones(edit), ...newNodeSettings(edit), ...inPlace(edit)];
+  const nodes = nodesOf(before);
+  // Only EKS drains a group that is deleted, and Terraform cannot order that after a NodePool's first nodes.
+  if (before.kind !== 'managed' || after.kind === 'karpenter') {
+    const message = `Replaces the ${before.kind} group, and removes ${upTo(nodes)} before others can take their pods.`;
+    return [change('remove-nodes', `${path}.${field}`, message, NEW_GROUP)];
+  }
+  const message = `Replaces the group. Each zone's successor starts first, and EKS then drains ${upTo(nodes)}.`;
+  return [{ ...change('replace-group', `${path}.${field}`, message), nodes }, ...limits];
+}
+
+/**
+ * The spec field whose change makes Terraform replace the group, if any. Follows the attributes that force a new
+ * resource in terraform-provider-aws v6.25, internal/service/eks/node_group.go and autoscaling/group.go.
+ */
+function replacingField({ before, after, kept }: GroupEdit): string | undefined {
+  const differs = (of: (group: LockedGroup) => unknown): boolean => !isSame(of(before), of(after));
+  if (before.kind !== after.kind) return 'kind';
+  // Windows nodes have another kind of access entry, and so another role.
+  if (differs(({ os }) => os === 'windows')) return 'os';
+  if (after.kind === 'karpenter') return undefined;
+  // Bottlerocket waits in a warm pool by itself. Other groups need a lifecycle hook, which only creation can add.
+  const needsHook = ({ hasWarmPool, os }: LockedGroup): boolean => hasWarmPool && os !== 'bottlerocket';
+  if (after.kind === 'self-managed') return differs(needsHook) ? 'warmPool' : undefined;
+  // With EFA each zone has a launch template of its own, and a managed group cannot move to another template.
+  if (differs(({ nodeSettings }) => nodeSettings.efaInterfaces !== undefined)) return 'efa';
+  if (kept.some(({ was, is }) => !isSame(was.nodeSubnets, is.nodeSubnets))) return 'subnets';
+  return (['instanceTypes', 'capacityType'] as const).find((field) => differs((group) => group[field]));
+}
+
+/** A NodePool spans its group's zones, so it loses a zone and keeps its name and limit. */
+function lostZones({ path, after, kept, clusters }: GroupEdit): Change[] {
+  const zonesOf = ({ nodeSubnets }: LockedPlacement): string[] =>
+    nodeSubnets.flatMap((key) => clusters[0].subnets[key]?.zone ?? clusters[1].subnets[key]?.zone ?? []);
+  if (after.kind !== 'karpenter') return [];
+  const lost = new Set(kept.flatMap(({ was, is }) => zonesOf(was).filter((zone) => !zonesOf(is).includes(zone))));
+  if (lost.size === 0) return [];
+  const message = `Takes the group out of ${formatList([...lost])}. Karpenter removes its nodes there, and pods with a volume there cannot move.`;
+  return [change('remove-nodes', `${path}.zones`, message, DRAIN)];
+}
+
+const fromTo = (field: 'minNodes' | 'maxNodes' | 'warmPoolSize', kept: readonly Kept[]): string =>
+  formatList(kept.map(({ key, was, is }) => `${key} from ${formatNumber(was[field])} to ${formatNumber(is[field])}`));
+
+function lostCapacity(edit: GroupEdit): Change[] {
+  const { path, before, after, kept } = edit;
+  const isPool = after.kind === 'karpenter';
+  const changes: Change[] = [];
+  const fallen = kept.filter(({ was, is }) => is.maxNodes < was.maxNodes);
+  if (fallen.length > 0) {
+    const message = `Lowers the limit of ${fromTo('maxNodes', fallen)}.`;
+    changes.push(
+      isPool
+        ? change('in-place', `${path}.maxNodes`, `${message} Karpenter removes no node for that.`)
+        : change('remove-nodes', `${path}.maxNodes`, message, 'Drain and remove any nodes above the new limits first.'),
+    );
+  }
+  const removed = Object.entries(before.placements).filter(([key]) => !after.placements[key]);
+  if (removed.length > 0) {
+    const nodes = upTo(sum(removed, ([, { maxNodes }]) => maxNodes));
+    const message = `Removes ${partsOf(after, removed.length)} ${formatList(removed.map(([key]) => key))}, with ${nodes}.`;
+    const field = after.maxNodes < before.maxNodes ? 'maxNodes' : 'placements';
+    changes.push(change('remove-nodes', `${path}.${field}`, message, isPool ? routeForPools(edit) : DRAIN));
+  }
+  return changes;
+}
+
+const partsOf = ({ kind }: LockedGroup, count: number): string =>
+  kind !== 'karpenter' ? 'the group in' : count === 1 ? 'the NodePool' : 'the NodePools';
+
+const maxPodsOf = ({ placements }: LockedGroup): number[] => [
+  ...new Set(Object.values(placements).map(({ maxPods }) => maxPods)),
+];
+
+/** A new group alone is no route when the cause is cluster-wide, such as `ipMode`: it must have its max-pods already. */
+function routeForPools({ path, before, after }: GroupEdit): string {
+  const [was, is] = [maxPodsOf(before), maxPodsOf(after)];
+  const lost = was.filter((each) => !is.includes(each));
+  const gained = is.filter((each) => !was.includes(each));
+  if (lost.length === 0 || gained.length === 0) return DRAIN;
+  const cause = "A NodePool's name has its max-pods in it.";
+  const [fewest, least] = [Math.min(...is), Math.min(...was, ...is)];
+  if (was.length === 1 && least < fewest) {
+    return `${cause} To keep the pool, set ${path}.maxPods: ${least}. To have more pods, add a group under a new name afterwards, and drain and remove this one.`;
+  }
+  return `${cause} ${NEW_GROUP} If a \`cni\` setting is the cause, do that first, with maxPods: ${least} on the new group.`;
+}
+
+function newPlacements({ path, before, after }: GroupEdit): Change[] {
+  const added = Object.entries(after.placements).filter(([key]) => !before.placements[key]);
+  if (added.length === 0) return [];
+  const limits = formatList(added.map(([key, { maxNodes }]) => `${key} (${upTo(maxNodes)})`));
+  return [change('add', path, `Adds ${partsOf(after, added.length)} ${limits}.`)];
+}
+
+/** Whether nodes that met the old list can fail the new one. */
+const narrows = (was: readonly string[], is: readonly string[]): boolean => was.some((each) => !is.includes(each));
+
+function changedNodeSettings({ before, after, kept, clusters }: GroupEdit): string[] {
+  const differs = (of: (placement: LockedPlacement) => readonly string[]): boolean =>
+    kept.some(({ was, is }) => (after.kind === 'karpenter' ? narrows(of(was), of(is)) : !isSame(of(was), of(is))));
+  return [
+    ...(['kubernetesVersion', 'os', 'capacityType'] as const).filter((field) => before[field] !== after[field]),
+    ...(clusters[0].ipMode !== clusters[1].ipMode ? ['IP mode'] : []),
+    ...(kept.some(({ was, is }) => was.maxPods !== is.maxPods) ? ['maxPods'] : []),
+    ...(differs(({ instanceTypes }) => instanceTypes) ? ['instanceTypes'] : []),
+    ...(differs(({ nodeSubnets }) => nodeSubnets) ? ['subnets'] : []),
+    ...changedSettings(before.nodeSettings, after.nodeSettings),
+  ];
+}
+
+function newNodeSettings(edit: GroupEdit): Change[] {
+  const { path, after, kept } = edit;
+  const settings = changedNodeSettings(edit).join(', ');
+  if (settings === '' || kept.length === 0) return [];
+  if (after.kind === 'self-managed' && !after.groupSettings.rollingUpdate) {
+    const message = `Only new nodes get the new ${settings}. Drain and terminate the others yourself.`;
+    return [change('in-place', path, message)];
+  }
+  const nodes = sum(kept, ({ was }) => was.maxNodes);
+  // The provider rolls a managed group before it sends new limits, so the old maxUnavailable governs the roll.
+  const atOnce = ({ maxNodes, maxUnavailable }: LockedPlacement): number =>
+    after.kind === 'karpenter' ? Math.ceil((maxNodes * KARPENTER_BUDGET_PERCENT) / 100) : maxUnavailable;
+  const minutes = maxOf(kept, ({ was }) => rollMinutes(was.maxNodes, atOnce(was)));
+  const message = `Rolls ${upTo(nodes)} for the new ${settings}, which takes about ${formatDuration(minutes)} at that size.`;
+  return [{ ...change('roll', path, message), nodes, minutes }];
+}
+
+function inPlace({ path, before, after, kept }: GroupEdit): Change[] {
+  const totals = (['minNodes', 'maxNodes', 'warmPoolSize'] as const).flatMap((field) => {
+    // A falling maximum is reported by `lostCapacity`.
+    const changed = kept.filter(({ was, is }) =>
+      field === 'maxNodes' ? is[field] > was[field] : is[field] !== was[field],
+    );
+    return changed.length > 0 ? `${field} of ${fromTo(field, changed)}` : [];
+  });
+  const widens = (of: (placement: LockedPlacement) => readonly string[]): boolean =>
+    after.kind === 'karpenter' && kept.some(({ was, is }) => narrows(of(is), of(was)));
+  const settings = [
+    ...totals,
+    ...(kept.some(({ was, is }) => was.maxUnavailable !== is.maxUnavailable) ? ['maxUnavailable'] : []),
+    ...(widens(({ instanceTypes }) => instanceTypes) ? ['the instance types that may launch'] : []),
+    ...(widens(({ nodeSubnets }) => nodeSubnets) ? ['the subnets that nodes may launch in'] : []),
+    ...changedSettings(before.groupSettings, after.groupSettings).map((name) => {
+      const [was, is] = [before.groupSettings[name], after.groupSettings[name]];
+      return typeof was === 'number' && typeof is === 'number' ? `${name} from ${was} to ${is}` : name;
+    }),
+  ];
+  return settings.length > 0 ? [change('in-place', path, `Updates ${settings.join('; ')}.`)] : [];
+}
