@@ -2,7 +2,7 @@
 import { sum } from '../../lib/plan/util/arithmetic';
 import { formatNumber } from '../../lib/plan/util/format';
 import { FIGURES } from '../../test/upstream/aws-node/cases';
-import { setupOf } from '../../test/upstream/aws-node/setup';
+import { nodesOf } from '../../test/upstream/aws-node/setup';
 import { readRecording, type StepResult, type Trace } from '../../test/upstream/aws-node/trace';
 import { CLUSTERS, traceName } from './clusters';
 
@@ -12,7 +12,7 @@ const { traces } = readRecording('figures');
 
 function traceOf(cluster: string, group: string, side: Side): Trace {
   const name = traceName(cluster, group, side);
-  const trace = traces.find(({ setup }) => setup.name === name);
+  const trace = traces.find(({ names }) => names.includes(name));
   if (!trace) throw new Error(`There is no trace of "${name}". Record the traces again: see docs/contributing.md.`);
   return trace;
 }
@@ -76,8 +76,7 @@ export function nodeTable(): string[][] {
 
 /** The nodes whose traces no longer show what the planner gives them. */
 export function outdatedTraces(): string[] {
-  const recorded = new Set(traces.map(({ setup }) => JSON.stringify(setup)));
-  return FIGURES.map(setupOf)
-    .filter((setup) => !recorded.has(JSON.stringify(setup)))
-    .map(({ name }) => name);
+  return nodesOf(FIGURES, traces).flatMap(({ names, trace }) =>
+    names.filter((name) => !traces.some((each) => each === trace && each.names.includes(name))),
+  );
 }

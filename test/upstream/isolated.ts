@@ -15,14 +15,16 @@ const ENVIRONMENT = {
   REFERENCE_DATA: referencePath('.'),
 };
 
+const NAMESPACES = ['--net', '--mount', '--uts', '--ipc', '--pid', '--mount-proc', '--fork', '--kill-child'];
 const PREPARE = 'ip link set lo up && mount -t tmpfs tmpfs /run && exec "$@"';
 
 /**
- * Runs a script that calls `serveIsolated`, in new network, mount and process namespaces, and returns its result.
+ * Runs a script that calls `serveIsolated`, in namespaces of its own, and returns its result.
  * The script has only loopback and an empty `/run`, so a program that it starts can reach no real endpoint, and ends with it.
+ * It is root in a user namespace, unless it needs `realRoot`: containers need more user and group ids than that one has.
  */
-export async function runIsolated<Result>(script: string, input: unknown): Promise<Result> {
-  const namespaces = ['--map-root-user', '--net', '--mount', '--pid', '--fork', '--kill-child'];
+export async function runIsolated<Result>(script: string, input: unknown, { realRoot = false } = {}): Promise<Result> {
+  const namespaces = [...(realRoot ? [] : ['--map-root-user']), ...NAMESPACES];
   const node = [process.execPath, '--require', require.resolve('tsx/cjs'), script];
   const { stdout } = await run('unshare', [...namespaces, 'sh', '-c', PREPARE, 'sh', ...node], {
     env: ENVIRONMENT,

@@ -9,7 +9,7 @@ import { readRecording } from '../../upstream/aws-node/trace';
 
 const traces = ['calibration', 'figures'].flatMap((name) => readRecording(name).traces);
 
-test.each(traces.map((trace) => [trace.setup.name, trace] as const))('%s', (_, trace) => expectAsPlanned(trace));
+test.each(traces.map((trace) => [trace.names[0], trace] as const))('%s', (_, trace) => expectAsPlanned(trace));
 
 test('over all traces, the simulator is within 3% of the pods that stalled, their waits and the calls', () => {
   const figures = traces.flatMap((trace) => compare(trace));

@@ -66,7 +66,7 @@ export function compare({ setup, steps }: Trace, timing?: Timing) {
       const [measured, least, most] = [figuresOf(step)[figure], Math.min(...values), Math.max(...values)];
       const agrees = measured >= least * (1 - share) - plus && measured <= most * (1 + share) + plus;
       const mean = values.reduce((sum, value) => sum + value) / RUNS;
-      return { node: setup.name, step: setup.steps[index]!.kind, figure, measured, least, mean, most, agrees };
+      return { step: setup.steps[index]!.kind, figure, measured, least, mean, most, agrees };
     }),
   );
 }

@@ -5,37 +5,31 @@ import { createConnection } from 'node:net';
 import { buffer } from 'node:stream/consumers';
 import { setTimeout as sleep } from 'node:timers/promises';
 import { NODE_NAME } from './stand-in/kubernetes';
+import { STAND_IN, STAND_IN_ENV } from './stand-in/server';
 
 const SOCKET = '/run/aws-node/ipamd.sock';
 const LOG = '/run/ipamd.log';
 const KUBECONFIG = '/run/kubeconfig';
-
-/** What the CNI's chart sets that bears on the pool. The add-on's values go on top. */
-const CHART_ENV = { ENABLE_IPv4: 'true', WARM_ENI_TARGET: '1', WARM_PREFIX_TARGET: '1' };
 
 /** The unmodified `aws-k8s-agent`, and the two calls that the CNI plugin makes to it. */
 export class Agent {
   private constructor(private readonly session: ClientHttp2Session) {}
 
   /** Resolves when the agent begins to serve. Call it only in an isolated script: the agent rewrites routes and iptables. */
-  static async start(binary: string, standIn: string, env: Record<string, string>): Promise<Agent> {
-    const clusters = [{ name: 'test', cluster: { server: standIn } }];
+  static async start(binary: string, env: Record<string, string>): Promise<Agent> {
+    const clusters = [{ name: 'test', cluster: { server: STAND_IN.origin } }];
     const contexts = [{ name: 'test', context: { cluster: 'test' } }];
     writeFileSync(KUBECONFIG, JSON.stringify({ clusters, contexts, 'current-context': 'test' }));
     const child = spawn(binary, {
       stdio: ['ignore', 'ignore', 'inherit'],
       env: {
         ...process.env,
-        ...CHART_ENV,
         ...env,
+        ...STAND_IN_ENV,
         KUBECONFIG,
         MY_NODE_NAME: NODE_NAME,
-        AWS_ENDPOINT_URL: standIn,
-        AWS_ENDPOINT_URL_EC2: standIn,
-        AWS_EC2_METADATA_SERVICE_ENDPOINT: standIn,
         AWS_VPC_K8S_CNI_LOG_FILE: LOG,
         AWS_VPC_K8S_CNI_LOGLEVEL: 'warn',
-        DISABLE_LEAKED_ENI_CLEANUP: 'true',
         DISABLE_METRICS: 'true',
         DISABLE_INTROSPECTION: 'true',
       },

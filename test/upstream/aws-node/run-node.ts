@@ -5,6 +5,7 @@ import { serveIsolated } from '../isolated';
 import { Agent } from './agent';
 import { Kubelet, now, sleep } from './kubelet';
 import { Instance, NODE_SUBNET } from './stand-in/instance';
+import { answerKubernetes, NODE_NAME } from './stand-in/kubernetes';
 import { startStandIn } from './stand-in/server';
 import type { NodeSetup, StepResult, Trace } from './trace';
 
@@ -17,16 +18,17 @@ export interface NodeRun {
 const tenths = (value: number) => Math.round(value * 10) / 10;
 
 serveIsolated(async ({ binary, setup, limits }: NodeRun): Promise<Trace> => {
-  const instance = new Instance(setup.instanceType, limits);
+  const instance = new Instance({ ...limits, name: NODE_NAME, type: setup.instanceType });
   await instance.attach(instance.create(NODE_SUBNET, setup.conntrack ?? {}), 0);
   let calls: Record<string, number> = {};
   const changes: { at: number; ips: number }[] = [];
-  const standIn = await startStandIn(setup, instance, (action) => {
+  const record = (action: string) => {
     calls[action] = (calls[action] ?? 0) + 1;
     if (changes.at(-1)?.ips !== instance.ipCount) changes.push({ at: now(), ips: instance.ipCount });
-  });
+  };
+  await startStandIn(instance, record, (url, response) => answerKubernetes(setup, url, response));
 
-  const kubelet = new Kubelet(await Agent.start(binary, standIn, setup.addonValues.env), setup.seed);
+  const kubelet = new Kubelet(await Agent.start(binary, setup.env), setup.seed);
   const readyAt = now();
   const lag = monitorEventLoopDelay({ resolution: 200 });
   lag.enable();

@@ -14,13 +14,14 @@ export type Step = (Scenario | Fall) & { readonly restSeconds: number };
 
 /** One node to run. */
 export interface NodeSetup {
-  readonly name: string;
   readonly instanceType: string;
   readonly maxPods: number;
   /** The settings in the spec's terms, for the simulator. */
   readonly cni: CniSpec;
-  /** The add-on's `configuration_values`, for the agent. */
-  readonly addonValues: { readonly env: Record<string, string>; readonly eniConfig?: any };
+  /** The same settings as the agent gets them. */
+  readonly env: Record<string, string>;
+  /** From the add-on's values. */
+  readonly eniConfig?: any;
   /** The primary ENI's timeouts, by EC2's names. */
   readonly conntrack?: Record<string, string>;
   readonly seed: number;
@@ -55,7 +56,8 @@ export interface Recording {
   /** The version of the VPC CNI. */
   readonly agent: string;
   readonly method: string;
-  readonly traces: readonly Trace[];
+  /** Cases that come to the same node share a trace, which has all their names. */
+  readonly traces: readonly (Trace & { readonly names: readonly string[] })[];
 }
 
 export const recordingPath = (name: string) => join(__dirname, 'traces', `${name}.json`);

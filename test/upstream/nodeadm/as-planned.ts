@@ -1,5 +1,4 @@
 import { join } from 'node:path';
-import type { InstanceTypeFacts } from '../../../lib/catalog/types';
 import type { NodeGroupPlan, Placement } from '../../../lib/plan';
 import { AUDIT_TAG } from '../../../lib/plan/output/audit-tags';
 import { runIsolated } from '../isolated';
@@ -8,7 +7,7 @@ import type { BootedNode } from './boot';
 export interface PlannedNode {
   readonly group: NodeGroupPlan;
   readonly placement: Placement;
-  readonly type: InstanceTypeFacts;
+  readonly type: NodeGroupPlan['instanceTypes'][number];
   readonly userData: string;
 }
 

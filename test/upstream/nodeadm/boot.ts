@@ -1,13 +1,11 @@
 // nodeadm's config phase on each node's user data, and what kubelet then reads. `runIsolated` starts this script.
 import { execFileSync } from 'node:child_process';
 import { once } from 'node:events';
-import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
-import { type AddressInfo, createServer as createSocketServer } from 'node:net';
-import { join } from 'node:path';
-import { run } from '../../deploy/rig/process';
-import { TOOLS } from '../../deploy/rig/tools';
+import type { AddressInfo } from 'node:net';
+import { runTool } from '../../deploy/rig/tools';
 import { serveIsolated } from '../isolated';
+import { configure, serveSystemd } from './configure';
 
 export interface BootedNode {
   readonly type: string;
@@ -15,7 +13,6 @@ export interface BootedNode {
   readonly userData: string;
 }
 
-const SYSTEMD = '/run/systemd/private';
 const MAC = '02:00:00:00:00:01';
 const DESCRIBED =
   '<DescribeInstancesResponse><reservationSet><item><instancesSet><item><privateDnsName>node.ec2.internal' +
@@ -40,44 +37,13 @@ async function serveInstance({ type, userData }: BootedNode) {
   return `http://127.0.0.1:${(server.address() as AddressInfo).port}`;
 }
 
-/** nodeadm connects to systemd even when it starts nothing. This accepts D-Bus's greeting, and hangs up. */
-async function serveSystemd() {
-  mkdirSync('/run/systemd');
-  const server = createSocketServer((socket) =>
-    socket.on('data', (data) => {
-      const line = String(data);
-      if (line.includes('BEGIN')) socket.destroy();
-      else if (line.includes('AUTH EXTERNAL')) socket.write(`OK ${'0'.repeat(32)}\r\n`);
-      else if (line.includes('AUTH')) socket.write('REJECTED EXTERNAL\r\n');
-      else if (line.includes('NEGOTIATE')) socket.write('ERROR\r\n');
-    }),
-  );
-  await once(server.listen(SYSTEMD), 'listening');
-}
-
 async function boot(nodeadm: string, node: BootedNode) {
   // Empty folders, in this script's own mount namespace, for all that the two programs write.
   for (const folder of ['/etc', '/var/lib']) execFileSync('mount', ['-t', 'tmpfs', 'tmpfs', folder]);
-  mkdirSync('/etc/eks/image-credential-provider', { recursive: true });
-  writeFileSync('/etc/eks/image-credential-provider/ecr-credential-provider', '');
-  for (let cpu = 0; cpu < node.vcpus; cpu++) mkdirSync(`/var/lib/cpus/cpu${cpu}`, { recursive: true });
-  const standIn = await serveInstance(node);
-  const env = {
-    ...(process.env as Record<string, string>),
-    PATH: `${join(TOOLS, 'bin')}:${process.env.PATH}`,
-    AWS_ENDPOINT_URL: standIn,
-    AWS_EC2_METADATA_SERVICE_ENDPOINT: standIn,
-    DBUS_SYSTEM_BUS_ADDRESS: `unix:path=${SYSTEMD}`,
-    USER: 'root',
-    CPU_DIR: '/var/lib/cpus',
-    NODE_DIR: '/var/lib/no-numa-nodes',
-  };
-  await run(nodeadm, ['init', '--skip=run', '--daemon=kubelet', '--config-source=imds://user-data'], { env });
+  const words = await configure(nodeadm, await serveInstance(node), node.vcpus);
 
   // kubelet merges its files and flags, and logs the result. It then stops at the missing kubeconfig, before it runs anything.
-  const args = /NODEADM_KUBELET_ARGS=(.*)/.exec(readFileSync('/etc/eks/kubelet/environment', 'utf8'))![1]!;
-  const words = args.replaceAll('"', '').split(' ');
-  const { stderr } = await run('kubelet', [...words, '--v=5', '--kubeconfig=/run/none'], { env, allowFailure: true });
+  const { stderr } = await runTool('kubelet', [...words, '--v=5', '--kubeconfig=/run/none'], { allowFailure: true });
   const logged = /"KubeletConfiguration" configuration=<\n([^]*?)\n >/.exec(stderr);
   if (!logged) throw new Error(`kubelet refused its settings.\n${stderr.slice(-2000)}`);
   const labels = /FLAG: --node-labels="(.*)"/.exec(stderr)![1]!.split(',');

@@ -67,7 +67,15 @@ export async function answerEc2(instance: Instance, query: URLSearchParams): Pro
     }),
     DescribeInstances: () => ({
       reservationSet: [
-        { instancesSet: [{ instanceId: INSTANCE_ID, networkInterfaceSet: instance.attached.map(describe) }] },
+        {
+          instancesSet: [
+            {
+              instanceId: INSTANCE_ID,
+              privateDnsName: instance.launch.name,
+              networkInterfaceSet: instance.attached.map(describe),
+            },
+          ],
+        },
       ],
     }),
     DescribeSubnets: () => ({

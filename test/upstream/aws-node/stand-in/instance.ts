@@ -20,21 +20,31 @@ export interface Eni {
   device?: number;
 }
 
-const ip = (command: string) => promisify(execFile)('ip', command.split(' '));
+export interface Launch {
+  /** The private DNS name, which is also the Node's. */
+  readonly name: string;
+  readonly type: string;
+  readonly enis: number;
+  readonly addressesPerEni: number;
+  readonly userData?: string;
+  /** Keeps the secondary IPs of several instances apart. @default 0 */
+  readonly index?: number;
+}
+
+export const ip = (command: string) => promisify(execFile)('ip', command.split(' '));
 
 /** One instance's ENIs, which EC2 and the metadata service both show. Each attached ENI is a veth that leads nowhere. */
 export class Instance {
   readonly enis = new Map<string, Eni>();
   /** Every ENI that there has been, the primary first. */
   readonly history: Eni[] = [];
-  private lastIp = 3;
+  private lastIp: number;
   /** Prefixes come from the upper half of a subnet. */
   private lastPrefix = 2 ** 15;
 
-  constructor(
-    readonly type: string,
-    private readonly limits: { enis: number; addressesPerEni: number },
-  ) {}
+  constructor(readonly launch: Launch) {
+    this.lastIp = 4096 * (launch.index ?? 0) + 3;
+  }
 
   get attached(): Eni[] {
     return [...this.enis.values()].filter((eni) => eni.device !== undefined);
@@ -54,8 +64,8 @@ export class Instance {
   }
 
   assign(eni: Eni, ipCount: number, prefixCount: number): Pick<Eni, 'ips' | 'prefixes'> {
-    if (eni.ips.length + eni.prefixes.length + ipCount + prefixCount > this.limits.addressesPerEni) {
-      throw new Error(`${eni.id} would have more IPs than an ENI of ${this.type} can.`);
+    if (eni.ips.length + eni.prefixes.length + ipCount + prefixCount > this.launch.addressesPerEni) {
+      throw new Error(`${eni.id} would have more IPs than an ENI of ${this.launch.type} can.`);
     }
     const at = (offset: number) => `${SUBNETS[eni.subnet]}.${offset >> 8}.${offset & 255}`;
     const ips = Array.from({ length: ipCount }, () => at(++this.lastIp));
@@ -66,7 +76,7 @@ export class Instance {
   }
 
   async attach(eni: Eni, device: number): Promise<void> {
-    if (this.attached.length >= this.limits.enis) throw new Error(`${this.type} has no room for ${eni.id}.`);
+    if (this.attached.length >= this.launch.enis) throw new Error(`${this.launch.type} has no room for ${eni.id}.`);
     await ip(`link add eth${device} address ${eni.mac} type veth peer name vpc${device}`);
     await ip(`link set vpc${device} up`);
     eni.device = device;

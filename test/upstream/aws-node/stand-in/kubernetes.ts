@@ -7,12 +7,12 @@ export const NODE_NAME = 'node';
 const CNI_GROUP = { groupVersion: 'crd.k8s.amazonaws.com/v1alpha1', version: 'v1alpha1' };
 
 /** The node, and the ENIConfigs that the add-on's chart makes of its values. */
-function resourcesOf({ maxPods, addonValues }: NodeSetup) {
+function resourcesOf({ maxPods, eniConfig }: NodeSetup) {
   const node = {
     metadata: { name: NODE_NAME, labels: { 'topology.kubernetes.io/zone': ZONE } },
     status: { capacity: { pods: String(maxPods) } },
   };
-  const eniConfigs = Object.entries<any>(addonValues.eniConfig?.subnets ?? {}).map(([name, { id }]) => ({
+  const eniConfigs = Object.entries<any>(eniConfig?.subnets ?? {}).map(([name, { id }]) => ({
     metadata: { name },
     spec: { subnet: id },
   }));

@@ -17,12 +17,21 @@ const fieldsOf = (eni: Eni): Record<string, string | undefined> => ({
 /** What the instance metadata service has at a path. Unlike the real one, it follows EC2 without delay. */
 export function answerMetadata(instance: Instance, path: string): string | undefined {
   if (path === '/latest/api/token') return 'token';
-  if (path === '/latest/dynamic/instance-identity/document') return JSON.stringify({ region: ZONE.slice(0, -1) });
+  if (path === '/latest/user-data') return instance.launch.userData;
+  if (path === '/latest/dynamic/instance-identity/document') {
+    const region = ZONE.slice(0, -1);
+    return JSON.stringify({
+      instanceId: INSTANCE_ID,
+      instanceType: instance.launch.type,
+      region,
+      availabilityZone: ZONE,
+    });
+  }
   const primary = instance.history[0]!;
   const pages: Record<string, string | undefined> = {
     'placement/availability-zone': ZONE,
     'instance-id': INSTANCE_ID,
-    'instance-type': instance.type,
+    'instance-type': instance.launch.type,
     'local-ipv4': primary.ips[0],
     mac: primary.mac,
     'network/interfaces/macs': instance.attached.map((eni) => `${eni.mac}/`).join('\n'),
