@@ -50,6 +50,13 @@ module.exports = tseslint.config(
     files: ['lib/constructs/**/lock-file.ts'],
     rules: { 'no-restricted-imports': ['error', { patterns: [ownPackage, providerRoot, ioButFiles] }] },
   },
+  {
+    // Importing the library loads nothing of the command or the audit.
+    files: ['lib/index.ts'],
+    rules: {
+      'imports/only-from': ['error', ['plan', 'render', 'report', 'files', 'constructs'].map((name) => `lib/${name}`)],
+    },
+  },
   layer('audit', ['catalog', 'plan'], [terraform, io]),
   layer('cli', ['catalog', 'plan', 'report', 'files', 'audit'], [terraform]),
   {

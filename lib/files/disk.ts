@@ -93,29 +93,20 @@ export function refuseSameFile(input: string, output: string): void {
 }
 
 /** The file is the old one or the new one, never a part. It keeps its permissions, and a link to it stays a link. */
-export function writeFileAtomic(path: string, content: string | Iterable<string>): void {
+export function writeFileAtomic(path: string, content: string): void {
   let temporary: string | undefined;
   try {
     const old = fs.statSync(path, { throwIfNoEntry: false });
     // A rename would put a file in the place of a pipe or device.
-    if (old && !old.isFile()) return writePieces(path, 'w', content);
+    if (old && !old.isFile()) return fs.writeFileSync(path, content);
     const target = old ? fs.realpathSync(path) : path;
     temporary = join(dirname(target), `.${basename(target)}.${Math.random().toString(36).slice(2)}.tmp`);
-    writePieces(temporary, 'wx', content, old?.mode);
+    fs.writeFileSync(temporary, content, { flag: 'wx', mode: old?.mode, flush: true });
+    // The umask may have taken bits away.
+    if (old) fs.chmodSync(temporary, old.mode);
     fs.renameSync(temporary, target);
   } catch (error) {
     if (temporary && fs.existsSync(temporary)) fs.rmSync(temporary);
-    throw codeOf(error) ? fileError('write', path, error) : error;
-  }
-}
-
-function writePieces(path: string, flags: 'w' | 'wx', content: string | Iterable<string>, mode?: number): void {
-  const file = fs.openSync(path, flags);
-  try {
-    if (mode !== undefined) fs.fchmodSync(file, mode);
-    for (const piece of typeof content === 'string' ? [content] : content) fs.writeFileSync(file, piece);
-    if (flags === 'wx') fs.fsyncSync(file);
-  } finally {
-    fs.closeSync(file);
+    throw fileError('write', path, error);
   }
 }

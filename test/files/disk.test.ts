@@ -7,11 +7,10 @@ const read = (path: string) => fs.readFileSync(path, 'utf8');
 describe('an atomic write', () => {
   test('that fails half way leaves the old file and nothing else', () => {
     const path = scratch({ a: 'old' });
-    function* pieces() {
-      yield 'new';
-      throw new Error('half way');
-    }
-    expect(() => writeFileAtomic(path('a'), pieces())).toThrow('half way');
+    jest.spyOn(jest.requireActual('node:fs'), 'renameSync').mockImplementationOnce(() => {
+      throw Object.assign(new Error(), { code: 'ENOSPC' });
+    });
+    expect(() => writeFileAtomic(path('a'), 'new')).toThrow('the disk is full');
     expect([fs.readdirSync(path()), read(path('a'))]).toEqual([['a'], 'old']);
   });
 
