@@ -91,8 +91,6 @@ export interface CniPlan {
   readonly version?: string;
   /** The warm targets that aws-node is given. */
   readonly targets: WarmTargets;
-  /** Whether the planner chose the targets, rather than the spec. */
-  readonly computed: boolean;
   /** What the planner aimed for. Absent when the spec sets the targets. */
   readonly tuning?: CniTuning;
   /** Why the targets are what they are. */

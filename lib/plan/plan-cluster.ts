@@ -47,7 +47,7 @@ export function extendPlan(spec: ClusterSpec, added: readonly GroupEntry[]): Clu
 /** The same plan without the search for fixes and savings, which is most of the work when a cluster does not fit. */
 export function planWithoutFixes(spec: ClusterSpec, added: readonly GroupEntry[] = []): ClusterPlan {
   const model = checkedModel({ spec, added });
-  return describePlan(model, draftFindings(model, false));
+  return describePlan(model, draftFindings(model));
 }
 
 function describePlan(model: Model, findings: readonly Finding[]): ClusterPlan {
@@ -90,13 +90,11 @@ export function checkedModel({ spec, added }: PlanInput): Model {
 }
 
 export function findingsWithFixes(model: Model): TriedFinding[] {
-  return tryFixes(model, draftFindings(model, true), (edited, withSavings) => {
-    const after = checkedModel(edited);
-    return { model: after, findings: draftFindings(after, withSavings) };
-  });
+  const drafts = [...draftFindings(model), ...capThatFits(model), ...maxPodsSavings(model)];
+  return tryFixes(model, drafts, (edited) => draftFindings(checkedModel(edited)));
 }
 
-function draftFindings(model: Model, withSavings: boolean): DraftFinding[] {
+function draftFindings(model: Model): DraftFinding[] {
   return [
     ...capacityFindings(model),
     ...choiceFindings(model),
@@ -111,7 +109,6 @@ function draftFindings(model: Model, withSavings: boolean): DraftFinding[] {
     ...conntrackFindings(model),
     ...cooldownFindings(model),
     ...slowerThanStock(model),
-    ...(withSavings ? [...capThatFits(model), ...maxPodsSavings(model)] : []),
     ...quotaFindings(model, network.describeZones(model, network.describeSubnets(model))),
   ];
 }

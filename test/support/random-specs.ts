@@ -4,8 +4,7 @@ import { specOf, ZONES } from './specs';
 const TYPES = ['t3.medium', 'm5.large', 'm5.xlarge', 'm5.2xlarge', 'r5.4xlarge', 'c6i.8xlarge', 'm5.24xlarge'];
 
 /**
- * A cluster with only fields of the first release, on a network that it often fills. One seed always gives the same
- * one: test/plan/cni/released-layouts.json holds results by seed, so this may not change.
+ * A cluster with only fields of the first release, on a network that it often fills.
  */
 export function randomCluster(seed: number): { spec: any; added: [string, any][] } {
   const random = seededRandom(seed);

@@ -134,7 +134,7 @@ function modeProblems({ plan, mode, values }: VpcCniProps): Problem[] {
       'Remove them.',
     ),
     ...problemIf(
-      mode === 'stated' && plan.cni.computed && Object.keys(plan.cni.targets).length > 0,
+      mode === 'stated' && plan.cni.tuning && Object.keys(plan.cni.targets).length > 0,
       ['mode'],
       '"stated" changes nothing, but the plan counts on warm targets that the planner chose.',
       "State the cluster's real ones in `cni`: for a stock CNI, `warmEniTarget: 1`.",

@@ -30,21 +30,20 @@ export interface WaitLimits {
 /** What `cni.tuning: 'balanced'` allows. */
 export const UNNOTICED: WaitLimits = { meanSeconds: 1, fillSeconds: 30 };
 
-export const isWithin = ({ fill, rollout, churn, slowestFill }: ExtraWaits, limits: WaitLimits): boolean =>
+const isWithin = ({ fill, rollout, churn, slowestFill }: ExtraWaits, limits: WaitLimits): boolean =>
   Math.max(fill, rollout, churn) <= limits.meanSeconds && slowestFill <= limits.fillSeconds;
 
-type NodeWaits = ExtraWaits;
+/** Waits that differ by less than this count as equal. */
+const SAME_SECONDS = 0.05;
 
 const keyOf = (targets: WarmTargets): string =>
   [targets.warmIpTarget, targets.minimumIpTarget, targets.warmEniTarget, targets.warmPrefixTarget].join();
 
 /** Measures warm targets on one workload, against the stock CNI. */
 export class AgainstStock {
-  /** How often the waits on one kind of node have been estimated, which is most of the work of a search. */
-  estimates = 0;
   readonly stockIps: number;
   readonly stockThrottledSeconds: number;
-  private readonly stockWaits: ReadonlyMap<SimilarNodes, NodeWaits>;
+  private readonly stockWaits: ReadonlyMap<SimilarNodes, ExtraWaits>;
   /** A search comes back to the same targets many times. */
   private readonly measured = new Map<string, ExtraWaits>();
 
@@ -86,6 +85,15 @@ export class AgainstStock {
     return !this.workload.kinds.slice(0, 3).some(isSlowToFill) && isWithin(this.extraWaits(targets), UNNOTICED);
   }
 
+  /** Whether the targets are in no way slower than `rival`. Throttling counts only beyond that under stock. */
+  isNoSlower(targets: WarmTargets, rival: WarmTargets): boolean {
+    const throttling = Math.max(this.stockThrottledSeconds, this.throttledSeconds(rival));
+    if (this.throttledSeconds(targets) > throttling) return false;
+    const [ours, theirs] = [this.extraWaits(targets), this.extraWaits(rival)];
+    const scenarios = ['fill', 'rollout', 'churn', 'slowestFill'] as const;
+    return scenarios.every((scenario) => ours[scenario] <= theirs[scenario] + SAME_SECONDS);
+  }
+
   private extraOverCluster(targets: WarmTargets): ExtraWaits {
     const extras = this.workload.kinds.map((kind) => ({ kind, extra: this.extraOn(kind, targets) }));
     const mean = (scenario: keyof ExtraWaits, starts: (kind: SimilarNodes) => number): number => {
@@ -111,8 +119,7 @@ export class AgainstStock {
     };
   }
 
-  private waitsOn({ nodeType, pods, churnPerMinute }: SimilarNodes, targets: WarmTargets): NodeWaits {
-    this.estimates++;
+  private waitsOn({ nodeType, pods, churnPerMinute }: SimilarNodes, targets: WarmTargets): ExtraWaits {
     const { cooldownSeconds } = this.workload;
     const pool = poolOf(nodeType, targets);
     const { seconds, meanWaitSeconds } = fillWait(pool, pods);

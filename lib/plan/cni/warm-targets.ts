@@ -1,9 +1,9 @@
 import type { Group } from '../groups/resolve-groups';
-import type { CniSpec, WarmTargets } from '../spec/cluster-spec';
+import type { CniSpec, CniTuning, WarmTargets } from '../spec/cluster-spec';
 import { formatNumber } from '../util/format';
 import { AgainstStock, stockTargets } from './against-stock';
 import { leastWarm } from './sizing-targets';
-import { type Room, TargetSearch } from './target-search';
+import { byFewestIps, fastest, pair, type TargetTest } from './target-search';
 import { workloadOf } from './workload';
 
 export const TARGET_ENV = {
@@ -15,6 +15,15 @@ export const TARGET_ENV = {
 
 export const TARGET_KEYS = Object.keys(TARGET_ENV) as (keyof WarmTargets)[];
 
+/** What the subnets hold in the worst case under a set of targets. The lowest warm target alone must pass both. */
+export interface Room {
+  readonly fits: TargetTest;
+  /** Whether internal load balancers keep the IPs that they need. This only breaks ties. */
+  readonly sparesLoadBalancers: TargetTest;
+}
+
+export const UNLIMITED_ROOM: Room = { fits: () => true, sparesLoadBalancers: () => true };
+
 export interface Tuning {
   readonly targets: WarmTargets;
   readonly reason: string;
@@ -22,8 +31,6 @@ export interface Tuning {
   readonly isStock?: boolean;
   /** Nothing as good as stock fits the subnets and limits. */
   readonly lacksRoom?: boolean;
-  /** The work of the search, in estimates of the waits on one node. Unlike its time, that is the same on every run. */
-  readonly estimates?: number;
 }
 
 /** The targets that the spec sets. A 0 counts as set. */
@@ -49,8 +56,14 @@ export const targetsIn = (env: Readonly<Record<string, unknown>>): WarmTargets =
     TARGET_KEYS.map((key) => [key, Number(env[TARGET_ENV[key]])] as const).filter(([, value]) => value > 0),
   );
 
+/** Whether targets are as fast as the tuning asks, and are throttled by EC2 no longer than AWS's defaults. */
+function keepsUp(measure: AgainstStock, tuning: CniTuning, targets: WarmTargets): boolean {
+  const isFastEnough = tuning === 'fewest-addresses' || measure.isAsFast(targets);
+  return isFastEnough && measure.throttledSeconds(targets) <= measure.stockThrottledSeconds;
+}
+
 /** The lock's targets, while they meet the conditions under which they were chosen. New ones would restart aws-node. */
-function keptTuning(kept: WarmTargets, measure: AgainstStock, least: number, cni: CniSpec): Tuning | undefined {
+function keptTuning(kept: WarmTargets, measure: AgainstStock, least: number, tuning: CniTuning): Tuning | undefined {
   const reason =
     'The lock keeps these settings, which still suit the cluster. `eks-headroom lock --reset` chooses afresh.';
   if (JSON.stringify(kept) === JSON.stringify(measure.stock)) return { targets: measure.stock, isStock: true, reason };
@@ -58,10 +71,32 @@ function keptTuning(kept: WarmTargets, measure: AgainstStock, least: number, cni
   const suits =
     minimumIpTarget !== undefined &&
     warmIpTarget >= least &&
-    measure.throttledSeconds(kept) <= measure.stockThrottledSeconds &&
-    (cni.tuning === 'fastest-start' || measure.ips(kept) <= measure.stockIps) &&
-    (cni.tuning === 'fewest-addresses' || measure.isAsFast(kept));
+    (tuning === 'fastest-start' || measure.ips(kept) <= measure.stockIps) &&
+    keepsUp(measure, tuning, kept);
   return suits ? { targets: { warmIpTarget, minimumIpTarget }, reason } : undefined;
+}
+
+/** The best targets for a tuning, and after them any that are as good. */
+function bestTargets(measure: AgainstStock, least: number, tuning: CniTuning, fits: TargetTest): WarmTargets[] {
+  const isAffordable: TargetTest = (targets) => measure.ips(targets) <= measure.stockIps && fits(targets);
+  const isFastEnough: TargetTest = (targets) => tuning === 'fewest-addresses' || measure.isAsFast(targets);
+  let candidates = byFewestIps(measure, { leastWarm: least, isAffordable, isFastEnough });
+  let best = candidates.find((targets) => keepsUp(measure, tuning, targets));
+  if (!best) {
+    // AWS's defaults would have passed, so the subnets have no room for them.
+    candidates = byFewestIps(measure, { leastWarm: least, isAffordable });
+    best = tuning === 'fewest-addresses' ? candidates[0] : fastest(measure, candidates);
+  }
+  const frugal = best ?? pair(least, least);
+  if (tuning !== 'fastest-start') return withEquals(measure, frugal, candidates);
+  const fitting = byFewestIps(measure, { leastWarm: least, isAffordable: fits });
+  const noSlower = fitting.filter((targets) => measure.isNoSlower(targets, frugal));
+  return withEquals(measure, fastest(measure, noSlower) ?? frugal, noSlower);
+}
+
+function withEquals(measure: AgainstStock, best: WarmTargets, others: readonly WarmTargets[]): WarmTargets[] {
+  const ips = measure.ips(best);
+  return [best, ...others.filter((targets) => measure.ips(targets) === ips && measure.isNoSlower(targets, best))];
 }
 
 /** Chooses the one set of warm targets that all groups share. `kept` are the lock's. */
@@ -70,35 +105,34 @@ export function chooseTargets(groups: readonly Group[], cni: CniSpec, room: Room
   if (measure.workload.kinds.length === 0) {
     return { targets: {}, reason: 'No group runs aws-node, so its warm targets are left alone.' };
   }
-  const asLocked = kept && room.fits(kept) && keptTuning(kept, measure, leastWarm(groups, cni), cni);
-  if (asLocked) return asLocked;
-  const search = new TargetSearch(measure, leastWarm(groups, cni), room);
   const { tuning = 'balanced' } = cni;
-  const fewest = search.fewestIps((targets) => tuning === 'fewest-addresses' || measure.isAsFast(targets));
-  const frugal =
-    fewest ?? (tuning === 'fewest-addresses' ? search.smallestPool() : search.shortestWaits(measure.stockIps));
-  const targets = tuning === 'fastest-start' ? search.fasterThan(frugal) : frugal;
-  const { estimates } = measure;
-  if (targets === measure.stock) return { targets, isStock: true, reason: WHY_STOCK[tuning], estimates };
+  const least = leastWarm(groups, cni);
+  const asLocked = kept && room.fits(kept) && keptTuning(kept, measure, least, tuning);
+  if (asLocked) return asLocked;
 
-  const lacksRoom = !fewest && tuning !== 'fastest-start';
+  const equals = bestTargets(measure, least, tuning, room.fits);
+  const targets = equals.find(room.sparesLoadBalancers) ?? equals[0] ?? measure.stock;
+  if (targets === measure.stock) return { targets, isStock: true, reason: WHY_STOCK[tuning] };
+
+  const lacksRoom = tuning !== 'fastest-start' && !keepsUp(measure, tuning, targets);
   const held =
     `With every group at its maximum and its expected pods, the nodes hold ${formatNumber(measure.ips(targets))} IPs; ` +
-    `with the stock CNI they would hold ${formatNumber(measure.stockIps)}.`;
-  return { targets, lacksRoom, reason: `${lacksRoom ? WHY_NO_ROOM : WHY_TUNED[tuning]} ${held}`, estimates };
+    `with AWS's defaults they would hold ${formatNumber(measure.stockIps)}.`;
+  return { targets, lacksRoom, reason: `${lacksRoom ? WHY_NO_ROOM : WHY_TUNED[tuning]} ${held}` };
 }
 
 const WHY_STOCK = {
-  balanced: 'These are the stock settings: any that hold fewer IPs would make pods wait, or be throttled by EC2.',
-  'fewest-addresses': 'These are the stock settings: no others hold fewer IPs without being throttled longer by EC2.',
+  balanced: "These are AWS's defaults: any that hold fewer IPs would make pods wait, or be throttled by EC2.",
+  'fewest-addresses': "These are AWS's defaults: no others hold fewer IPs without being throttled longer by EC2.",
   'fastest-start':
-    'These are the stock settings: any that start pods sooner would need more room, or be throttled longer by EC2.',
+    "These are AWS's defaults: any that start pods sooner would need more room, or be throttled longer by EC2.",
 };
 
 const WHY_TUNED = {
-  balanced: 'These settings hold the fewest IPs while pods start about as fast as with the stock CNI.',
+  balanced: "These settings hold the fewest IPs while pods start about as fast as with AWS's defaults.",
   'fewest-addresses': 'These settings hold the fewest IPs, however long pods wait for one.',
   'fastest-start': 'These settings start pods soonest, of those that the subnets have room for.',
 };
 
-const WHY_NO_ROOM = "The subnets have no room for the stock CNI's full nodes, and these settings come closest to it.";
+const WHY_NO_ROOM =
+  "The subnets have no room for full nodes under AWS's defaults, and these settings come closest to it.";

@@ -52,7 +52,7 @@ export const FINDINGS = {
   'warm-below-churn': warning('The warm margin is too small for the declared churn.'),
   'churn-margin': warning('A full node has too few spare IPs for the declared churn.'),
   'full-node-no-spare': warning('Nodes are expected to be nearly full, and a full one has no spare IP.'),
-  'slower-than-stock': warning('With these warm targets, pods wait longer for an IP than with the stock CNI.'),
+  'slower-than-stock': warning("With these warm targets, pods wait longer for an IP than with AWS's defaults."),
   'stock-kept': info(
     'A dense or busy group keeps the cluster on the stock warm targets, so sparse groups hold idle IPs.',
   ),
@@ -110,11 +110,14 @@ export function finding(code: FindingCode, path: string, message: string, fix: s
 
 const RANK: Record<Severity, number> = { error: 0, warning: 1, info: 2 };
 
+export const gravestFirst = <T extends Finding>(findings: readonly T[]): T[] =>
+  [...findings].sort((a, b) => RANK[a.severity] - RANK[b.severity]);
+
 /** Lowers the accepted findings to `info`, and puts the gravest first. */
 export function rankFindings(findings: readonly Finding[], acknowledge: readonly string[] = []): Finding[] {
-  return findings
-    .map((each): Finding =>
+  return gravestFirst(
+    findings.map((each) =>
       acknowledge.includes(each.code) ? { ...each, severity: 'info', acknowledged: true } : each,
-    )
-    .sort((a, b) => RANK[a.severity] - RANK[b.severity]);
+    ),
+  );
 }

@@ -1,8 +1,9 @@
 // A fix as data: the lines of the spec to change. Its text is written from those, so what is printed is what was tried.
 import type { Finding } from '../cluster-plan';
 import type { Group } from '../groups/resolve-groups';
+import { fullNodePods } from '../node/max-pods';
 import type { NodeGroupSpec } from '../spec/cluster-spec';
-import { groupBy } from '../util/arithmetic';
+import { groupBy, maxOf } from '../util/arithmetic';
 import { listLiteral } from '../util/format';
 
 type Value = string | number | boolean | readonly unknown[] | Readonly<Record<string, number>>;
@@ -50,6 +51,21 @@ export const setOnGroup = (group: Group, field: keyof NodeGroupSpec, value: Edit
   path: ['nodeGroups', group.name, field],
   value,
 });
+
+/** Spreads a group's expected pods over more nodes, so that each has `pods`. */
+export const spreadPods = (group: Group, pods: number): Edit[] => [
+  setOnGroup(group, 'expectedPods', pods),
+  setOnGroup(group, 'maxNodes', Math.ceil((group.spec.maxNodes * group.expectedPods) / Math.max(1, pods))),
+];
+
+/** A lower max-pods, with more nodes if the expected pods no longer fit on each. */
+export function lowerMaxPods(group: Group, maxPods: number): Edit[] {
+  const full = maxOf(group.nodeTypes, (each) => fullNodePods(each.layout, Math.min(maxPods, each.maxPods)));
+  return [
+    setOnGroup(group, 'maxPods', maxPods),
+    ...((group.spec.expectedPods ?? 0) > full ? spreadPods(group, full) : []),
+  ];
+}
 
 export const fixOf = (...edits: Edit[]): Fix => ({ edits });
 

@@ -1,17 +1,8 @@
 import type { Finding } from '../cluster-plan';
-import type { FindingCode } from './codes';
-import {
-  applyEdits,
-  type Choices,
-  describeFixes,
-  type DraftFinding,
-  type Edit,
-  type Fix,
-  REPLACES_NODES,
-} from './fixes';
+import { type FindingCode, gravestFirst } from './codes';
+import { applyEdits, describeFixes, type DraftFinding, type Edit, type Fix, REPLACES_NODES } from './fixes';
 import type { GroupEntry, Model } from '../model';
 import type { ClusterSpec } from '../spec/cluster-spec';
-import { minOf } from '../util/arithmetic';
 import { SpecError } from '../validation/problems';
 
 /** A spec, and the groups that were added to its cluster afterwards. */
@@ -26,23 +17,10 @@ export interface TriedFinding {
   readonly fixes: readonly Fix[];
 }
 
-/**
- * Each try places the nodes and searches the warm targets again, so a cluster for which that is much work gets few.
- * Errors get some however large it is. The work is counted in placements, and never timed.
- */
-const MOST_WORK = 3600;
-/** With this many of the search's estimates counted as one placement, all tries together take a second or two. */
-const ESTIMATES_PER_PLACEMENT = 20;
-const MOST_TRIES = 120;
-const TRIES_FOR_ERRORS = 24;
-/** A fix that raises an error is joined with that error's own fix, this many times at most. */
-const MOST_FOLLOW_UPS = 2;
-/** These are slow to find and only info, so a try looks for them only when its fix is for one of them. */
-const SAVINGS: readonly string[] = [
-  'stock-kept',
-  'max-pods-takes-blocks',
-  'total-nodes-that-fit',
-] satisfies FindingCode[];
+/** Each fix is tried with a whole plan. So that time grows no faster than the spec, only the gravest findings get any. */
+const MOST_FINDINGS_TRIED = 6;
+
+const CAPACITY_CODES: readonly string[] = ['subnet-exhausted', 'prefixes-exhausted'] satisfies FindingCode[];
 
 export function editInput({ spec, added }: PlanInput, edits: readonly Edit[]): PlanInput {
   const all = applyEdits({ ...spec, nodeGroups: { ...spec.nodeGroups, ...Object.fromEntries(added) } }, edits);
@@ -64,107 +42,52 @@ export function unlessMalformed<T>(action: () => T): T | undefined {
   }
 }
 
-/** The plan of an edited spec. */
-export interface Replanned {
-  readonly model: Model;
-  readonly findings: readonly DraftFinding[];
-}
-
-const workOf = ({ allocation, tuning }: Model): number =>
-  allocation.placedNodes.length + (tuning.estimates ?? 0) / ESTIMATES_PER_PLACEMENT;
-
 const identity = ({ code, path }: Finding): string => `${code} ${path}`;
 
-/** What else a fix brings, from the least to the most unwelcome. */
-const DRAWBACK = { none: 0, warning: 1, refusal: 2 };
-const REFUSED = 'which the lock refuses at first: the next plan gives the safe route';
+const isError = ({ severity }: Finding): boolean => severity === 'error';
 
-interface Outcome {
-  readonly fix: Fix;
-  readonly drawback: number;
-}
-
-function leastDrawback(outcomes: readonly Outcome[]): Outcome[] {
-  const least = minOf(outcomes, ({ drawback }) => drawback);
-  return outcomes.filter(({ drawback }) => drawback === least);
-}
-
-/**
- * Plans the cluster with each proposed fix, and keeps those that clear their finding and raise no new error. One that
- * trades a warning for another, or that the lock refuses, is offered only when nothing else helps.
- */
+/** Plans the cluster with each proposed fix, and keeps those that clear their finding and raise none as grave. */
 export function tryFixes(
   model: Model,
   drafts: readonly DraftFinding[],
-  plan: (edited: PlanInput, withSavings: boolean) => Replanned,
+  findingsOf: (edited: PlanInput) => readonly DraftFinding[],
 ): TriedFinding[] {
   const known = new Set(drafts.map(identity));
-  const replanned = new Map<string, readonly DraftFinding[] | undefined>();
-  // A construct plans again for each added group, so those share the work.
-  let workLeft = MOST_WORK / (1 + model.added.length);
 
-  const replan = (edits: readonly Edit[], withSavings: boolean): readonly DraftFinding[] | undefined => {
-    const key = JSON.stringify([edits, withSavings]);
-    if (!replanned.has(key)) {
-      const after = unlessMalformed(() => plan(editInput(model, edits), withSavings));
-      workLeft -= after ? workOf(after.model) : 0;
-      replanned.set(key, after?.findings);
-    }
-    return replanned.get(key);
-  };
-
-  const mayTry = ({ severity }: Finding): boolean =>
-    (severity === 'error' && replanned.size < TRIES_FOR_ERRORS) ||
-    (replanned.size < MOST_TRIES && workLeft >= model.allocation.placedNodes.length);
-
-  const attempt = (draft: Finding, fix: Fix, followUps: number): Outcome | undefined => {
-    const after = replan(fix.edits, SAVINGS.includes(draft.code));
+  /** The fix, if it works. One that overfills a subnet is joined with a fix for that. */
+  const verified = (draft: Finding, fix: Fix, mayFollowUp: boolean): Fix | undefined => {
+    const after = unlessMalformed(() => findingsOf(editInput(model, fix.edits)));
     if (!after || after.some((each) => identity(each) === identity(draft))) return undefined;
     const raised = after.filter((each) => !known.has(identity(each)));
-    const error = raised.find(({ severity, code }) => severity === 'error' && code !== 'change-refused');
-    // A finding that comes back under another path has not been cleared.
-    if (!error)
-      return raised.some(({ code }) => code === draft.code) ? undefined : outcomeOf(model, draft, fix, raised);
-    for (const choices of (followUps > 0 && error.fixes?.()) || []) {
-      for (const followUp of choices) {
-        const outcome = attempt(draft, joined(fix, followUp), followUps - 1);
-        if (outcome) return outcome;
-      }
-    }
-    return undefined;
+    const error = raised.find(isError);
+    // A warning is a fair price only for clearing an error. A finding that comes back elsewhere has not been cleared.
+    const spoils = ({ code, severity }: Finding): boolean =>
+      code === draft.code || (severity === 'warning' && !isError(draft));
+    if (!error) return raised.some(spoils) ? undefined : fix;
+    const followUps = (mayFollowUp && CAPACITY_CODES.includes(error.code) && error.fixes?.()) || [];
+    return firstOf(followUps, (choices) => firstOf(choices, (next) => verified(draft, joined(fix, next), false)));
   };
 
-  const firstThatWorks = (draft: DraftFinding, choices: Choices): Outcome[] => {
-    const outcomes: Outcome[] = [];
-    for (const fix of choices) {
-      const outcome = draft.sure ? outcomeOf(model, draft, fix, []) : attempt(draft, fix, MOST_FOLLOW_UPS);
-      if (outcome) outcomes.push(outcome);
-      if (outcome?.drawback === DRAWBACK.none) break;
-    }
-    return leastDrawback(outcomes).slice(0, 1);
-  };
-
+  let triesLeft = MOST_FINDINGS_TRIED;
   const tryDraft = (draft: DraftFinding): TriedFinding => {
-    const { code, severity, path, message, advice } = draft;
-    const allowed = draft.sure || mayTry(draft);
-    const outcomes = ((allowed && draft.fixes?.()) || []).flatMap((choices) => firstThatWorks(draft, choices));
-    const fixes = leastDrawback(outcomes).map(({ fix }) => fix);
+    const { code, severity, path, message, advice, sure } = draft;
+    const proposed = draft.fixes && (sure || triesLeft-- > 0) ? draft.fixes() : [];
+    const fixes = proposed
+      .flatMap((choices) => firstOf(choices, (fix) => (sure ? fix : verified(draft, fix, true))) ?? [])
+      .map((fix) => (hidesReplacement(model, draft, fix) ? withNote(fix, `which ${REPLACES_NODES}`) : fix));
     const fix = [fixes.length > 0 ? describeFixes(fixes) : draft.fix, advice].filter(Boolean).join(' ');
     return { finding: { code, severity, path, message, fix }, fixes };
   };
-
-  const isError = ({ severity }: Finding): boolean => severity === 'error';
-  return [...drafts.filter(isError), ...drafts.filter((draft) => !isError(draft))].map(tryDraft);
+  return gravestFirst(drafts).map(tryDraft);
 }
 
-function outcomeOf(model: Model, draft: Finding, proposed: Fix, raised: readonly Finding[]): Outcome {
-  const fix = hidesReplacement(model, draft, proposed) ? withNote(proposed, `which ${REPLACES_NODES}`) : proposed;
-  if (raised.some(({ code }) => code === 'change-refused')) {
-    return { fix: withNote(fix, REFUSED), drawback: DRAWBACK.refusal };
+/** The first result that `attempt` gives. Later items are never worked out. */
+function firstOf<T, R>(items: Iterable<T>, attempt: (item: T) => R | undefined): R | undefined {
+  for (const item of items) {
+    const result = attempt(item);
+    if (result) return result;
   }
-  // A warning is a fair price for clearing an error.
-  const warns = draft.severity !== 'error' && raised.some(({ severity }) => severity === 'warning');
-  return { fix, drawback: warns ? DRAWBACK.warning : DRAWBACK.none };
+  return undefined;
 }
 
 const withNote = (fix: Fix, note: string): Fix => ({ ...fix, note: [fix.note, note].filter(Boolean).join(', and ') });

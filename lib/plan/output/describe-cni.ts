@@ -30,7 +30,6 @@ function environment(cni: CniSpec, tuning: Tuning): Record<string, string> {
 export function describeCni({ spec: { cni = {} }, groups, tuning }: Model): CniPlan {
   const prefixDelegation = cni.ipMode === 'prefix';
   const hasWindows = groups.some(({ os }) => os === 'windows');
-  const computed = givenTargets(cni) === undefined;
   return {
     ipMode: cni.ipMode ?? 'secondary-ip',
     customNetworking: cni.customNetworking ?? false,
@@ -40,8 +39,7 @@ export function describeCni({ spec: { cni = {} }, groups, tuning }: Model): CniP
     version: cni.version,
     targets: tuning.targets,
     reason: tuning.reason,
-    computed,
-    tuning: computed ? (cni.tuning ?? 'balanced') : undefined,
+    tuning: givenTargets(cni) ? undefined : (cni.tuning ?? 'balanced'),
     env: environment(cni, tuning),
     windows: hasWindows ? { prefixDelegation, ...windowsTargets(prefixDelegation) } : undefined,
     scaleOut: scaleOutLoad(fleetsOf(workloadOf(groups, cni), tuning.targets)),

@@ -1,7 +1,8 @@
 // Warm targets change how many IPs a node holds. Once a cluster is laid out, they never change where a node is placed.
 import { poolOf } from '../cni/cooldown';
 import { peakSlots } from '../cni/ip-pool';
-import type { Room, TargetTest } from '../cni/target-search';
+import type { TargetTest } from '../cni/target-search';
+import type { Room } from '../cni/warm-targets';
 import { workloadOf } from '../cni/workload';
 import type { Group, MaxPodsClass } from '../groups/resolve-groups';
 import { type Range, sizeOf } from '../network/cidr';

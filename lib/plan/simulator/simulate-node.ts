@@ -23,25 +23,34 @@ export interface SimulationOptions extends CniSpec, CatalogOptions {
   readonly seed?: number;
 }
 
+// A run's time grows with each of these. With all at their limits it takes a few seconds.
+const MOST_PODS = 1000;
+const churnRate = amount(1000);
+
 const scenarioFields = {
   kind: oneOf(['burst', 'churn', 'rollout']),
-  pods: whole(0, 100_000),
-  podChurnPerMinute: optional(amount(100_000)),
-  minutes: optional(whole(1, 1440)),
-  batch: optional(whole(1, 100_000)),
+  pods: whole(0, MOST_PODS),
+  podChurnPerMinute: optional(churnRate),
+  minutes: optional(whole(1, 360)),
+  batch: optional(whole(1, MOST_PODS)),
 };
 
 const scenarioSchema = either(
   (input) => (input as Partial<Scenario> | null)?.kind === 'churn',
-  fields<ChurnScenario>({ ...scenarioFields, kind: oneOf(['churn']), podChurnPerMinute: amount(100_000) }),
+  fields<ChurnScenario>({ ...scenarioFields, kind: oneOf(['churn']), podChurnPerMinute: churnRate }),
   fields<Omit<RolloutScenario, 'kind'> & Pick<Scenario, 'kind'>>(scenarioFields),
 ) as Schema<Scenario>;
 
-const simulationSchema = fields<SimulationOptions>({ ...calculatorFields, scenario: scenarioSchema });
+const simulationSchema = fields<SimulationOptions>({
+  ...calculatorFields,
+  cooldownSeconds: optional(whole(0, 600)),
+  scenario: scenarioSchema,
+});
 
 /**
  * Plays a scenario against aws-node's IP pool on one Linux node. Assigning IPs takes 0.5 s and a new ENI 6 s, and a pod
- * that is refused an IP tries again after 10 to 15 s.
+ * that is refused an IP tries again after 10 to 15 s. It takes up to 1,000 pods, 1,000 exits a minute, 360 minutes and
+ * a cooldown of 600 s.
  */
 export function simulateNode(instanceType: string, options: SimulationOptions): Simulation {
   const resolved = resolveNode(instanceType, options, simulationSchema);

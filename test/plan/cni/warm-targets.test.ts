@@ -48,7 +48,7 @@ function slowdown(groups: Record<string, any>, targets: object, mode: object = {
 describe('clusters that smaller pools would make worse', () => {
   test('450 sparse workers beside 5 nodes of 150 pods stay on stock', () => {
     const plan = planOf({ system, workers, big: group('r5.8xlarge', 5, 150) });
-    expect(plan.cni).toMatchObject({ computed: true, tuning: 'balanced', targets: STOCK, env: STOCK_ENV });
+    expect(plan.cni).toMatchObject({ tuning: 'balanced', targets: STOCK, env: STOCK_ENV });
     const { planned, stock } = plan.nodeGroups.big!.typicalNode!;
     expect(planned).toEqual(stock);
   });

@@ -72,29 +72,15 @@ test.each([
   ]);
 });
 
-describe('the work of trying fixes', () => {
-  const types = ['m5.2xlarge', 'm5.4xlarge', 'c6i.8xlarge', 'r5.16xlarge'];
-  const groups = Array.from({ length: 100 }, (_, index) => [
-    `g${index}`,
-    { instanceTypes: [types[index % 4]], maxNodes: 1, expectedPods: 2 + ((index * 13) % 50) },
-  ]);
-  const modelOf = (cni: object) => checkedModel({ spec: specOf(Object.fromEntries(groups), { cni }), added: [] });
-
-  function tries(cni: object) {
-    const model = modelOf(cni);
-    const drafts = groups.map((_, index) =>
-      withFixes(finding('slow-roll', `g${index}`, '', ''), () => [[fixOf(set('maxTotalNodes', index))]]),
-    );
-    const plan = jest.fn(() => ({ model, findings: [] }));
-    tryFixes(model, drafts, plan);
-    return plan.mock.calls.length;
-  }
-
-  test('counts the search for warm targets', () => {
-    const withSearch = tries({ tuning: 'fastest-start' });
-    expect(withSearch).toBeGreaterThan(0);
-    expect(withSearch).toBeLessThan(tries({ warmEniTarget: 1 }) / 2);
-  });
+test('however many findings there are, only the first six are tried with a plan', () => {
+  const model = checkedModel({ spec: specOf({ g: { instanceTypes: ['m5.large'], maxNodes: 3 } }), added: [] });
+  const drafts = Array.from({ length: 100 }, (_, index) =>
+    withFixes(finding('slow-roll', `g${index}`, '', 'Raise it.'), () => [[fixOf(set('maxTotalNodes', index))]]),
+  );
+  const plan = jest.fn(() => []);
+  const fixes = tryFixes(model, drafts, plan).map((each) => each.finding.fix);
+  expect(plan).toHaveBeenCalledTimes(6);
+  expect(fixes.slice(5, 7)).toEqual(['Set maxTotalNodes: 5.', 'Raise it.']);
 });
 
 test("a fix never lists the default blocks in place of the user's own, which the lock has kept", () => {

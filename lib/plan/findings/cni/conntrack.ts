@@ -51,7 +51,17 @@ function karpenterFindings(group: Group): Finding[] {
   const dropped = all.length > 0 ? all : group.leftOut.filter(karpenterDrops);
   if (dropped.length === 0) return [];
   const message = `With timeouts set, Karpenter silently drops metal and Xen types: ${names(dropped)}.`;
-  const draft = finding(all.length > 0 ? 'karpenter-no-types' : 'karpenter-drops-types', path, message, '');
+  if (all.length === 0 && isSelector(group.spec.instanceTypes)) {
+    return [
+      finding('karpenter-drops-types', path, message, 'Narrow the selector to leave them out, as with `generations`.'),
+    ];
+  }
+  const draft = finding(
+    all.length > 0 ? 'karpenter-no-types' : 'karpenter-drops-types',
+    path,
+    message,
+    `Set ${group.path}.conntrack: false.`,
+  );
   // Without timeouts the group gets these types too, and they can need more IPs.
   return [
     withFixes(

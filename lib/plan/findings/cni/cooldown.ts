@@ -17,7 +17,7 @@ import { fullNodePods } from '../../node/max-pods';
 import { maxOf, minOf } from '../../util/arithmetic';
 import { formatCount } from '../../util/format';
 import { finding } from '../codes';
-import { type Choices, type DraftFinding, fixOf, set, setOnGroup, withFixes } from '../fixes';
+import { type Choices, type DraftFinding, fixOf, lowerMaxPods, set, withFixes } from '../fixes';
 import { replaceTargets, wholeUnitsForChurn } from './warm-targets';
 
 /** A group whose typical node is this full will often have full ones. */
@@ -78,11 +78,11 @@ const spareOnFullNodes = ({ tuning }: Model, group: Group): number =>
  * A lower max-pods leaves spare IPs only if aws-node goes on to fill its last ENI. Under WARM_ENI_TARGET it does. Under
  * WARM_IP_TARGET it stops at max-pods, unless MINIMUM_IP_TARGET is above that.
  */
-function* lowerMaxPods(model: Model, group: Group, spare: number): Choices {
+function* leaveSpare(model: Model, group: Group, spare: number): Choices {
   const nodeTypes = ipamdNodeTypes(group);
   const maxPods = maxPodsWithSpare(nodeTypes, spare);
   if (maxPods === undefined) return;
-  const edits = maxPods < maxOf(nodeTypes, (each) => each.maxPods) ? [setOnGroup(group, 'maxPods', maxPods)] : [];
+  const edits = maxPods < maxOf(nodeTypes, (each) => each.maxPods) ? lowerMaxPods(group, maxPods) : [];
   if (edits.length > 0) yield { edits };
 
   const churn = maxOf(model.groups, ({ spec }) => spec.podChurnPerMinute ?? 0);
@@ -111,7 +111,7 @@ function fullNodeChurn(model: Model, group: Group): DraftFinding[] {
   };
   const fix = 'Use a type with more IPs than its max-pods needs, or lower cni.cooldownSeconds.';
   const draft = finding('churn-margin', `${group.path}.podChurnPerMinute`, message, fix);
-  return [withFixes(draft, () => [lowerMaxPods(model, group, cooling), [shorterCooldown]])];
+  return [withFixes(draft, () => [leaveSpare(model, group, cooling), [shorterCooldown]])];
 }
 
 function fullNodeWithoutSpare(model: Model, group: Group): DraftFinding[] {
@@ -125,5 +125,5 @@ function fullNodeWithoutSpare(model: Model, group: Group): DraftFinding[] {
     `A deleted pod's IP is unusable for ${cooldown} s, so the pod that replaces it waits that long. No warm target helps.`;
   const fix = "Use a larger type or ipMode 'prefix', so that a node has more IPs than its max-pods needs.";
   const draft = finding('full-node-no-spare', `${group.path}.expectedPods`, message, fix);
-  return [withFixes(draft, () => [lowerMaxPods(model, group, FEW_SPARE)])];
+  return [withFixes(draft, () => [leaveSpare(model, group, FEW_SPARE)])];
 }

@@ -2,8 +2,7 @@
 import { UNNOTICED } from '../../cni/against-stock';
 import { ipamdNodeTypes, poolOf } from '../../cni/cooldown';
 import { leastWarm } from '../../cni/sizing-targets';
-import { UNLIMITED_ROOM } from '../../cni/target-search';
-import { chooseTargets, measureOf } from '../../cni/warm-targets';
+import { chooseTargets, measureOf, UNLIMITED_ROOM } from '../../cni/warm-targets';
 import { ipsAt } from '../../cni/workload';
 import { type Group, typicalPods } from '../../groups/resolve-groups';
 import type { Model } from '../../model';

@@ -66,7 +66,7 @@ export function slowerThanStock(model: Model): DraftFinding[] {
   if (costs.length === 0) return [];
 
   const ips = `The nodes hold ${formatNumber(Math.abs(saved))} ${saved < 0 ? 'more' : 'fewer'} IPs at their expected pods.`;
-  const price = `Compared with the stock CNI, ${costs.join('; ')}. ${ips}`;
+  const price = `Compared with AWS's defaults, ${costs.join('; ')}. ${ips}`;
   const stock = fixOf(...replaceTargets(model, measure.stock));
   const found = (path: string, cause: string, fix: string, fixes: Choices[], advice?: string): DraftFinding[] => [
     withFixes(finding('slower-than-stock', path, cause + price, fix), () => fixes, advice),
@@ -76,7 +76,7 @@ export function slowerThanStock(model: Model): DraftFinding[] {
   const fastest = fixOf(set('cni.tuning', 'fastest-start'));
   const resized = {
     ...stock,
-    note: 'which sizes the subnets for the stock CNI and can move limits from one to another',
+    note: "which sizes the subnets for AWS's defaults and can move limits from one to another",
   };
   if (cni.tuning === 'fewest-addresses') {
     const fix = 'Remove cni.tuning. If the subnets have no room for faster targets, lower maxNodes or maxPods too.';
@@ -117,5 +117,8 @@ function blocksForUnusedPods(model: Model): DraftFinding[] {
     const note = `which needs one block and ${REPLACES_NODES}. Do it before the cluster is built`;
     return [[{ edits: capMaxPods(sparse, cap), note }]];
   };
-  return [withFixes(finding('max-pods-takes-blocks', 'nodeGroups', message, 'Lower maxPods.'), fixes)];
+  // The search for the cap lays the cluster out with it.
+  return [
+    { ...withFixes(finding('max-pods-takes-blocks', 'nodeGroups', message, 'Lower maxPods.'), fixes), sure: true },
+  ];
 }

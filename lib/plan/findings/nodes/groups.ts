@@ -9,7 +9,7 @@ import { defaultMaxPods, fullNodePods, kubeReservedMemoryMiB, networkMaxPods } f
 import { hasTrunk, isXen } from '../../node/eni-layout';
 import type { CniSpec } from '../../spec/cluster-spec';
 import { formatNumber, formatList, listLiteral } from '../../util/format';
-import { fixOf, setOnGroup, withFixes } from '../fixes';
+import { fixOf, lowerMaxPods, setOnGroup, spreadPods, withFixes } from '../fixes';
 import { warmPoolFindings } from './warm-pool';
 
 const MOST_TYPES = { managed: 20, 'self-managed': 40, karpenter: Infinity };
@@ -68,19 +68,18 @@ function podFindings(group: Group): Finding[] {
     const most = minOf(short, ({ layout }) => networkMaxPods(layout));
     const message = `kubelet would admit ${maxOf(short, ({ maxPods }) => maxPods)} pods, but the IPs of ${names(short)} serve only ${most}.`;
     const draft = finding('max-pods-exceeds-addresses', `${path}.maxPods`, message, 'Lower maxPods.');
-    const fix = fixOf(setOnGroup(group, 'maxPods', most));
-    findings.push(withFixes(draft, () => [[fix]], "Or use a larger type or ipMode 'prefix'."));
+    findings.push(
+      withFixes(draft, () => [[{ edits: lowerMaxPods(group, most) }]], "Or use a larger type or ipMode 'prefix'."),
+    );
   }
   // Karpenter picks a type that the pods fit, so there the largest counts.
   const full = maxOf(nodeTypes, ({ layout, maxPods }) => fullNodePods(layout, maxPods));
   if (expectedPods > full) {
     const { maxNodes } = group.spec;
     const message = `A full node has ${full} pods that need an IP, not ${expectedPods}: ${formatNumber(maxNodes)} nodes hold ${formatNumber(maxNodes * full)}, not ${formatNumber(maxNodes * expectedPods)}.`;
-    const nodes = Math.ceil((maxNodes * expectedPods) / Math.max(1, full));
     const draft = finding('expected-pods-exceed-max', `${path}.expectedPods`, message, 'Lower expectedPods.');
-    const fewer = setOnGroup(group, 'expectedPods', full);
     // Where the subnets have no room for the further nodes, the group has to run fewer pods.
-    const choices = [fixOf(fewer, setOnGroup(group, 'maxNodes', nodes)), fixOf(fewer)];
+    const choices = [fixOf(...spreadPods(group, full)), fixOf(setOnGroup(group, 'expectedPods', full))];
     findings.push(
       withFixes(draft, () => [choices], "Or allow more pods with maxPods, a larger type or ipMode 'prefix'."),
     );
@@ -102,7 +101,7 @@ function memoryFindings(group: Group): Finding[] {
   const code = reservedShare(worst) >= 1 ? 'reserved-memory' : 'reserved-memory-high';
   if (pods <= 2) return [finding(code, `${path}.maxPods`, message, 'Use a type with more memory.')];
   const draft = finding(code, `${path}.maxPods`, message, 'Lower maxPods.');
-  return [withFixes(draft, () => [[fixOf(setOnGroup(group, 'maxPods', pods))]], 'Or use a type with more memory.')];
+  return [withFixes(draft, () => [[{ edits: lowerMaxPods(group, pods) }]], 'Or use a type with more memory.')];
 }
 
 function nodePoolFindings(group: Group): Finding[] {

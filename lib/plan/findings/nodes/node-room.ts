@@ -5,7 +5,7 @@ import { allocatableOf, exhaustedResource } from '../../node/allocatable';
 import { daemonCount } from '../../node/daemons';
 import { networkMaxPods } from '../../node/max-pods';
 import { LABEL_VALUE } from '../../spec/kubernetes-names';
-import { minOf } from '../../util/arithmetic';
+import { groupBy, minOf } from '../../util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../util/format';
 import { finding } from '../codes';
 import { setOnGroup, withFixes } from '../fixes';
@@ -29,8 +29,10 @@ export function nodeRoomFindings(model: Model): Finding[] {
 
 function noRoom(group: Group): Finding[] {
   const { path, nodeTypes } = group;
-  const lacking = (resource: string): GroupType[] =>
-    nodeTypes.filter(({ type, maxPods }) => exhaustedResource(allocatableOf(type, maxPods, group), group) === resource);
+  const byLack = groupBy(nodeTypes, ({ type, maxPods }) =>
+    exhaustedResource(allocatableOf(type, maxPods, group), group),
+  );
+  const lacking = (resource: string): GroupType[] => byLack.get(resource) ?? [];
   // A type with no ENI for pods has a finding of its own.
   const full = lacking('pod slots').filter(({ layout }) => layout.pool === 'none' || layout.podEnis > 0);
   return [

@@ -26,9 +26,9 @@ describe('stock-kept', () => {
   });
 });
 
-test("the fix of slower-than-stock clears it where 'balanced' has no room to be faster", () => {
+test("the fix of slower-than-stock clears it where AWS's defaults have no room", () => {
   const groups = { system, workers: { instanceTypes: ['m5.4xlarge'], maxNodes: 96, expectedPods: 60 } };
   const spec = specOf(groups, { cni: { tuning: 'fewest-addresses' }, network: { cidrs: ['10.0.0.0/18'] } });
-  expect(codes(planCluster({ ...spec, cni: {} }))).toContain('slower-than-stock');
+  expect(codes(planCluster({ ...spec, cni: { warmEniTarget: 1 } }))).toContain('subnet-exhausted');
   expect(fixedSpecs(spec, 'slower-than-stock').map((fixed) => codes(planCluster(fixed)))).toEqual([[]]);
 });
