@@ -2,7 +2,7 @@ import { type Command, Option } from 'commander';
 import { writeFileAtomic } from '../../files/disk';
 import { InputError } from '../../files/errors';
 import { compareRecords } from '../../plan/changes/compare-plans';
-import { formatLock } from '../../plan/changes/lock-text';
+import { formatLock } from '../../files/read-lock';
 import { isSame, nextLock } from '../../plan/changes/next-lock';
 import { formatList } from '../../plan/util/format';
 import { formatFindings, hasError } from '../../report/findings';
