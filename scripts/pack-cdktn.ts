@@ -12,7 +12,7 @@ const README = `# cdktn-eks-headroom
 CDK Terrain constructs for Amazon EKS clusters that do not run out of pod IPs, and the \`eks-headroom\` command.
 
 This is cdktf-eks-headroom built for \`cdktn\`. Its manual applies, with \`cdktn\` for \`cdktf\` in every import.
-\`npx eks-headroom init\` writes a starter project.
+\`npx --no-install eks-headroom init\` writes a starter project.
 `;
 
 function pack(destination: string): void {

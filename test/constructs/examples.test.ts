@@ -1,6 +1,8 @@
 import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
+import { blocksOf } from '../support/markdown';
 import { runExample as run } from '../support/run-example';
+import { shows } from '../support/walkthrough';
 import { addon, inspect } from './support';
 
 const terraformOf = (text: string) => inspect(JSON.parse(text));
@@ -29,6 +31,10 @@ describe('the example', () => {
       .all('aws_eks_node_group')
       .filter(({ tags }) => tags['eks-headroom/group'] === 'workers');
     expect(workers.map((each) => each.scaling_config.max_size)).toEqual([150, 150, 150]);
+  });
+
+  test('new-cluster prints what the README shows', () => {
+    expect(shows(run('new-cluster').printed, blocksOf('README.md', 'text')[0]!.code)).toBe(true);
   });
 
   test('new-cluster is made of exactly these resources', () => {

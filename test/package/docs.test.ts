@@ -1,3 +1,5 @@
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
 import { readManifest } from '../../lib/cli/manifest';
 import { cli } from '../cli/support';
 import { blocksOf, brokenLinks, linksOf, PAGES, ROOT } from '../support/markdown';
@@ -17,4 +19,9 @@ test.each(PAGES)('the relative links of %s lead somewhere', (page) => {
 test.each(PAGES)('%s links only to files that are packed', (page) => {
   const packed = [...readManifest().files, 'README.md', 'LICENSE', 'package.json'];
   expect(linksOf(page).filter(({ path }) => !packed.includes(path.split('/')[0]!))).toEqual([]);
+});
+
+// The command's name on npm is not ours, and outside a project a bare npx would fetch and run whatever has it.
+test.each(PAGES)('no command in %s lets npx fetch a package', (page) => {
+  expect(readFileSync(join(ROOT, page), 'utf8').match(/\bnpx (?!--no-install).*/g) ?? []).toEqual([]);
 });

@@ -22,7 +22,7 @@ async function shell(line: string, cwd: string): Promise<Outcome | undefined> {
     }
     return outcome;
   }
-  const command = line.replace(/^npx /, '');
+  const command = line.replace(/^npx --no-install /, '');
   if (ELSEWHERE.test(command)) return undefined;
   if (!command.startsWith('eks-headroom ')) {
     const { status, stdout, stderr } = spawnSync(command, { cwd, shell: true, encoding: 'utf8' });

@@ -45,7 +45,7 @@ const limits = async (group: string) => (await aws.groups(group)).map(({ MaxSize
 
 /** Nodes run only while the tutorial confirms its cluster, so later their absence is the one thing that is wrong. */
 async function expectAsSpecified() {
-  const command = 'npx eks-headroom audit --cluster demo --expect cluster.yaml --json';
+  const command = 'npx --no-install eks-headroom audit --cluster demo --expect cluster.yaml --json';
   const { findings } = JSON.parse((await readerShell(rig)(command, reader.cwd)).stdout);
   expect(findings.filter(({ severity }: any) => severity === 'error')).toMatchObject([
     { code: 'differs-from-spec', path: 'system: nodes' },

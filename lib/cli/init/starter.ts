@@ -17,7 +17,7 @@ export function starterFiles(manifest: Manifest, dependency: string): Record<str
     'stack.test.ts': TEST,
     'cdktf.json': json({
       language: 'typescript',
-      app: 'npx tsx main.ts',
+      app: 'npx --no-install tsx main.ts',
       projectId: randomUUID(),
       sendCrashReports: 'false',
     }),
