@@ -1,4 +1,5 @@
 export type { ClusterReference, SubnetIds } from './constructs/cluster/cluster-reference';
+export type { GuardOptions } from './constructs/guard/guard';
 export type { CommonProps } from './constructs/common-props';
 export type { CapacityReservation } from './constructs/nodes/launch-template/capacity-reservation';
 export { NodeGroup, type NodeGroupPlacement, type NodeGroupProps } from './constructs/nodes/node-group';

@@ -25,7 +25,8 @@ function pack(destination: string): void {
       if (/\.(js|ts|map)$/.test(name))
         writeFileSync(join(dist, name), toTerrain(readFileSync(join(dist, name), 'utf8')));
     }
-    for (const name of ['charts', 'LICENSE']) cpSync(join(ROOT, name), join(stage, name), { recursive: true });
+    for (const name of ['charts', 'terraform', 'LICENSE'])
+      cpSync(join(ROOT, name), join(stage, name), { recursive: true });
     writeFileSync(join(stage, 'spec.schema.json'), toTerrain(readFileSync(join(ROOT, 'spec.schema.json'), 'utf8')));
     writeFileSync(join(stage, 'README.md'), README);
     writeFileSync(join(stage, 'package.json'), `${JSON.stringify(terrainManifest(readManifest()), undefined, 2)}\n`);

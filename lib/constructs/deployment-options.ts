@@ -29,12 +29,13 @@ import { sharingProblems, type GroupWithOptions } from './nodes/shared-options';
 import { problemIf, under } from './validation/check-props';
 import { systemRoomProblems } from '../render/system-room';
 import { placeholderFields, placeholderImageKey, type PlaceholderOptions } from './autoscaler/spare-nodes';
+import { guardFields, type GuardOptions } from './guard/guard';
 
 type Path = Problem['path'];
 type ClusterKarpenterOptions = Pick<KarpenterOptions, 'controller' | 'helmProvider'>;
 
 /** What a SizedCluster takes beside the spec. None of it changes the plan. */
-export interface DeploymentOptions extends CommonProps {
+export interface DeploymentOptions extends GuardOptions, CommonProps {
   /** Gateways and endpoints, for a new VPC only. @default - a NAT gateway in each zone */
   readonly vpc?: VpcOptions;
   /** Access, logs and encryption. @default - both endpoints, all logs, and whoever first applies the stack as administrator */
@@ -65,6 +66,7 @@ export const groupOptionsSchema = v.nullish(
 const autoscalerSwitch = v.boolean('Give a map of options, or false for no autoscaler.') as Schema<false>;
 
 export const deploymentFields: Fields<DeploymentOptions> = {
+  ...guardFields,
   ...commonFields,
   vpc: optional(fields(vpcFields)),
   controlPlane: optional(fields(controlPlaneFields)),

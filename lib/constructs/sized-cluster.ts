@@ -51,6 +51,7 @@ import { planAndCheck, under } from './validation/check-props';
 import { enforcePlan, warnOf } from './validation/enforce-plan';
 import type { Wiring } from './wiring';
 import { portable } from './common-props';
+import { Guard } from './guard/guard';
 
 /** The spec, and beside it what only a deployment needs. */
 export interface SizedClusterProps extends ClusterSpec, DeploymentOptions {
@@ -120,6 +121,7 @@ export class SizedCluster extends Construct {
     applyRoleOptions(this, props);
 
     const { provider, tags, dependsOn, nodeIngress: rules, addons = {} } = props;
+    Guard.of(this, { plan, provider, confirm: props.confirm });
     const common = { plan, provider, tags, dependsOn };
     if (!plan.existingNetwork) this.vpc = new SizedVpc(this, 'Vpc', { ...props.vpc, ...common });
     const subnetIds = this.vpc?.subnetIds;

@@ -60,7 +60,17 @@ beforeAll(async () => {
 
 test('both installs hold what users need, and no more', () => {
   const files = filesOf(fromTarball.folder);
-  const top = ['LICENSE', 'README.md', 'charts', 'dist', 'docs', 'examples', 'package.json', 'spec.schema.json'];
+  const top = [
+    'LICENSE',
+    'README.md',
+    'charts',
+    'dist',
+    'docs',
+    'examples',
+    'package.json',
+    'spec.schema.json',
+    'terraform',
+  ];
   expect(files.filter((path) => !path.includes('/'))).toEqual(top);
   expect(files).toContain('charts/karpenter-pools/templates/pools.tpl');
   const library = files.filter((path) => !path.startsWith('examples'));

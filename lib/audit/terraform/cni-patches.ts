@@ -51,8 +51,8 @@ function hidesCommandForCluster(resource: Resource, provisioner: unknown, cluste
   if (isWrittenOut) return false;
   const inputs = [command, at(provisioner, 'environment')];
   const references = inputs.flatMap((one) => texts(at(one, 'references')));
-  // This package's constructs run one that only sets a managed group's minimum.
-  if (references.some((reference) => reference.endsWith('.scaling_config[0].min_size'))) return false;
+  // This package's constructs run one that only sets managed groups' limits.
+  if (/^module\.EksHeadroomGuard[\w-]*\.terraform_data\.limits\b/.test(resource.address)) return false;
   if (references.some((reference) => NAMED_FOR_CLUSTER.test(reference))) return true;
   if (resource.type.startsWith('aws_eks_') && references.some((one) => one.startsWith('self.'))) return true;
   const { resources, constants } = clusters.ofExpressions(resource, inputs);

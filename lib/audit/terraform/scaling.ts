@@ -1,3 +1,4 @@
+import { AUDIT_TAG } from '../../plan/output/audit-tags';
 // Resources that let an Auto Scaling group or an ECS service grow beyond the size in its own block.
 import { maxOf } from '../../plan/util/arithmetic';
 import type { FoundGroup, SizeLimit, Unknown } from '../inventory/inventory';
@@ -87,7 +88,8 @@ export function statedSizes({ values }: Resource): Pick<FoundGroup, 'minNodes' |
   return {
     minNodes: count(at(sizes, 'min_size')) ?? 0,
     desiredNodes: count(at(sizes, 'desired_size') ?? at(sizes, 'desired_capacity')),
-    maxNodes: count(at(sizes, 'max_size')),
+    // This library's managed groups ignore their max_size once they run, and have the planned one in a tag.
+    maxNodes: count(at(values.tags, AUDIT_TAG.maxNodes)) ?? count(at(sizes, 'max_size')),
   };
 }
 

@@ -10,15 +10,20 @@ import { checkProps } from '../validation/check-props';
 import { openFields } from '../../plan/validation/schema-parts';
 import { commonFields } from '../common-props';
 import { Lookup } from '../terraform/lookup';
+import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 
-export interface ExistingClusterProps {
+export interface ExistingClusterProps extends GuardOptions {
   /** The result of `planCluster`. Its `name` says which cluster to look up. */
   readonly plan: ClusterPlan;
   /** The AWS provider to use. @default - the stack's default AWS provider */
   readonly provider?: TerraformProvider;
 }
 
-const propsSchema = openFields<ExistingClusterProps>({ plan: planSchema, provider: commonFields.provider });
+const propsSchema = openFields<ExistingClusterProps>({
+  ...guardFields,
+  plan: planSchema,
+  provider: commonFields.provider,
+});
 
 /** Reads a cluster that exists, and stops `terraform plan` if the plan's nodes could not join it. */
 export function lookUpCluster(scope: Construct, id: string, props: ExistingClusterProps): ClusterReference {
@@ -27,6 +32,8 @@ export function lookUpCluster(scope: Construct, id: string, props: ExistingClust
   const { plan, provider } = props;
   enforcePlan(lookup, plan);
   checkRegion(lookup, plan, provider);
+  // So that the guard is still there when the stack's last group is removed.
+  Guard.of(lookup, props).watchName(lookup);
   const needsEntries = Object.values(plan.nodeGroups).some((group) => group.kind !== 'managed');
   const postcondition = [
     ipFamilyCondition(plan),

@@ -29,8 +29,9 @@ import { givenClusterRole, newClusterRole, type ClusterRole } from './cluster-ro
 import { controlPlaneFields, controlPlaneProblems, type ControlPlaneOptions } from './control-plane-options';
 import { checkZoneId, controlPlaneSubnets } from './control-plane-subnets';
 import { LOG_TYPES, logGroup } from './logs';
+import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 
-export interface ControlPlaneProps extends ControlPlaneOptions, CommonProps {
+export interface ControlPlaneProps extends ControlPlaneOptions, GuardOptions, CommonProps {
   /** The result of `planCluster`. */
   readonly plan: ClusterPlan;
   /** The `subnetIds` of a SizedVpc. @default - the ids of the plan's existing subnets */
@@ -50,6 +51,7 @@ const MISTAKEN_PROPS = {
 
 const propsSchema = openFields<ControlPlaneProps>({
   ...controlPlaneFields,
+  ...guardFields,
   ...commonFields,
   plan: planSchema,
   subnetIds: optional(subnetIdsSchema),
@@ -124,6 +126,9 @@ export class ControlPlane extends Construct {
       this.cluster = this.buildCluster({ ...role, dependables: [...role.dependables, this.ownLogGroup] });
       warnOfPlainImport(this, this.cluster);
     }
+    const guard = Guard.of(this, props);
+    // Terraform's prevent_destroy and EKS's deletion protection keep an adopted cluster.
+    if (!adopt) guard.watchCluster(this, plan, this.cluster);
     this.reference = referenceTo(this.cluster, plan);
 
     this.privateAccessRule = allowPrivateAccess(this, this.reference.securityGroupId, props);
@@ -194,8 +199,8 @@ export class ControlPlane extends Construct {
       name: plan.name,
       version: plan.kubernetesVersion,
       roleArn: role.arn,
-      // Another role would replace the cluster, as when `roleArn` is removed.
-      lifecycle: { ignoreChanges: ['role_arn'] },
+      // Removing `roleArn` or `kmsKeyArn` would replace the cluster.
+      lifecycle: { ignoreChanges: ['role_arn', ...(kmsKeyArn ? [] : ['encryption_config'])] },
       vpcConfig: {
         subnetIds: controlPlaneSubnets(this, plan).map((subnet) => literal(subnetIdOf(this, subnet, subnetIds))),
         endpointPrivateAccess: true,

@@ -28,13 +28,14 @@ import { warnOfLocalZones, warnOfSecurityGroups, warnOfUserData } from '../nodes
 import { encodedValues } from '../terraform/json';
 import { applyRoleOptions } from '../iam/role';
 import { warnOfDefaultTags } from '../providers/default-tags';
+import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 
 // Time for every node to drain and terminate.
 const REMOVAL_SECONDS = 1800;
 // The same place from lib/ and from dist/.
 const POOLS_CHART = join(__dirname, '../../../charts/karpenter-pools');
 
-export interface KarpenterGroupProps extends KarpenterGroupOptions, CommonProps {
+export interface KarpenterGroupProps extends KarpenterGroupOptions, GuardOptions, CommonProps {
   /** The result of `planCluster`. */
   readonly plan: ClusterPlan;
   /** The name of a Karpenter group in the plan. */
@@ -51,6 +52,7 @@ export interface KarpenterGroupProps extends KarpenterGroupOptions, CommonProps 
 
 const propsSchema = openFields<KarpenterGroupProps>({
   ...karpenterGroupOptionsFields,
+  ...guardFields,
   ...commonFields,
   plan: planSchema,
   group: anyText,
@@ -117,6 +119,14 @@ export class KarpenterGroup extends Construct {
       return { nodeClass: { spec: { ...spec, placementGroupSelector: name && { name } } } };
     });
     const typeCheck = props.checkInstanceTypes ? new InstanceTypeCheck(this, 'Types', { group, provider }) : undefined;
+    const guard = Guard.of(this, props);
+    // With `maxPods` set, a switch of IP mode would change nothing else that makes Karpenter replace the nodes.
+    const annotations = { 'eks-headroom/ip-mode': `\${${guard.newMode}}` };
+    const newMode = encodedValues(
+      this,
+      'NewMode',
+      byPool(() => ({ nodePool: { spec: { template: { metadata: { annotations } } } } })),
+    );
 
     // A release for each group, because Helm waits for deleted objects on uninstall but not on upgrade. An
     // EC2NodeClass is not gone until its last node is, so whatever the release depends on outlives the nodes.
@@ -133,6 +143,7 @@ export class KarpenterGroup extends Construct {
           : literal(JSON.stringify(planned)),
         encodedValues(this, 'Subnets', subnets),
         encodedValues(this, 'Settings', settings),
+        `\${${guard.newMode} == null ? "{}" : ${newMode}}`,
       ],
       dependsOn: [
         ...(this.nodeRole?.dependables ?? []),
@@ -141,6 +152,7 @@ export class KarpenterGroup extends Construct {
         ...(common.dependsOn ?? []),
       ],
     });
+    guard.watchGroup(this, plan, { group, clusterName: cluster.name, roleArn });
   }
 }
 

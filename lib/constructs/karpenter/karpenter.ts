@@ -20,8 +20,9 @@ import { KarpenterGroup } from './karpenter-group';
 import { karpenterOptionsFields, type KarpenterGroupOptions, type KarpenterOptions } from './karpenter-options';
 import { controllerProblems, karpenterGroupProblems, nodeRoleCountProblems } from './karpenter-problems';
 import { applyRoleOptions } from '../iam/role';
+import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 
-export interface KarpenterProps extends KarpenterOptions, CommonProps {
+export interface KarpenterProps extends KarpenterOptions, GuardOptions, CommonProps {
   /** The result of `planCluster`. */
   readonly plan: ClusterPlan;
   /**
@@ -35,6 +36,7 @@ export interface KarpenterProps extends KarpenterOptions, CommonProps {
 
 const propsSchema = openFields<KarpenterProps>({
   ...karpenterOptionsFields,
+  ...guardFields,
   ...commonFields,
   plan: planSchema,
   cluster: clusterWith('endpoint', 'certificateAuthority', 'securityGroupId'),
@@ -71,6 +73,7 @@ export class Karpenter extends Construct {
     checkRegion(this, plan, provider);
     throwProblems(this, karpenterProblems(props));
     loadHelm(this);
+    Guard.of(this, props).watchName(this);
 
     this.helmProvider =
       props.helmProvider ?? helmProvider(this, kubernetesAccess(this, cluster, plan.region, provider));

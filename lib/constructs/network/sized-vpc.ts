@@ -29,6 +29,7 @@ import { enforcePlan } from '../validation/enforce-plan';
 import { endpointProblems, InterfaceEndpoints, serviceSchema } from './vpc-endpoints';
 import { cidrId } from './vpc-part';
 import { hasInternetGateway, isIsolated, routeFields, routeProblems, VpcRoutes, type RouteOptions } from './vpc-routes';
+import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 
 // What nodes, Pod Identity and the autoscalers call. Cluster Autoscaler's main loop asks EKS about managed groups.
 const NODE_SERVICES = ['ec2', 'ecr.api', 'ecr.dkr', 'sts', 'eks', 'eks-auth', 'autoscaling'];
@@ -51,7 +52,7 @@ export interface VpcOptions extends RouteOptions {
   readonly ipamPoolIds?: Readonly<Record<string, string>>;
 }
 
-export interface SizedVpcProps extends VpcOptions, CommonProps {
+export interface SizedVpcProps extends VpcOptions, GuardOptions, CommonProps {
   /** The result of `planCluster`, for a spec without `network.subnets`. */
   readonly plan: ClusterPlan;
 }
@@ -64,7 +65,7 @@ export const vpcFields: Fields<VpcOptions> = {
   ),
 };
 
-const propsSchema = openFields<SizedVpcProps>({ ...vpcFields, ...commonFields, plan: planSchema });
+const propsSchema = openFields<SizedVpcProps>({ ...vpcFields, ...guardFields, ...commonFields, plan: planSchema });
 
 export function vpcProblems(plan: ClusterPlan, options: VpcOptions): Problem[] {
   return [
@@ -209,6 +210,7 @@ export class SizedVpc extends Construct {
       this.interfaceEndpoints = new InterfaceEndpoints(this, 'Endpoints', { ...part, services });
     }
 
+    Guard.of(this, props).watchVpc(this, plan);
     this.dependables = portable([
       ...this.routes.dependables,
       this.s3Endpoint,

@@ -15,7 +15,7 @@ import {
   type ClusterReference,
   type SubnetIds,
 } from '../cluster/cluster-reference';
-import { commonFields, inThisStack, resolveCommon, type CommonProps } from '../common-props';
+import { commonFields, inThisStack, portable, resolveCommon, type CommonProps } from '../common-props';
 import { checkSubnets, subnetIdOf } from '../network/subnet-check';
 import { awsContext } from '../providers/aws-context';
 import { checkRegion } from '../providers/aws-provider';
@@ -26,7 +26,7 @@ import { warnOfIgnoredProps } from '../validation/ignored-props';
 import { enforcePlan } from '../validation/enforce-plan';
 import { instanceProfile, nodeIamPrefix } from './instance-profile';
 import { InstanceTypeCheck } from './instance-type-check';
-import { autoscalerTags, managedGroup } from './managed/managed-group';
+import { autoscalerTags, managedGroup } from './managed-group';
 import { imageIdOf } from './launch-template/node-image';
 import { needsOwnTemplate, NodeLaunchTemplate } from './launch-template/node-launch-template';
 import { nodeOptionProblems } from './node-option-problems';
@@ -34,14 +34,14 @@ import { nodeOptionsFields, type NodeOptions } from './node-options';
 import { NodeRole } from './node-role';
 import type { PlacedGroup } from './placed-group';
 import { plannedGroup } from './planned-group';
-import { runningSize } from './replacement/running-size';
-import { handOver } from './replacement/successor';
+import { handOver, startSizes } from './successor';
 import { drainBeforeTermination } from './self-managed/termination-handler';
 import { hasLifecycleHook, selfManagedGroup } from './self-managed/self-managed-group';
 import { warnOfTags } from './node-warnings';
 import { applyRoleOptions } from '../iam/role';
+import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 
-export interface NodeGroupProps extends NodeOptions, CommonProps {
+export interface NodeGroupProps extends NodeOptions, GuardOptions, CommonProps {
   /** The result of `planCluster`. */
   readonly plan: ClusterPlan;
   /** The name of a managed or self-managed group in the plan. */
@@ -62,6 +62,7 @@ const MISTAKEN_PROPS = Object.fromEntries(
 
 const propsSchema = openFields<NodeGroupProps>({
   ...nodeOptionsFields,
+  ...guardFields,
   ...commonFields,
   plan: planSchema,
   group: anyText,
@@ -138,11 +139,12 @@ export class NodeGroup extends Construct {
     ];
     const image = { imageId: imageIdOf(this, plan, group, props), imageVersion: undefined };
 
-    const startSize = runningSize(this, plan, group, provider);
+    const guard = Guard.of(this, props);
+    const startSize = startSizes(this, guard, group, { provider, dependsOn });
 
     const isManaged = group.kind === 'managed';
-    const newTemplate = (parent: Construct, placement?: string): NodeLaunchTemplate =>
-      new NodeLaunchTemplate(parent, 'Launch', {
+    const newTemplate = (parent: Construct, placement?: string): NodeLaunchTemplate => {
+      const template = new NodeLaunchTemplate(parent, 'Launch', {
         ...props,
         ...image,
         // The group has the dependencies instead: older Terraform keeps no order through an unchanged template.
@@ -151,6 +153,10 @@ export class NodeGroup extends Construct {
         _groupHasAuditTags: true,
         instanceProfileArn: this.instanceProfile?.arn,
       });
+      // A new description makes a new version. With `maxPods` set, a switch of IP mode would change nothing else.
+      template.launchTemplate.description = `\${${guard.newMode}}`;
+      return template;
+    };
     let shared: NodeLaunchTemplate | undefined;
 
     const build = (placement: Placement): NodeGroupPlacement => {
@@ -167,21 +173,31 @@ export class NodeGroup extends Construct {
         name: placementName(plan.name, group.name, placement.key),
         clusterName: cluster.name,
         subnetIds,
-        startSize: startSize(place, placement, subnetIds),
+        startSize: startSize(placement),
+        record: `\${${guard.about(group, placement, 'record')}}`,
         options: props,
         nodeRepair: props.nodeRepair,
         reservation: props.capacityReservation,
       };
       const waiting = <T extends TerraformResource>(resource: T): T =>
         Object.assign(resource, { dependsOn: dependsOn.map(dependable) });
-      if (!isManaged) return { template, autoScalingGroup: waiting(selfManagedGroup(place, placed)) };
+      const takesOver = guard.about(group, placement, 'takes_over');
+      if (!isManaged) return { template, autoScalingGroup: waiting(selfManagedGroup(place, placed, takesOver)) };
       const managed = waiting(managedGroup(place, placed, identity.roleArn));
       return { template, managedGroup: managed, autoscalerTags: autoscalerTags(place, placed, managed) };
     };
     this.placements = Object.fromEntries(group.placements.map((placement) => [placement.key, build(placement)]));
     const groups = Object.values(this.placements).flatMap((each) => each.managedGroup ?? each.autoScalingGroup ?? []);
-    this.dependables = groups;
-    handOver(this, plan, group, groups);
+    this.dependables = portable(groups);
+    const tags = Object.values(this.placements).flatMap((each) => each.autoscalerTags ?? []);
+    handOver(this, props, group, [...groups, ...tags]);
+    guard.watchGroup(this, plan, {
+      group,
+      clusterName: cluster.name,
+      roleArn: props.roleArn,
+      capacityBlock: props.capacityReservation?.capacityBlock,
+      hasLifecycleHook: hasLifecycleHook(group),
+    });
     if (group.rollingUpdate && kubernetesProvider) {
       const entries = Object.entries(this.placements).map(
         ([key, each]) => [key, each.autoScalingGroup as AutoscalingGroup] as const,

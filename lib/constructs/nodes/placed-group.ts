@@ -10,6 +10,8 @@ export interface PlacedGroup extends TaggedPlacement {
   readonly subnetIds: string[];
   /** The size of the group that it replaces, as a token. */
   readonly startSize: number;
+  /** What the guard keeps on the Auto Scaling group about its nodes, as a token. */
+  readonly record: string;
   readonly template: NodeLaunchTemplate;
   readonly nodeRepair?: boolean;
   readonly reservation?: CapacityReservation;

@@ -1,11 +1,11 @@
-import type { TerraformMetaArguments, TerraformResource } from 'cdktf';
+import { dependable, type TerraformMetaArguments, type TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 import { conditionHolder } from './conditions';
 import { literal } from './escape';
 
-export interface TerraformDataConfig extends Pick<TerraformMetaArguments, 'lifecycle'> {
+export interface TerraformDataConfig extends Pick<TerraformMetaArguments, 'lifecycle' | 'dependsOn'> {
   /** A change updates the resource. */
-  readonly input?: string | readonly string[];
+  readonly input?: string | object;
   /** A change replaces it. */
   readonly triggersReplace?: readonly (string | number)[];
 }
@@ -14,6 +14,7 @@ export interface TerraformDataConfig extends Pick<TerraformMetaArguments, 'lifec
 export function terraformData(scope: Construct, id: string, config: TerraformDataConfig): TerraformResource {
   const resource = conditionHolder(scope, id);
   resource.lifecycle = config.lifecycle;
+  resource.dependsOn = config.dependsOn?.map(dependable);
   if (config.input !== undefined) resource.addOverride('input', config.input);
   if (config.triggersReplace) resource.addOverride('triggers_replace', config.triggersReplace);
   return resource;

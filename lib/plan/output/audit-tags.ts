@@ -16,6 +16,7 @@ export const AUDIT_TAG = {
   expectedPods: `${AUDIT_TAG_PREFIX}expected-pods`,
   podChurnPerMinute: `${AUDIT_TAG_PREFIX}pod-churn-per-minute`,
   securityGroupPods: `${AUDIT_TAG_PREFIX}security-group-pods`,
+  maxNodes: `${AUDIT_TAG_PREFIX}max-nodes`,
   maxUnavailable: `${AUDIT_TAG_PREFIX}max-unavailable`,
   hostNetworkPods: `${AUDIT_TAG_PREFIX}host-network-pods`,
 } as const;

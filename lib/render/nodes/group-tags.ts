@@ -12,6 +12,9 @@ type Tags = Record<string, string>;
 // eks:cluster-name, eks:nodegroup-name and kubernetes.io/cluster/<name>.
 const TAGS_FROM_EKS = 3;
 
+/** The tag in which the guard keeps what a group's nodes are. */
+export const RECORD_TAG = 'eks-headroom/nodes';
+
 /** One placement of a managed or self-managed group, with the options that show in its tags. */
 export interface TaggedPlacement {
   readonly plan: ClusterPlan;
@@ -37,7 +40,13 @@ export function launchTemplateTags({ group, placement, options }: TaggedPlacemen
 }
 
 export function managedGroupTags({ plan, group, placement, options }: TaggedPlacement): Tags {
-  return { ...options.tags, ...placementAuditTags(group, placement), ...subnetAuditTags(plan, placement) };
+  return {
+    ...options.tags,
+    ...placementAuditTags(group, placement),
+    ...subnetAuditTags(plan, placement),
+    // A running managed group ignores its limits, so only this shows a new one on it in Terraform's plan.
+    ...(group.kind === 'managed' && { [AUDIT_TAG.maxNodes]: String(placement.maxNodes) }),
+  };
 }
 
 /** Release 0.1.0 wrote none of these. Where they would pass AWS's limit they give way, the last of them first. */
@@ -59,7 +68,7 @@ function tagsWithoutRoom(tagged: TaggedPlacement): string[] {
       ? Object.keys(wanted).length + TAGS_FROM_EKS
       : Object.keys({ ...managedGroupTags(tagged), ...wanted, [clusterTagKey(tagged.clusterName)]: '' }).length;
   const dispensable = DISPENSABLE_TAGS.filter((key) => key in wanted && tagged.options.tags?.[key] === undefined);
-  return dispensable.toReversed().slice(0, Math.max(0, count - TAG_LIMITS.count));
+  return dispensable.toReversed().slice(0, Math.max(0, count + 1 - TAG_LIMITS.count));
 }
 
 /**
@@ -88,10 +97,11 @@ export function selfManagedGroupTags(tagged: TaggedPlacement): Tags {
 
 /** Where the placement's tags would pass AWS's limits. A launch template's are a subset of its group's. */
 export function groupTagProblems(tagged: TaggedPlacement): Problem[] {
+  // It also has the guard's record.
   const resource = 'the Auto Scaling group';
-  if (tagged.group.kind !== 'managed') return tagProblems(selfManagedGroupTags(tagged), { resource });
+  if (tagged.group.kind !== 'managed') return tagProblems(selfManagedGroupTags(tagged), { resource, otherTags: 1 });
   return [
     ...tagProblems(managedGroupTags(tagged), { resource: 'the managed group' }),
-    ...tagProblems(clusterAutoscalerTags(tagged), { resource, otherTags: TAGS_FROM_EKS }),
+    ...tagProblems(clusterAutoscalerTags(tagged), { resource, otherTags: TAGS_FROM_EKS + 1 }),
   ];
 }

@@ -36,11 +36,6 @@ export function discoveryTags(clusterName: string): Record<string, string> {
   return { [`${AUTOSCALER_PREFIX}enabled`]: 'true', [`${AUTOSCALER_PREFIX}${clusterName}`]: 'owned' };
 }
 
-/** The tags that find every Auto Scaling group of one of a cluster's groups, managed or self-managed. */
-export function groupSelectorTags(clusterName: string, group: string): Record<string, string> {
-  return { [`${AUTOSCALER_PREFIX}${clusterName}`]: 'owned', [`${TEMPLATE}/label/${AUDIT_TAG.group}`]: group };
-}
-
 /** Describes a node to the autoscaler while the group has none. */
 export function nodeTemplateTags(group: NodeGroupPlan, placement: Placement, shape: NodeShape): Record<string, string> {
   const labels = {

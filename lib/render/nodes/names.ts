@@ -1,14 +1,14 @@
 import { createHash } from 'node:crypto';
 
+export const nameDigest = (parts: readonly unknown[]): string =>
+  createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 8);
+
 /**
  * A readable name of at most `maxLength` characters. It always ends in a hash: joining and cutting alone would give
  * cluster `a-b` with group `c` the name of cluster `a` with group `b-c`.
  */
 export function uniqueName(parts: readonly string[], maxLength: number, salt: readonly string[] = []): string {
-  const hash = createHash('sha256')
-    .update(JSON.stringify([...parts, ...salt]))
-    .digest('hex')
-    .slice(0, 8);
+  const hash = nameDigest([...parts, ...salt]);
   const readable = parts.join('-').replace(/[^\w-]/g, '-');
   return `${readable.slice(0, maxLength - hash.length - 1)}-${hash}`;
 }

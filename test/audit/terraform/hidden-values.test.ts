@@ -156,11 +156,6 @@ describe("a provisioner's hidden command, where prefixes would overrun a /24", (
     expect(verdict({ command: refersTo('aws_subnet.private[0].id') })).toBe('fits');
     expect(verdict({ command: { constant_value: 'kubectl get nodes' }, environment: cluster })).toBe('fits');
   });
-
-  test("is not the one with which this package sets a group's minimum", () => {
-    const command = refersTo('aws_eks_node_group.web.scaling_config[0].min_size');
-    expect(verdict({ command, environment: cluster })).toBe('fits');
-  });
 });
 
 test('a Windows group is not checked where the add-on gives only Windows nodes prefixes', () => {

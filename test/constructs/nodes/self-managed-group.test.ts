@@ -5,7 +5,8 @@ describe('a self-managed group', () => {
     const { first } = build(SELF, { tags: { team: 'data' } });
     const asg = first('autoscaling_group');
     expect(asg).toMatchObject({ min_size: 1, max_size: 5, vpc_zone_identifier: ['subnet-node-us-east-1a'] });
-    for (const key of ['desired_capacity', 'warm_pool', 'initial_lifecycle_hook']) expect(asg).not.toHaveProperty(key);
+    expect(asg.lifecycle.ignore_changes).toContain('desired_capacity');
+    for (const key of ['warm_pool', 'initial_lifecycle_hook']) expect(asg).not.toHaveProperty(key);
     expect(asg.depends_on).toContainEqual(expect.stringMatching(/^aws_eks_access_entry\./));
     expect(asg.tag).toContainEqual({ key: 'kubernetes.io/cluster/prod', value: 'owned', propagate_at_launch: true });
     expect(tagsOf(asg)).toMatchObject({ team: 'data', 'eks-headroom/group': 'workers', [`${T}/resources/pods`]: '29' });

@@ -6,5 +6,5 @@ import { SizedCluster } from '../../../lib';
 const app = new App();
 const stack = new TerraformStack(app, 'cluster');
 new AwsProvider(stack, 'aws', { region: 'us-east-1' });
-new SizedCluster(stack, 'Eks', JSON.parse(process.env.CLUSTER!));
+new SizedCluster(stack, process.env.CONSTRUCT_ID ?? 'Eks', JSON.parse(process.env.CLUSTER!));
 app.synth();

@@ -3,13 +3,14 @@ import { Token } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { NodeGroupPlan } from '../../../plan/cluster-plan';
 import { refreshPercent } from '../../../plan/placement/upgrade-surge';
-import { clusterTagKey, selfManagedGroupTags } from '../../../render/nodes/group-tags';
+import { clusterTagKey, RECORD_TAG, selfManagedGroupTags } from '../../../render/nodes/group-tags';
 import { sortedEntries } from '../../../render/sorted';
 import { LIFECYCLE_HOOK } from '../../../render/user-data/bootstrap';
 import { needsMixedPolicy } from '../launch-template/node-launch-template';
 import type { PlacedGroup } from '../placed-group';
-import { successorPrefix } from '../replacement/successor';
+import { successorPrefix } from '../successor';
 import { literal, literalMap } from '../../terraform/escape';
+import { keptValue } from '../../terraform/terraform-data';
 
 // An On-Demand group reports two Spot pools. Unless they are cleared, AWS refuses its change to this strategy.
 const SPOT = { spotAllocationStrategy: 'price-capacity-optimized', spotInstancePools: 0 };
@@ -21,22 +22,24 @@ export function hasLifecycleHook(group: NodeGroupPlan): boolean {
 }
 
 /** It has no capacity rebalancing, which would launch above the maximum. */
-export function selfManagedGroup(scope: Construct, placed: PlacedGroup): AutoscalingGroup {
+export function selfManagedGroup(scope: Construct, placed: PlacedGroup, takesOver: string): AutoscalingGroup {
   const { placement } = placed;
-  const clusterTag = clusterTagKey(placed.clusterName);
-  const tags = literalMap(selfManagedGroupTags(placed));
+  const tags = { ...literalMap(selfManagedGroupTags(placed)), [RECORD_TAG]: placed.record };
+  // The user's tags reach instances through the template.
+  const onInstances = [literal(clusterTagKey(placed.clusterName)), RECORD_TAG];
   return new AutoscalingGroup(scope, 'SelfManaged', {
     provider: placed.provider,
     ...nameAndLifecycle(placed),
     vpcZoneIdentifier: placed.subnetIds,
     minSize: placement.minNodes,
     maxSize: placement.maxNodes,
-    waitForCapacityTimeout: '0',
+    waitForCapacityTimeout: capacityWait(scope, placed, takesOver),
+    // The first launches may fail, until EC2 sees the new instance profile.
+    ignoreFailedScalingActivities: true,
     instanceRefresh: instanceRefresh(placed),
     ...instances(placed),
     ...warmPool(placed),
-    // The user's tags reach instances through the template.
-    tag: sortedEntries(tags).map(([key, value]) => ({ key, value, propagateAtLaunch: key === literal(clusterTag) })),
+    tag: sortedEntries(tags).map(([key, value]) => ({ key, value, propagateAtLaunch: onInstances.includes(key) })),
   });
 }
 
@@ -48,7 +51,15 @@ function nameAndLifecycle(placed: PlacedGroup): Partial<AutoscalingGroupConfig> 
   // A warm pool's user data and IAM policy hold the group's name, so it cannot have a generated one.
   if (hasLifecycleHook(group)) return { ...config, name, lifecycle: { ignoreChanges: ignored } };
   const lifecycle = { createBeforeDestroy: true, ignoreChanges: [...ignored, 'name_prefix'] };
-  return { ...config, namePrefix: successorPrefix(placed), lifecycle };
+  return { ...config, namePrefix: successorPrefix(placed.plan, group, placed.placement), lifecycle };
+}
+
+/**
+ * Terraform waits for the nodes of a group that takes over from a managed one, which is drained next. It must not wait
+ * after a change of the minimum: it would want exactly the size of plan time, which the autoscaler may have changed.
+ */
+function capacityWait(scope: Construct, { placement }: PlacedGroup, takesOver: string): string {
+  return keptValue(scope, 'CapacityWait', `\${${takesOver} ? "30m" : "0"}`, [String(placement.minNodes)]);
 }
 
 /**

@@ -17,6 +17,7 @@ import add_company_network  # noqa: F401
 import add_placement_groups  # noqa: F401
 import mend_autoscaling  # noqa: F401
 import mend_ec2  # noqa: F401
+import mend_interfaces  # noqa: F401
 import refuse_duplicates  # noqa: F401
 from moto.core import DEFAULT_ACCOUNT_ID
 from moto.core.responses import BaseResponse

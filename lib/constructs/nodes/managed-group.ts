@@ -2,11 +2,10 @@ import { AutoscalingGroupTagA } from '@cdktf/provider-aws/lib/autoscaling-group-
 import { EksNodeGroup } from '@cdktf/provider-aws/lib/eks-node-group';
 import { Token } from 'cdktf';
 import type { Construct } from 'constructs';
-import { clusterAutoscalerTags, managedGroupTags } from '../../../render/nodes/group-tags';
-import { managedMinimum } from './minimum';
-import type { PlacedGroup } from '../placed-group';
-import { successorPrefix } from '../replacement/successor';
-import { literal, literalMap } from '../../terraform/escape';
+import { clusterAutoscalerTags, managedGroupTags, RECORD_TAG } from '../../render/nodes/group-tags';
+import type { PlacedGroup } from './placed-group';
+import { successorPrefix } from './successor';
+import { literal, literalMap } from '../terraform/escape';
 
 const EFFECTS = { NoSchedule: 'NO_SCHEDULE', PreferNoSchedule: 'PREFER_NO_SCHEDULE', NoExecute: 'NO_EXECUTE' };
 const MAX_KEY = 63;
@@ -20,11 +19,10 @@ export function managedGroup(scope: Construct, placed: PlacedGroup, roleArn: str
   const labels = Object.entries(placement.labels).filter(
     ([key, value]) => key.length <= MAX_KEY && value !== '' && !RESERVED_LABEL.test(key),
   );
-  const hasMinimum = placement.minNodes > 0;
-  const nodeGroup = new EksNodeGroup(scope, 'Managed', {
+  return new EksNodeGroup(scope, 'Managed', {
     provider: placed.provider,
     clusterName: literal(placed.clusterName),
-    nodeGroupNamePrefix: successorPrefix(placed),
+    nodeGroupNamePrefix: successorPrefix(placed.plan, group, placement),
     nodeRoleArn: literal(roleArn),
     subnetIds: placed.subnetIds,
     ...(placed.reservation?.capacityBlock
@@ -50,18 +48,10 @@ export function managedGroup(scope: Construct, placed: PlacedGroup, roleArn: str
     timeouts: { update: `${60 + ROUND_MINUTES * Math.ceil(placement.maxNodes / placement.maxUnavailable)}m` },
     lifecycle: {
       createBeforeDestroy: true,
-      ignoreChanges: [
-        // The autoscaler owns the size.
-        'scaling_config[0].desired_size',
-        // The provider can lower the minimum to 0, and `managedMinimum` sets any other.
-        ...(hasMinimum ? ['scaling_config[0].min_size'] : []),
-        // A group keeps the name that it was made with.
-        'node_group_name_prefix',
-      ],
+      // The autoscaler owns the size, and the guard sets the limits. A group keeps the name that it was made with.
+      ignoreChanges: ['scaling_config', 'update_config', 'node_group_name_prefix'],
     },
   });
-  if (hasMinimum) managedMinimum(scope, placed, nodeGroup);
-  return nodeGroup;
 }
 
 /** A managed group's tags do not reach its Auto Scaling group, where the autoscaler reads them. */
@@ -76,9 +66,9 @@ export function autoscalerTags(scope: Construct, placed: PlacedGroup, nodeGroup:
     // Otherwise a group would lose its tags, and with them the autoscaler, before its successor is even tried.
     lifecycle: { createBeforeDestroy: true },
   });
-  resource.addOverride(
-    'for_each',
-    Object.fromEntries(tags.map(([key, value], index) => [keys[index], { key, value }])),
-  );
+  resource.addOverride('for_each', {
+    ...Object.fromEntries(tags.map(([key, value], index) => [keys[index], { key, value }])),
+    [RECORD_TAG]: { key: RECORD_TAG, value: placed.record },
+  });
   return resource;
 }

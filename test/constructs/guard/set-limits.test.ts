@@ -2,7 +2,8 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { SET_MINIMUM_SCRIPT } from '../../../lib/render/nodes/set-minimum';
+
+const SCRIPT = readFileSync(join(__dirname, '../../../terraform/guard/set-limits.sh'), 'utf8');
 
 // It notes each call with the key that signs it, and answers as the AWS CLI does with `--output text`.
 const FAKE_AWS = `#!/bin/sh
@@ -15,22 +16,38 @@ esac
 `;
 
 function run(env: Record<string, string>, hasCli = true) {
-  const PATH = mkdtempSync(join(tmpdir(), 'set-minimum-'));
+  const PATH = mkdtempSync(join(tmpdir(), 'set-limits-'));
   if (hasCli) writeFileSync(join(PATH, 'aws'), FAKE_AWS, { mode: 0o755 });
-  const input = { CLUSTER: 'prod', NODE_GROUP: 'a', MIN_SIZE: '4', REGION: 'us-east-1', PROFILE: '', ROLE_ARNS: '' };
-  const { status, stderr } = spawnSync('/bin/sh', ['-c', SET_MINIMUM_SCRIPT], { env: { PATH, ...input, ...env } });
+  const input = {
+    CLUSTER: 'prod',
+    NODE_GROUPS: 'a',
+    MIN_SIZE: '4',
+    MAX_SIZE: '10',
+    MAX_UNAVAILABLE: '1',
+    MAY_SHRINK: 'false',
+    REGION: 'us-east-1',
+    PROFILE: '',
+    ROLE_ARNS: '',
+  };
+  const { status, stderr } = spawnSync('/bin/sh', ['-c', SCRIPT], { env: { PATH, ...input, ...env } });
   const calls = existsSync(join(PATH, 'calls')) ? readFileSync(join(PATH, 'calls'), 'utf8').trim().split('\n') : [];
   rmSync(PATH, { recursive: true });
   return { status, stderr: String(stderr), calls };
 }
 
 test.each([
-  ['2', 'minSize=4,desiredSize=4'],
-  ['4', 'minSize=4'],
-  ['10', 'minSize=4'],
+  ['2', 'minSize=4,maxSize=10,desiredSize=4'],
+  ['4', 'minSize=4,maxSize=10'],
+  ['10', 'minSize=4,maxSize=10'],
 ])('a group of %s nodes is sent %s', (SIZE, scaling) => {
   const { status, calls } = run({ SIZE });
   expect([status, /--scaling-config (\S+)/.exec(calls[1]!)![1]]).toEqual([0, scaling]);
+});
+
+test('a group above its new limit is left alone, unless the edit was confirmed', () => {
+  const { status, stderr, calls } = run({ SIZE: '11' });
+  expect([status, calls.length, stderr]).toEqual([1, 1, expect.stringContaining('has grown to 11 nodes')]);
+  expect(run({ SIZE: '11', MAY_SHRINK: 'true' }).calls[1]).toContain('maxSize=10,desiredSize=10');
 });
 
 test('the profile assumes the first role, and each role the next', () => {

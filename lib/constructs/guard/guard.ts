@@ -1,0 +1,173 @@
+import { join } from 'node:path';
+import {
+  AssetType,
+  TerraformAsset,
+  TerraformModule,
+  TerraformStack,
+  type ITerraformDependable,
+  type TerraformProvider,
+} from 'cdktf';
+import type { Construct } from 'constructs';
+import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
+import { anyText, type Fields, list, optional } from '../../plan/validation/schema-parts';
+import {
+  groupKey,
+  guardedGroups,
+  guardedPools,
+  guardedSubnets,
+  ownSubnets,
+  type GuardedSubnet,
+} from '../../render/guard-input';
+import { uniqueName } from '../../render/nodes/names';
+import { findAwsProvider } from '../providers/aws-provider';
+import { literal } from '../terraform/escape';
+import { terraformData } from '../terraform/terraform-data';
+
+// The same place from lib/ and from dist/.
+const MODULE = join(__dirname, '../../../terraform/guard');
+
+export interface GuardOptions {
+  /**
+   * Lets through edits that the guard has stopped. Each entry is a text that `terraform plan` printed, and fits that one
+   * edit only, so remove it after the apply. @default []
+   */
+  readonly confirm?: readonly string[];
+}
+
+export const guardFields: Fields<GuardOptions> = { confirm: optional(list(anyText, 0)) };
+
+interface GuardProps extends GuardOptions {
+  readonly plan: ClusterPlan;
+  readonly provider?: TerraformProvider;
+}
+
+/** A group of any kind, with the options that can take its nodes away. */
+interface GuardedGroup {
+  readonly group: NodeGroupPlan;
+  readonly clusterName: string;
+  readonly roleArn?: string;
+  readonly capacityBlock?: boolean;
+  readonly hasLifecycleHook?: boolean;
+}
+
+/**
+ * The Terraform module in terraform/guard, which stops a harmful edit at `terraform plan`. A stack has one for each
+ * cluster, and every construct tells it what it owns. Its address holds no construct's id, so it outlives a change of one.
+ */
+export class Guard extends TerraformModule {
+  static of(scope: Construct, { plan, provider, confirm = [] }: GuardProps): Guard {
+    const stack = TerraformStack.of(scope);
+    const id = ['EksHeadroomGuard', plan.name, plan.region, provider?.alias].filter(Boolean).join('-');
+    const guard = (stack.node.tryFindChild(id) as Guard | undefined) ?? new Guard(stack, id, plan, provider);
+    for (const entry of confirm) guard.confirm.add(literal(entry));
+    return guard;
+  }
+
+  private readonly confirm = new Set<string>();
+  private readonly plans = new Set<ClusterPlan>();
+  private readonly clusterNames = new Set<string>();
+  private readonly addresses: Record<string, string> = {};
+  private readonly roles: Record<string, string> = {};
+  private readonly groups: Record<string, object> = {};
+  private readonly pools: Record<string, object> = {};
+  private ownSubnets: Record<string, string> = {};
+  private cluster?: object;
+  private first?: string;
+
+  private constructor(
+    stack: TerraformStack,
+    id: string,
+    private readonly plan: ClusterPlan,
+    private readonly provider?: TerraformProvider,
+  ) {
+    const source = `./${moduleCopy(stack).path}`;
+    super(stack, id, { source, skipAssetCreationFromLocalModules: true, providers: provider && [provider] });
+  }
+
+  /** An expression for a field of the output `groups`. */
+  about(group: NodeGroupPlan, placement: Placement, field: 'size' | 'takes_over' | 'read_again' | 'record'): string {
+    return `module.${this.friendlyUniqueId}.groups["${groupKey(this.plan, group, placement)}"].${field}`;
+  }
+
+  /** An expression that is null until the cluster's IP mode is switched. */
+  get newMode(): string {
+    return `module.${this.friendlyUniqueId}.new_mode`;
+  }
+
+  watchVpc(scope: Construct, plan: ClusterPlan): void {
+    this.addresses['the VPC'] = pathInStack(scope);
+    this.ownSubnets = ownSubnets(plan);
+  }
+
+  /** For a cluster that this stack makes. */
+  watchCluster(scope: Construct, plan: ClusterPlan, cluster: ITerraformDependable): void {
+    this.addresses['the cluster'] = pathInStack(scope);
+    this.cluster = { ip_family: plan.cni.ipMode === 'ipv6' ? 'ipv6' : 'ipv4', service_cidr: plan.serviceCidr };
+    this.watchName(scope, [cluster]);
+  }
+
+  /** Keeps the cluster's first name at an address that does not hold the name, so that the module can notice a new one. */
+  watchName(scope: Construct, after: ITerraformDependable[] = []): void {
+    if (this.first) return;
+    const input = { name: this.plan.name, at: '${plantimestamp()}' };
+    const record = terraformData(scope, 'FirstName', {
+      input,
+      dependsOn: after,
+      lifecycle: { ignoreChanges: ['input'] },
+    });
+    this.first = record.getStringAttribute('input');
+  }
+
+  watchGroup(scope: Construct, plan: ClusterPlan, guarded: GuardedGroup): void {
+    const { group, roleArn, hasLifecycleHook } = guarded;
+    this.watchName(scope);
+    this.plans.add(plan);
+    this.clusterNames.add(literal(guarded.clusterName));
+    this.addresses[`group ${group.name}`] = pathInStack(scope);
+    const role = roleArn === undefined ? `own ${group.os === 'windows' ? 'Windows' : 'Linux'} role` : literal(roleArn);
+    this.roles[group.name] = hasLifecycleHook ? `${role}, with a warm pool` : role;
+    if (group.kind === 'karpenter') Object.assign(this.pools, guardedPools(plan, group));
+    else Object.assign(this.groups, guardedGroups(plan, group, guarded.capacityBlock));
+  }
+
+  protected override synthesizeAttributes(): Record<string, unknown> {
+    const { plan, provider, cdktfStack: stack } = this;
+    // Each group that is added later brings a plan with more demand.
+    const subnets = new Map<string, GuardedSubnet>();
+    for (const [key, subnet] of [...this.plans].flatMap(guardedSubnets)) {
+      if (subnet.ips >= (subnets.get(key)?.ips ?? 0)) subnets.set(key, subnet);
+    }
+    const aws = findAwsProvider(stack, provider);
+    const roleArns = Array.isArray(aws?.assumeRole) ? aws.assumeRole.flatMap(({ roleArn }) => roleArn ?? []) : [];
+    return {
+      name: plan.name,
+      region: plan.region,
+      stack: uniqueName([stack.node.id, provider?.alias ?? ''].filter(Boolean), 40),
+      cluster_names: [...this.clusterNames],
+      first: this.first,
+      cluster: this.cluster,
+      mode: { ip: plan.cni.ipMode, custom_networking: plan.cni.customNetworking },
+      own_subnets: this.ownSubnets,
+      subnets: Object.fromEntries([...subnets].map(([key, subnet]) => [key, { ...subnet, id: undefined }])),
+      subnet_ids: Object.fromEntries([...subnets].flatMap(([key, { id }]) => (id ? [[key, literal(id)]] : []))),
+      groups: this.groups,
+      pools: this.pools,
+      max_total_nodes: plan.maxTotalNodes,
+      addresses: this.addresses,
+      roles: this.roles,
+      cli: { profile: aws?.profile ?? '', role_arns: roleArns },
+      confirm: [...this.confirm],
+    };
+  }
+}
+
+/** A fixed hash keeps the copy's path, so a new version of the library needs no new `terraform init`. */
+function moduleCopy(stack: TerraformStack): TerraformAsset {
+  const id = 'EksHeadroomModule';
+  const made = stack.node.tryFindChild(id) as TerraformAsset | undefined;
+  return made ?? new TerraformAsset(stack, id, { path: MODULE, type: AssetType.DIRECTORY, assetHash: 'guard' });
+}
+
+/** A stack's own id is no part of a Terraform address. */
+const pathInStack = (scope: Construct): string =>
+  literal(scope.node.path.slice(TerraformStack.of(scope).node.path.length + 1));

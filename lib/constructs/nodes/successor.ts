@@ -1,0 +1,62 @@
+import { TerraformStack, Token, type ITerraformDependable, type TerraformProvider } from 'cdktf';
+import type { Construct } from 'constructs';
+import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
+import { uniqueName } from '../../render/nodes/names';
+import type { Guard } from '../guard/guard';
+import { condition } from '../terraform/conditions';
+import { Lookup } from '../terraform/lookup';
+import { terraformData } from '../terraform/terraform-data';
+
+/**
+ * A successor needs another name than the group that it replaces, so the provider makes one from this prefix. A group
+ * that exists ignores changes to its name, and so keeps the one that it has.
+ */
+export function successorPrefix(plan: ClusterPlan, group: NodeGroupPlan, placement: Placement): string {
+  // EKS allows 63 characters, and the provider appends 26.
+  return `${uniqueName([plan.name, group.name, placement.key], 36)}-`;
+}
+
+/**
+ * Gives the size that a zone's new group starts at: as many nodes as the group that it replaces has. The autoscaler goes
+ * on working after the plan, so the size of a group that is replaced, or whose limit falls, is read again in the apply.
+ */
+export function startSizes(
+  scope: Construct,
+  guard: Guard,
+  group: NodeGroupPlan,
+  meta: { readonly provider?: TerraformProvider; readonly dependsOn: ITerraformDependable[] },
+): (placement: Placement) => number {
+  const hasNotOutgrown = condition(
+    'self.desired_capacity <= each.value',
+    '${each.key} has grown to ${self.desired_capacity} nodes since the plan, above its new limit. It is unchanged. Plan again.',
+  );
+  // Only the apply knows timestamp(), so Terraform cannot read this any earlier.
+  const query = { name: '${timestamp() == "" ? "" : each.key}' };
+  const now = new Lookup(scope, 'SizeNow', 'aws_autoscaling_group', {
+    ...meta,
+    query,
+    postcondition: [hasNotOutgrown],
+  });
+  const toRead = (placement: Placement): string => guard.about(group, placement, 'read_again');
+  now.addOverride('for_each', `\${merge(${group.placements.map(toRead).join(', ')})}`);
+
+  return (placement) => {
+    const sizes = `[for name in keys(${toRead(placement)}) : ${now.fqn}[name].desired_capacity]`;
+    return Token.asNumber(`\${min(${placement.maxNodes}, max(${guard.about(group, placement, 'size')}, ${sizes}...))}`);
+  };
+}
+
+/**
+ * Keeps the order when a group changes its kind. The old and the new resources then have different addresses, so
+ * Terraform sees no link between them. This resource has the same address for every kind and depends on both in turn:
+ * Terraform updates it after it has made the new ones, and before it destroys old ones that were create_before_destroy.
+ */
+export function handOver(
+  scope: Construct,
+  { plan, provider }: { readonly plan: ClusterPlan; readonly provider?: TerraformProvider },
+  group: NodeGroupPlan,
+  dependsOn: ITerraformDependable[],
+): void {
+  const id = ['EksHeadroomKind', uniqueName([plan.name, group.name], 80, [plan.region]), provider?.alias];
+  terraformData(TerraformStack.of(scope), id.filter(Boolean).join('-'), { input: group.kind, dependsOn });
+}

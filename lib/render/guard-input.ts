@@ -1,0 +1,106 @@
+// The plan in the terms of terraform/guard/variables.tf, which describes each field.
+import type { ClusterPlan, NodeGroupPlan, Placement, SubnetPlan } from '../plan/cluster-plan';
+import { parseCidr, PREFIX_SIZE, usableAddresses } from '../plan/network/cidr';
+import { sum } from '../plan/util/arithmetic';
+import { poolName } from './karpenter/node-pool';
+import { nameDigest, placementName } from './nodes/names';
+
+export interface GuardedSubnet {
+  readonly zone: string;
+  readonly role: string;
+  readonly ips: number;
+  readonly blocks: number;
+  readonly usable_blocks?: number;
+  /** Set where only AWS knows the subnet's size. */
+  readonly id?: string;
+}
+
+/** A subnet with no stated CIDR block holds its zone's whole demand, so its role and zone tell it from the others. */
+const subnetKey = ({ cidr, role, zone }: SubnetPlan): string => cidr ?? `${role} ${zone}`;
+
+const subnetsOf = (plan: ClusterPlan, keys: readonly string[]): SubnetPlan[] =>
+  plan.subnets.filter(({ key }) => keys.includes(key));
+
+/** The digest at the end of a zone's group's name, whether or not the provider has added to that name. */
+export const groupKey = (plan: ClusterPlan, group: NodeGroupPlan, placement: Placement): string =>
+  placementName(plan.name, group.name, placement.key).slice(-8);
+
+export function ownSubnets({ name, subnets }: ClusterPlan): Record<string, string> {
+  return Object.fromEntries(subnets.map(({ key, cidr = '' }) => [`${name}-${key}`, cidr]));
+}
+
+export function guardedSubnets({ subnets }: ClusterPlan): [string, GuardedSubnet][] {
+  return subnets.flatMap((subnet): [string, GuardedSubnet][] => {
+    const { zone, role, cidr, id, usable = 0, worstCase, prefixBlocks } = subnet;
+    if ((role !== 'node' && role !== 'pod') || (cidr === undefined && id === undefined)) return [];
+    const others = cidr === undefined ? 0 : usableAddresses(parseCidr(cidr)) - usable;
+    const demand = { ips: worstCase + others, blocks: prefixBlocks?.worstCase ?? 0 };
+    const size = cidr === undefined ? { id } : { usable_blocks: prefixBlocks?.usable };
+    return [[subnetKey(subnet), { zone, role, ...demand, ...size }]];
+  });
+}
+
+/** A single IP can make a whole /28 unusable, unless a reservation keeps it away from the prefixes. */
+function fullNode(
+  { worstCasePerNode: { singleIps, prefixes } }: Placement,
+  subnet?: SubnetPlan,
+): { ips: number; blocks: number } {
+  const isReserved = (subnet?.prefixReservations.length ?? 0) > 0 && prefixes > 0;
+  return { ips: singleIps + PREFIX_SIZE * prefixes, blocks: prefixes + (isReserved ? 0 : singleIps) };
+}
+
+export function guardedGroups(plan: ClusterPlan, group: NodeGroupPlan, capacityBlock = false): Record<string, object> {
+  const { ipMode, customNetworking, podSecurityGroups, maxEni } = plan.cni;
+  const positionOf = (placement: Placement): number =>
+    subnetsOf(plan, [...placement.nodeSubnets, ...placement.podSubnets]).at(-1)?.position ?? 0;
+  return Object.fromEntries(
+    group.placements.map((placement) => {
+      const [node] = subnetsOf(plan, placement.nodeSubnets);
+      const [pod] = subnetsOf(plan, placement.podSubnets);
+      const { instanceTypes, maxPods } = placement;
+      // Not the cluster's warm targets: those reach running nodes too.
+      const shape = [
+        instanceTypes,
+        maxPods,
+        group.os,
+        group.securityGroupPods,
+        ipMode,
+        customNetworking,
+        podSecurityGroups,
+        maxEni,
+      ];
+      const upToHere = group.placements.filter((other) => positionOf(other) <= positionOf(placement));
+      const input = {
+        group: group.name,
+        zone: placement.zones[0],
+        kind: group.kind,
+        instance_types: instanceTypes,
+        capacity_type: capacityBlock ? 'CAPACITY_BLOCK' : group.capacityType === 'spot' ? 'SPOT' : 'ON_DEMAND',
+        node_subnet: node && subnetKey(node),
+        pod_subnet: pod && subnetKey(pod),
+        min: placement.minNodes,
+        max: placement.maxNodes,
+        max_unavailable: placement.maxUnavailable,
+        max_nodes: sum(upToHere, ({ maxNodes }) => maxNodes),
+        zones: group.zones.length,
+        max_pods: maxPods,
+        shape: nameDigest(shape),
+        ...fullNode(placement, pod ?? node),
+      };
+      return [groupKey(plan, group, placement), input];
+    }),
+  );
+}
+
+export function guardedPools(plan: ClusterPlan, group: NodeGroupPlan): Record<string, object> {
+  return Object.fromEntries(
+    group.placements.map((placement) => {
+      const { zones, nodeSubnets, podSubnets, maxNodes } = placement;
+      const subnets = subnetsOf(plan, podSubnets.length > 0 ? podSubnets : nodeSubnets).map(subnetKey);
+      return [
+        poolName(group, placement),
+        { group: group.name, zones, subnets, max: maxNodes, ips: fullNode(placement).ips },
+      ];
+    }),
+  );
+}

@@ -1,0 +1,137 @@
+# The plan holds every group at its limit under the new settings. Nodes that run now under other settings come on top,
+# each taken as full. Where a count is not exact it is high.
+
+locals {
+  # A group from before the guard has no record. If its max-pods and types stay, its nodes are as the plan has them.
+  # Otherwise each is taken to hold twice its max-pods.
+  is_as_planned = {
+    for name, each in local.wanted : name =>
+    !each.is_replaced && contains([0, each.want.max_pods], each.max_pods)
+  }
+  records = {
+    for name, each in merge(local.unwanted, local.wanted) : name => merge(
+      { mode = local.mode, older_ips = 0, older_blocks = 0, since = "0" },
+      lookup(local.is_as_planned, name, false)
+      ? { shape = var.groups[each.key].shape, ips = var.groups[each.key].ips, blocks = var.groups[each.key].blocks }
+      : { shape = "unknown", ips = 2 * each.max_pods, blocks = var.mode.ip == "prefix" ? 2 * each.max_pods : 0 },
+      each.record,
+    )
+  }
+  older_nodes = { for name in keys(local.mixed_asgs) : name => length(setsubtract(data.aws_instances.of_asg[name].ids, data.aws_instances.as_recorded[name].ids)) }
+
+  # The key in var.subnets of the subnet that each group launches into.
+  node_subnets = {
+    for name, each in local.asgs : name =>
+    can(var.subnets[data.aws_subnet.found[each.subnet_id].cidr_block]) ? data.aws_subnet.found[each.subnet_id].cidr_block : "node ${each.zone}"
+  }
+
+  # Whether one limit covers a group's old and new nodes, so that each old node takes the place of a new one.
+  shares_limit = {
+    for name, each in local.wanted : name =>
+    !each.is_replaced && !local.edited["role of ${each.group}"] && local.node_subnets[name] == each.want.node_subnet && local.records[name].mode == local.mode
+  }
+
+  # Each group's nodes of the recorded settings, and those of any earlier ones.
+  batches = flatten([
+    for name, each in merge(local.unwanted, local.wanted) : [
+      for batch in [
+        { nodes = each.size - lookup(local.older_nodes, name, 0), shape = local.records[name].shape, ips = local.records[name].ips, blocks = local.records[name].blocks },
+        { nodes = lookup(local.older_nodes, name, 0), shape = "older", ips = local.records[name].older_ips, blocks = local.records[name].older_blocks },
+        ] : {
+        group       = each.group
+        nodes       = batch.nodes
+        ips         = max(0, batch.ips - (lookup(local.shares_limit, name, false) ? var.groups[each.key].ips : 0))
+        blocks      = max(0, batch.blocks - (lookup(local.shares_limit, name, false) ? var.groups[each.key].blocks : 0))
+        own_ip      = lookup(local.shares_limit, name, false) ? 0 : 1
+        node_subnet = local.node_subnets[name]
+        pod_subnet = !strcontains(local.records[name].mode, "custom") ? null : try(
+          coalesce(var.groups[each.key].pod_subnet),
+          [for key, subnet in var.subnets : key if subnet.role == "pod" && subnet.zone == each.zone][0],
+          "removed",
+        )
+      } if batch.nodes > 0 && !(lookup(local.shares_limit, name, false) && batch.shape == try(var.groups[each.key].shape, ""))
+    ]
+  ])
+
+  # Karpenter's nodes have no record. They are all old while any group's record has another IP mode.
+  is_switching_mode = anytrue([for record in local.records : record.mode != local.mode])
+  old_pool_nodes    = { for name, pool in var.pools : name => max(0, length(local.pool_nodes[name]) - (local.is_switching_mode ? 0 : pool.max)) }
+
+  # Under custom networking a node takes one IP from its node subnet, and the rest from a pod subnet.
+  claims = flatten([
+    for each in local.batches : each.pod_subnet == null
+    ? [{ subnet = each.node_subnet, group = each.group, nodes = each.nodes, ips = each.ips, blocks = each.blocks }]
+    : [
+      { subnet = each.node_subnet, group = each.group, nodes = each.nodes, ips = each.own_ip, blocks = 0 },
+      { subnet = each.pod_subnet, group = each.group, nodes = each.nodes, ips = each.ips, blocks = each.blocks },
+    ]
+  ])
+  pool_claims = flatten([
+    for name, pool in var.pools : [
+      for key in pool.subnets :
+      { subnet = key, group = pool.group, nodes = local.old_pool_nodes[name], ips = pool.ips, blocks = local.is_switching_mode ? pool.ips : ceil(pool.ips / 16) }
+      if local.old_pool_nodes[name] > 0
+    ]
+  ])
+  claims_by_subnet = {
+    for each in concat(local.claims, local.pool_claims) : each.subnet => each...
+    if local.edited.sizes && can(var.subnets[each.subnet]) && each.ips + each.blocks > 0
+  }
+
+  # AWS keeps five IPs of a subnet, which spoil two of its /28s.
+  cidrs     = { for key in keys(local.claims_by_subnet) : key => contains(keys(var.subnet_ids), key) ? data.aws_subnet.unsized[key].cidr_block : key }
+  addresses = { for key, cidr in local.cidrs : key => pow(2, 32 - tonumber(split("/", cidr)[1])) }
+  spare = {
+    for key, size in local.addresses : key => {
+      ips    = max(0, size - 5 - var.subnets[key].ips)
+      blocks = max(0, coalesce(var.subnets[key].usable_blocks, size / 16 - 2) - var.subnets[key].blocks)
+    }
+  }
+
+  shortages = flatten([
+    for key, claims in local.claims_by_subnet : [
+      # Only a subnet that serves prefixes needs whole /28s, and there they are what runs out first.
+      for unit in var.subnets[key].blocks > 0 ? ["blocks", "ips"] : ["ips"] : {
+        subnet = key
+        unit   = unit
+        nodes  = sum(claims[*].nodes)
+        groups = join(" and ", distinct(claims[*].group))
+        held   = sum([for each in claims : each.nodes * each[unit]])
+        spare  = local.spare[key][unit]
+      }
+    ]
+  ])
+  shortage_by_subnet = { for each in local.shortages : each.subnet => each... if each.held > each.spare }
+
+  # For each group in such a subnet, the limit there that would make room by itself.
+  lower_limits = {
+    for key, short in local.shortage_by_subnet : key => [
+      for id, want in var.groups : {
+        group     = want.group
+        drop      = max([for each in short : ceil((each.held - each.spare) / max(1, want[each.unit]))]...)
+        slack     = want.max - max(1, want.min, [for name in lookup(local.names_by_key, id, []) : local.wanted[name].size]...)
+        max_nodes = want.max_nodes
+        zones     = want.zones
+      } if coalesce(want.pod_subnet, want.node_subnet) == key
+    ]
+  }
+
+  no_room = [
+    for key, short in local.shortage_by_subnet : {
+      entry = "overfill ${local.cidrs[key]} ${substr(local.sizes, 0, 8)}"
+      text = join(" ", concat(
+        [
+          "Beside the new worst case, subnet ${local.cidrs[key]} in ${var.subnets[key].zone} has room for ${short[0].spare} more ${short[0].unit == "ips" ? "IPs" : "/28 prefixes"}.",
+          "The ${short[0].nodes} node(s) of ${short[0].groups} that run there now can take ${short[0].held} more, until they have been replaced.",
+        ],
+        [
+          for each in local.lower_limits[key] :
+          "To make room, set the maxNodes of ${each.group} to ${each.max_nodes - each.drop * each.zones} for this apply, and raise it once the old nodes are gone."
+          if each.drop <= each.slack
+        ],
+        ["Make the edit when at most ${floor(short[0].nodes * short[0].spare / short[0].held)} of those nodes run, if you cannot lower a limit."],
+      ))
+    }
+  ]
+  unconfirmed_no_room = [for each in local.no_room : each if !contains(var.confirm, each.entry)]
+}
