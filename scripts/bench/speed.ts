@@ -114,10 +114,15 @@ export const SHAPES: Readonly<Record<string, (write: Write) => Measure[]>> = {
   },
   'huge-spec'(write) {
     const spec = stringify(specOf(groupsOf(12_000)), { aliasDuplicateObjects: false });
-    return [doneOrRefused('`plan` of 12,000 groups', ['plan', write('huge.yaml', spec)])];
+    return [
+      doneOrRefused('`plan` of 12,000 groups', ['plan', write('huge.yaml', spec)]),
+      doneOrRefused('  and of the most that a spec may have', ['plan', write('most.json', specOf(groupsOf(2000)))]),
+    ];
   },
   simulate() {
-    const flags = '--ip-mode prefix --pods 700 --pod-churn-per-minute 100000 --minutes 1440 --batch 1';
+    const flags =
+      '--ip-mode prefix --pods 1000 --max-pods 1002 --pod-churn-per-minute 1000 --minutes 360 --cooldown-seconds 600 ' +
+      '--batch 1 --warm-ip-target 1 --nodes 1000000';
     return [doneOrRefused('`simulate` at its largest flags', ['simulate', 'm5.24xlarge', ...flags.split(' ')])];
   },
   node() {
