@@ -47,6 +47,7 @@ export {
   type PodIdentityOptions,
   PodIdentityRole,
   type PodIdentityRoleProps,
+  type PodRole,
 } from './constructs/iam/pod-identity-role';
 export type { RoleOptions } from './constructs/iam/role';
 export type { GroupOptions } from './constructs/node-defaults';

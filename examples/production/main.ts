@@ -41,7 +41,7 @@ const cluster = new SizedCluster(stack, 'Eks', {
   },
 
   nodeDefaults: { nodeRepair: true, keepImage: '2026-12', volume: { sizeGiB: 50 } },
-  nodeOptions: { general: { extendDefaults: true, volume: { throughputMiBps: 250 } } },
+  nodeOptions: { general: { volume: { throughputMiBps: 250 } } },
   nodeIngress: { monitoring: { port: 9100, cidr: '10.8.0.0/24' } },
   vpcCni: { keepVersion: '2026-12' },
 

@@ -1,4 +1,4 @@
-import { Annotations, type ITerraformDependable } from 'cdktf';
+import type { ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import type { Problem } from '../plan/validation/problems';
@@ -18,7 +18,7 @@ import {
 import { Karpenter } from './karpenter/karpenter';
 import type { KarpenterGroup } from './karpenter/karpenter-group';
 import { endpointServices } from './network/sized-vpc';
-import { droppedDefaultsWarning, type GroupOptions } from './node-defaults';
+import type { GroupOptions } from './node-defaults';
 import { NodeGroup } from './nodes/node-group';
 import type { GroupWithOptions } from './nodes/shared-options';
 import { onCommit, transaction } from './terraform/transaction';
@@ -49,7 +49,6 @@ export class ClusterGroups {
     this.endpoints = endpointServices(plan, options.vpc);
     this.built = Object.values(plan.nodeGroups).map((group) => {
       const own = ownOptions(options, group.name);
-      this.warnOfDroppedDefaults(group.name, own);
       return { group, options: mergedOptions(options, group, own) };
     });
     for (const each of this.built) if (each.group.kind !== 'karpenter') this.buildGroup(plan, each);
@@ -99,7 +98,6 @@ export class ClusterGroups {
       return this.buildKarpenter(plan, [entry]).groups[name] as KarpenterGroup;
     });
     this.built.push(entry);
-    this.warnOfDroppedDefaults(name, own);
     return result;
   }
 
@@ -141,10 +139,5 @@ export class ClusterGroups {
       dependsOn: this.running,
     });
     onCommit(this.cluster, () => this.spareNodes.set(name, spare));
-  }
-
-  private warnOfDroppedDefaults(name: string, own: GroupOptions): void {
-    const warning = droppedDefaultsWarning(name, this.options.nodeDefaults, own);
-    if (warning) Annotations.of(this.cluster).addWarning(warning);
   }
 }

@@ -126,3 +126,13 @@ export function inThisStack(scope: Construct, dependsOn: readonly ITerraformDepe
     return false;
   });
 }
+
+/** Gives each stack a value of its own, which is made on first use. */
+export function perStack<T>(make: () => T): (scope: Construct) => T {
+  const values = new WeakMap<TerraformStack, T>();
+  return (scope) => {
+    const stack = TerraformStack.of(scope);
+    if (!values.has(stack)) values.set(stack, make());
+    return values.get(stack) as T;
+  };
+}

@@ -30,6 +30,7 @@ import { problemIf, under } from './validation/check-props';
 import { systemRoomProblems } from '../render/system-room';
 import { placeholderFields, placeholderImageKey, type PlaceholderOptions } from './autoscaler/spare-nodes';
 import { guardFields, type GuardOptions } from './guard/guard';
+import { isDrained } from '../render/nodes/termination-handler';
 
 type Path = Problem['path'];
 type ClusterKarpenterOptions = Pick<KarpenterOptions, 'controller' | 'helmProvider'>;
@@ -50,7 +51,7 @@ export interface DeploymentOptions extends GuardOptions, CommonProps {
   readonly placeholders?: PlaceholderOptions;
   /** Options for the nodes of every group. @default {} */
   readonly nodeDefaults?: NodeOptions;
-  /** Options by group name. Each option replaces that of `nodeDefaults`, unless the group has `extendDefaults`. @default {} */
+  /** Options by group name. They are merged into `nodeDefaults`, unless the group has `extendDefaults: false`. @default {} */
   readonly nodeOptions?: Readonly<Record<string, NodeOptions | KarpenterGroupOptions | GroupOptions>>;
   /** EKS add-ons by name, such as `{ 'aws-ebs-csi-driver': {} }`. `coredns` and `kube-proxy` take their values here. @default {} */
   readonly addons?: Readonly<Record<string, AddonOptions>>;
@@ -126,7 +127,7 @@ export function deploymentProblems(
     [['autoscaler', 'vpc'], () => (autoscaler === false ? [] : clusterAutoscalerProblems(plan, autoscaler ?? {}, vpc))],
     [
       ['addons', 'controlPlane'],
-      () => under(['addons'], clusterAddonProblems(options.addons, controlPlane?.addonVersions)),
+      () => under(['addons'], clusterAddonProblems(options.addons, controlPlane?.addonVersions, controlPlane?.adopt)),
     ],
     [['nodeIngress'], () => under(['nodeIngress'], ingressProblems(options.nodeIngress))],
     [['karpenter', 'vpc'], () => karpenterProblems(plan, options)],
@@ -155,31 +156,39 @@ export function groupProblems(
       : [
           ...misplaced(own),
           ...problemIf(
-            group.rollingUpdate && isIsolated(options.vpc) && !merged.options.terminationHandlerImage,
+            isDrained(group) && isIsolated(options.vpc) && !merged.options.terminationHandlerImage,
             ['terminationHandlerImage'],
-            'With no NAT gateway, nodes cannot pull the image that `rollingUpdate` needs from public.ecr.aws.',
+            'With no NAT gateway, nodes cannot pull from public.ecr.aws the image of the handler that drains them.',
             'Set it to a copy in ECR.',
           ),
           ...nodeOptionProblems(plan, group, merged.options),
           ...sharingProblems(merged, ofKind(false)),
         ];
-  return problems.flatMap((problem) => {
-    const shared = sharedOrigin(problem.path, options, group, own);
-    if (!shared) return under(path, [problem]);
-    return under(shared, [{ ...problem, message: `For group "${group.name}": ${problem.message}` }]);
+  const { nodeDefaults } = options;
+  return problems.map((problem) => {
+    let [ownPath, sharedPath] = [problem.path, problem.path];
+    const [key = '', index] = problem.path;
+    if (key === 'userData' && typeof index === 'number') {
+      const entry = merged.options.userData?.[index] as string;
+      ownPath = [key, own.userData?.indexOf(entry) ?? -1];
+      sharedPath = [key, nodeDefaults?.userData?.indexOf(entry) ?? -1];
+    }
+    const isShared = !has(own, ownPath) && has(nodeDefaults, sharedPath);
+    const isClusterTag = !has(own, ownPath) && key === 'tags' && has(options, sharedPath);
+    if (!isShared && !isClusterTag) return { ...problem, path: [...path, ...ownPath] };
+    const orReplace = isShared && has(own, [key]) ? ' Or give the group `extendDefaults: false`.' : '';
+    return {
+      path: isShared ? ['nodeDefaults', ...sharedPath] : sharedPath,
+      message: `For group "${group.name}": ${problem.message}`,
+      remedy: problem.remedy + orReplace,
+    };
   });
 }
 
-/** Where an option was written, if not in the group's own options: among the cluster's props, or in `nodeDefaults`. */
-function sharedOrigin(
-  [key = '', tag = '']: Path,
-  options: DeploymentOptions,
-  group: NodeGroupPlan,
-  own: GroupOptions,
-): Path | undefined {
-  const { tags = {}, nodeDefaults } = options;
-  if (key === 'tags' && tag in tags && !(tag in (withDefaults(group, nodeDefaults, own).tags ?? {}))) return [];
-  return !(key in own) && key in (nodeDefaults ?? {}) ? ['nodeDefaults'] : undefined;
+/** Whether the user wrote anything at this path. */
+function has(options: unknown, [key, ...rest]: Path): boolean {
+  if (key === undefined) return options !== undefined;
+  return has((options as Record<string, unknown> | undefined)?.[key], rest);
 }
 
 export function karpenterProblems(plan: ClusterPlan, options: DeploymentOptions): Problem[] {

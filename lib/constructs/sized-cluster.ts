@@ -206,7 +206,7 @@ export class SizedCluster extends Construct {
 
   /** Installs an EKS add-on, once the cluster runs pods. The prop `addons` does the same. */
   addAddon(name: string, options: AddonOptions = {}): Addon {
-    checkAddedAddon(this, name, options, [...this.installed.keys()]);
+    checkAddedAddon(this, name, options, [...this.installed.keys()], this.props.controlPlane?.adopt);
     const pools = Object.values(this.karpenter?.groups ?? {}).map(({ release }) => release);
     const autoscalers = [...(this.autoscaler ? [this.autoscaler.deployment] : []), ...pools];
     const props = { ...options, ...this.wiring, name, plan: this.plan, dependsOn: this.dependables };

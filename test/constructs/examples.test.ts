@@ -70,7 +70,10 @@ describe('the example', () => {
       ['${var.subnet_a}'],
       ['${var.subnet_b}'],
     ]);
-    const first = [...tf.addresses('terraform_data', (each) => each.lifecycle), ...tf.addresses('aws_eks_addon')];
+    const first = [
+      ...tf.addresses('terraform_data', (each) => each.lifecycle?.precondition),
+      ...tf.addresses('aws_eks_addon'),
+    ];
     for (const group of tf.all('aws_eks_node_group')) expect(group.depends_on).toEqual(expect.arrayContaining(first));
   });
 

@@ -1,7 +1,7 @@
 import { AwsProvider } from '@cdktf/provider-aws/lib/provider';
 import { TerraformStack, Testing } from 'cdktf';
 import { SizedCluster } from '../../lib';
-import { build, SPEC, warningsOf } from './support';
+import { build, SPEC, synth, warningsOf } from './support';
 
 const KEY = 'arn:aws:kms:us-east-1:111122223333:key/k';
 const SSM = 'arn:aws:iam::aws:policy/AmazonSSMManagedInstanceCore';
@@ -14,67 +14,65 @@ const own = {
 const group = (more: object) => ({ instanceTypes: ['m5.large'], maxNodes: 4, ...more });
 
 function systemWith(options: object) {
-  const { stack, tf } = build({ nodeDefaults, nodeOptions: { system: options } });
+  const { tf } = build({ nodeDefaults, nodeOptions: { system: options } });
   return {
     ebs: tf.one('aws_launch_template').block_device_mappings[0].ebs,
-    hasSsm: tf.all('aws_iam_role_policy_attachment').some((each) => each.policy_arn === SSM),
+    ssm: tf.addresses('aws_iam_role_policy_attachment', (each) => each.policy_arn === SSM),
     scripts: JSON.stringify(tf.json.locals).match(/harden|warm-up/g),
-    warnings: warningsOf(stack, '`nodeDefaults`'),
   };
 }
 
 describe("a group's options", () => {
-  test('replace the defaults, and a warning names what is lost', () => {
-    const { ebs, ...rest } = systemWith(own);
-    expect(ebs.kms_key_id).toBeUndefined();
-    expect(rest).toEqual({
-      hasSsm: false,
-      scripts: ['warm-up'],
-      warnings: [expect.stringContaining('volume.kmsKeyArn, policyArns.ssm, userData[0]')],
-    });
-  });
-
-  test('add to them with extendDefaults', () => {
-    expect(systemWith({ ...own, extendDefaults: true })).toMatchObject({
+  test('add to the defaults', () => {
+    expect(systemWith(own)).toMatchObject({
       ebs: { kms_key_id: KEY, volume_size: 200 },
-      hasSsm: true,
+      ssm: [expect.any(String)],
       scripts: ['harden', 'warm-up'],
-      warnings: [],
     });
   });
 
-  test('give no warning when the loss is meant, or nothing is lost', () => {
-    expect(systemWith({ ...own, extendDefaults: false })).toMatchObject({ hasSsm: false, warnings: [] });
-    expect(systemWith({ volume: { kmsKeyArn: KEY, sizeGiB: 50 }, policyArns: { other: SSM } }).warnings).toEqual([]);
+  test('replace them with extendDefaults: false', () => {
+    const { ebs, ...rest } = systemWith({ ...own, extendDefaults: false });
+    expect(ebs.kms_key_id).toBeUndefined();
+    expect(rest).toEqual({ ssm: [], scripts: ['warm-up'] });
   });
 
-  test.each([
-    [undefined, undefined, [expect.stringContaining('extraVolumes./dev/xvdf.kmsKeyArn')]],
-    [true, KEY, []],
-  ])('with extendDefaults %s, a larger extra volume has the key %s', (extendDefaults, key, warnings) => {
-    const { stack, tf } = build({
-      nodeDefaults: { extraVolumes: { '/dev/xvdf': { sizeGiB: 50, kmsKeyArn: KEY } } },
-      nodeOptions: { system: { extendDefaults, extraVolumes: { '/dev/xvdf': { sizeGiB: 500 } } } },
+  test('that repeat the defaults give the same nodes either way', () => {
+    const repeating = { policyArns: { other: SSM }, userData: [...own.userData, ...nodeDefaults.userData] };
+    expect(systemWith(repeating)).toEqual(systemWith({ ...repeating, extendDefaults: false }));
+  });
+
+  test("keep an extra volume's key, the security groups, and a default that they leave undefined", () => {
+    const { cluster, stack } = build({
+      nodeDefaults: {
+        imageId: 'ami-0abc',
+        securityGroupIds: ['sg-a'],
+        extraVolumes: { '/dev/xvdf': { kmsKeyArn: KEY } },
+      },
     });
-    const { ebs } = tf.one('aws_launch_template').block_device_mappings[1];
-    expect([ebs.volume_size, ebs.kms_key_id]).toEqual([500, key]);
-    expect(warningsOf(stack, '`nodeDefaults`')).toEqual(warnings);
+    const options = { imageId: undefined, securityGroupIds: ['sg-b'], extraVolumes: { '/dev/xvdf': { sizeGiB: 500 } } };
+    cluster.addNodeGroup('added', group({}), options);
+    expect(synth(stack).one('aws_launch_template', ({ name }) => name.includes('added'))).toMatchObject({
+      image_id: 'ami-0abc',
+      block_device_mappings: [{}, { ebs: { volume_size: 500, kms_key_id: KEY } }],
+      network_interfaces: [{ security_groups: [expect.any(String), 'sg-a', 'sg-b'] }],
+    });
   });
 
   test.each([
-    [undefined, undefined, [expect.stringContaining('replace them: imageId.')]],
-    [true, 'ami-0abc', []],
-  ])('with extendDefaults %s, an imageId of undefined gives the AMI %s', (extendDefaults, image, warnings) => {
-    const nodeOptions = { system: { extendDefaults, imageId: undefined } };
-    const { stack, tf } = build({ nodeDefaults: { imageId: 'ami-0abc' }, nodeOptions });
-    expect(/ami-0abc/.exec(JSON.stringify(tf.json))?.[0]).toBe(image);
-    expect(warningsOf(stack, '`nodeDefaults`')).toEqual(warnings);
+    ['windows', 'Write-Host a'],
+    ['bottlerocket', '[settings]\nmotd = "a"'],
+  ])('are refused on %s beside a default script for AL2023, with the way out', (os, script) => {
+    const nodeGroups = { ...SPEC.nodeGroups, other: group({ os }) };
+    const attempt = (more: object) => () =>
+      build({ nodeGroups, nodeDefaults, nodeOptions: { other: { userData: [script], ...more } } });
+    expect(attempt({})).toThrow(/nodeDefaults.userData\[0\]: For group "other"[^]*`extendDefaults: false`/);
+    expect(attempt({ extendDefaults: false })).not.toThrow();
   });
 
-  test('are warned of in addNodeGroup too', () => {
-    const { stack, cluster } = build({ nodeDefaults });
-    cluster.addNodeGroup('gpu', group({}), { volume: own.volume });
-    expect(warningsOf(stack, '`nodeDefaults`')).toEqual([expect.stringMatching(/"gpu".*volume\.kmsKeyArn\. /)]);
+  test('have a problem at the place where it was written', () => {
+    const nodeOptions = { system: { userData: ['not a script'] } };
+    expect(() => build({ nodeDefaults, nodeOptions })).toThrow('nodeOptions.system.userData[0]: It is not one script');
   });
 });
 

@@ -59,6 +59,35 @@ describe('kept versions', () => {
     });
   });
 
+  test('with no option, the AMI and every add-on are kept until the Kubernetes version changes', () => {
+    const { tf } = build({ addons: { 'metrics-server': {} } });
+    expect(kept(tf, tf.one('aws_launch_template').image_id).until).toEqual([expect.stringContaining('/1.36/')]);
+    expect(tf.all('aws_eks_addon').map((each) => kept(tf, each.addon_version).until)).toEqual(Array(5).fill(['1.36']));
+  });
+
+  test('a Windows AMI is never kept', () => {
+    const props = { nodeDefaults: { keepImage: 'a' } };
+    const tf = withGroup({ os: 'windows' }, props);
+    const { image_id } = tf.one('aws_launch_template', ({ name }) => name.includes('work'));
+    expect(tf.target(image_id).name).toContain('ami-windows-latest');
+    const { amiSelectorTerms } = classSpec(withGroup({ os: 'windows', kind: 'karpenter' }, props));
+    expect(amiSelectorTerms).toEqual([{ alias: 'windows2022@latest' }]);
+  });
+
+  test.each([
+    ['al2023', 1, '/aws/service/eks/optimized-ami/1.36/amazon-linux-2023/x86_64/standard/recommended/release_version'],
+    ['bottlerocket', 0, '/aws/service/bottlerocket/aws-k8s-1.36/x86_64/latest/image_version'],
+  ] as const)(
+    'on %s, Karpenter picks among the AMIs of a kept release if only some types have a GPU',
+    (os, part, name) => {
+      const group = { kind: 'karpenter', os, instanceTypes: ['m5.xlarge', 'g5.xlarge'] } as const;
+      const tf = withGroup(group, { acknowledge: ['gpu-device-plugin'] });
+      const [{ alias }] = classSpec(tf).amiSelectorTerms;
+      const [, reference] = new RegExp(`^${os}@v\\$\\{element\\(split\\("-", (.+)\\), ${part}\\)\\}$`).exec(alias)!;
+      expect(kept(tf, `\${${reference}}`).source).toEqual({ name });
+    },
+  );
+
   test('a pinned release wins', () => {
     const { tf } = build({ nodeDefaults: { keepImage: 'a', imageVersion: 'v20260714' } });
     expect(tf.target(tf.one('aws_launch_template').image_id).name).toContain('v20260714');
@@ -68,12 +97,10 @@ describe('kept versions', () => {
     const group = { kind: 'karpenter', instanceTypes: ['m5.large', 'm7g.large'] } as const;
     const names = (minor: string) =>
       ['arm64', 'x86_64'].map((each) => expect.stringContaining(`/${minor}/amazon-linux-2023/${each}/`));
-    const tf = withGroup(group, { nodeDefaults: { keepImage: 'a' } });
+    const tf = withGroup(group);
     expect(classSpec(tf).amiSelectorTerms.map(({ id }: any) => kept(tf, id).source.name)).toEqual(names('1.36'));
-    expect(classSpec(withGroup({ ...group, kubernetesVersion: '1.35' }))).toMatchObject({
-      amiFamily: 'AL2023',
-      amiSelectorTerms: names('1.35').map((ssmParameter) => ({ ssmParameter })),
-    });
+    const held = withGroup({ ...group, kubernetesVersion: '1.35' });
+    expect(classSpec(held).amiSelectorTerms.map(({ id }: any) => kept(held, id).source.name)).toEqual(names('1.35'));
   });
 
   test("a group's own Kubernetes version picks its AMI, and no other group's", () => {
@@ -94,7 +121,7 @@ test("a managed group's minimum is set as the AWS provider's principal, whenever
   });
   const environments = synth(stack)
     .all('terraform_data')
-    .map((each) => each.provisioner[0]['local-exec'].environment);
+    .flatMap((each) => each.provisioner?.[0]['local-exec'].environment ?? []);
   expect(environments).toMatchObject(Array(2).fill({ MIN_SIZE: '1', PROFILE: 'ops', ROLE_ARNS: 'arn:a arn:b' }));
 });
 
@@ -137,10 +164,26 @@ test('CIDR blocks are associated in order, and all before the cluster', () => {
   expect(blocksBefore(tf.addresses('aws_eks_cluster')[0]!)).toEqual(['100.65.0.0/16', '100.64.0.0/16', '10.2.0.0/16']);
 });
 
-test('without publicAccessCidrs the default is written out, so that removing them takes effect', () => {
-  const cidrs = (props: Partial<SizedClusterProps>) =>
-    build(props).tf.one('aws_eks_cluster').vpc_config.public_access_cidrs;
-  expect(cidrs({})).toEqual(['0.0.0.0/0']);
-  expect(cidrs({ cni: { ipMode: 'ipv6' } })).toEqual(['0.0.0.0/0', '::/0']);
-  expect(cidrs({ controlPlane: { publicAccess: false } })).toBeUndefined();
+test('the endpoint is opened only by an option that says so', () => {
+  const cluster = (controlPlane: object) => build({ controlPlane }).tf.one('aws_eks_cluster');
+  const SWITCH = 'vpc_config[0].endpoint_public_access';
+  expect(cluster({}).vpc_config).not.toHaveProperty('public_access_cidrs');
+  expect(cluster({}).lifecycle.ignore_changes).toContain(SWITCH);
+  expect(cluster({ publicAccess: true }).lifecycle.ignore_changes).not.toContain(SWITCH);
+  expect(cluster({ publicAccessCidrs: ['0.0.0.0/0'] }).vpc_config.public_access_cidrs).toEqual(['0.0.0.0/0']);
+});
+
+test("Karpenter's controller may use the keys of its groups' volumes, and no other", () => {
+  const key = (id: string) => ({ kmsKeyArn: `arn:aws:kms:us-east-1:111122223333:key/${id}` });
+  const nodeOptions = {
+    system: { volume: key('c') },
+    work: { volume: key('a'), extraVolumes: { '/dev/xvdf': key('b') } },
+  };
+  const { policy } = withGroup({ kind: 'karpenter' }, { nodeOptions }).one('aws_iam_role_policy', (each) =>
+    each.policy.includes('kms:'),
+  );
+  expect(JSON.parse(policy).Statement[1]).toMatchObject({
+    Action: expect.arrayContaining(['kms:CreateGrant', 'kms:GenerateDataKeyWithoutPlaintext']),
+    Resource: [key('a').kmsKeyArn, key('b').kmsKeyArn],
+  });
 });

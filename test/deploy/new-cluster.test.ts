@@ -3,8 +3,9 @@ import {
   DescribePodIdentityAssociationCommand,
   ListAddonsCommand,
   ListPodIdentityAssociationsCommand,
+  UpdateClusterConfigCommand,
 } from '@aws-sdk/client-eks';
-import { imageIdOf, useRig, type RigApp } from './rig';
+import { changesOf, imageIdOf, useRig, type RigApp } from './rig';
 import { UNATTENDED } from './rig/app';
 import { askAs, NEEDED, NOT_NEEDED } from './support/autoscaler-access';
 import { NODE_TEMPLATE, nodeConfigIn, NOTHING, ReadBack } from './support/read-back';
@@ -12,6 +13,7 @@ import { NODE_TEMPLATE, nodeConfigIn, NOTHING, ReadBack } from './support/read-b
 // examples/new-cluster as it stands, through the root cdktf.json. The tests are the steps of one deployment.
 const rig = useRig();
 const aws = new ReadBack(rig, 'prod');
+const AMI = '/aws/service/eks/optimized-ami/1.36/amazon-linux-2023/x86_64/standard/recommended/image_id';
 let app: RigApp;
 
 beforeAll(async () => {
@@ -79,7 +81,7 @@ test.each([
   const cluster = await aws.cluster();
   for (const { template } of await aws.groups(name)) {
     expect(template).toMatchObject({
-      ImageId: imageIdOf('/aws/service/eks/optimized-ami/1.36/amazon-linux-2023/x86_64/standard/recommended/image_id'),
+      ImageId: imageIdOf(AMI),
       MetadataOptions: { HttpTokens: 'required', HttpPutResponseHopLimit: 1, InstanceMetadataTags: 'disabled' },
       BlockDeviceMappings: [{ DeviceName: '/dev/xvda', Ebs: { Encrypted: true, VolumeType: 'gp3' } }],
       NetworkInterfaces: [
@@ -151,8 +153,23 @@ test('the outputs give the next command and the capacity', async () => {
   expect(outputs).toContainEqual(expect.objectContaining({ 'us-east-1c': expect.objectContaining({ usable: 16379 }) }));
 });
 
-test('a second plan is empty', async () => {
-  expect(await app.changes()).toEqual([]);
+const setEndpoint = (resourcesVpcConfig: object) =>
+  aws.eks.send(new UpdateClusterConfigCommand({ name: 'prod', resourcesVpcConfig }));
+
+test('a second plan is empty, though AWS has a new AMI and CNI, and the endpoint was restricted by hand', async () => {
+  await rig.publish(AMI, 'ami-0123456789abcdef0', 'v1.25.0-eksbuild.1');
+  await setEndpoint({ publicAccessCidrs: ['8.8.8.0/24'] });
+  const plan = await app.plan();
+  expect(changesOf(plan)).toEqual([]);
+  for (const seen of ['ami-0123456789abcdef0', 'v1.25.0-eksbuild.1', '8.8.8.0/24']) {
+    expect(JSON.stringify(plan.prior_state).includes(seen)).toBe(true);
+  }
+});
+
+test('a public endpoint that was switched off by hand stops the plan', async () => {
+  await setEndpoint({ endpointPublicAccess: false });
+  const { stderr } = await app.terraform(['plan', '-no-color', '-input=false'], undefined, { allowFailure: true });
+  expect(stderr.replace(/\s+/g, ' ')).toContain('Set publicAccess: false to keep it so, or true to open it');
 });
 
 test('destroy leaves nothing', async () => {

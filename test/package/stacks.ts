@@ -34,6 +34,19 @@ function ipv6() {
   }).tf.json;
 }
 
+/** The policies that none of the others has. */
+function policies() {
+  return build({
+    nodeGroups: {
+      ...SPEC.nodeGroups,
+      pool: group({ kind: 'karpenter' }),
+      spot: group({ kind: 'self-managed', capacityType: 'spot' }),
+    },
+    nodeOptions: { pool: { volume: { kmsKeyArn: `arn:aws:kms:us-east-1:${ACCOUNT}:key/k` } } },
+    addons: { 'external-dns': { hostedZoneIds: ['Z1'] } },
+  }).tf.json;
+}
+
 /** Someone else's cluster, with its own aws-node and its own Karpenter. */
 function foreign() {
   const stack = newStack();
@@ -58,5 +71,6 @@ export const STACKS: Record<string, () => any> = {
   ...Object.fromEntries(EXAMPLES.map((name) => [name, () => JSON.parse(runExample(name).text)])),
   isolated,
   ipv6,
+  policies,
   foreign,
 };

@@ -1,6 +1,6 @@
 import { Ec2ManagedPrefixList } from '@cdktf/provider-aws/lib/ec2-managed-prefix-list';
 import { SecurityGroupRule } from '@cdktf/provider-aws/lib/security-group-rule';
-import { Fn, Lazy, TerraformIterator, Token } from 'cdktf';
+import { Fn, TerraformIterator, Token, type Postcondition } from 'cdktf';
 import type { Construct } from 'constructs';
 import { IPv6 } from 'ipaddr.js';
 import * as v from 'valibot';
@@ -11,6 +11,8 @@ import { type Fields, flag, list, optional, orToken } from '../../plan/validatio
 import { resolveCommon, type CommonProps } from '../common-props';
 import { literal } from '../terraform/escape';
 import { problemIf } from '../validation/check-props';
+import { condition } from '../terraform/conditions';
+import type { EksClusterVpcConfig } from '@cdktf/provider-aws/lib/eks-cluster';
 
 // The quota "Public endpoint access CIDR ranges per cluster", which AWS does not raise.
 const MAX_PUBLIC_CIDRS = 40;
@@ -23,7 +25,10 @@ const IPV6_REMEDY = 'Give an IPv6 CIDR block.';
 export interface ApiAccessOptions {
   /** Whether there is a public endpoint. The private one is always on: without this, apply from inside the network. @default true */
   readonly publicAccess?: boolean;
-  /** Up to 40 public CIDR blocks that may reach the public endpoint. May be tokens. @default - anyone, with IAM credentials */
+  /**
+   * Up to 40 public CIDR blocks that may reach the public endpoint, or `['0.0.0.0/0']` for anyone. May be tokens.
+   * @default - the list that the cluster has. A new cluster admits anyone with IAM credentials
+   */
   readonly publicAccessCidrs?: readonly string[];
   /**
    * The IPv4 CIDR blocks that may reach the private endpoint, beside the nodes. May be tokens.
@@ -97,17 +102,21 @@ export function apiAccessProblems(plan: ClusterPlan, options: ApiAccessOptions):
   ];
 }
 
-/** EKS's default is written out, because the provider keeps the former list when the attribute is left out. */
-export function publicCidrs(
-  plan: ClusterPlan,
-  { publicAccess, publicAccessCidrs }: ApiAccessOptions,
-): string[] | undefined {
-  if (publicAccess === false) return undefined;
-  if (publicAccessCidrs) return publicAccessCidrs.map(literal);
-  const anyone = ['0.0.0.0/0', ...(plan.cni.ipMode === 'ipv6' ? ['::/0'] : [])];
-  // A token, so that a user's override replaces it. cdktf appends an override to a plain list, which would leave the
-  // endpoint open to anyone.
-  return Lazy.anyValue({ produce: () => anyone }) as unknown as string[];
+/**
+ * The endpoint's settings never widen access unasked. The provider keeps the list of CIDR blocks when it is left out.
+ * The switch has no such state, so a change of it is ignored, and the plan stops until the user says which it is to be.
+ */
+export function publicEndpoint({ publicAccess, publicAccessCidrs }: ApiAccessOptions): {
+  config: Pick<EksClusterVpcConfig, 'endpointPublicAccess' | 'publicAccessCidrs'>;
+  ignored: string[];
+  postcondition?: Postcondition[];
+} {
+  const config = { endpointPublicAccess: publicAccess ?? true, publicAccessCidrs: publicAccessCidrs?.map(literal) };
+  if (publicAccess !== undefined || publicAccessCidrs) return { config, ignored: [] };
+  const attribute = 'vpc_config[0].endpoint_public_access';
+  const message =
+    "The cluster's public endpoint is switched off. Set publicAccess: false to keep it so, or true to open it.";
+  return { config, ignored: [attribute], postcondition: [condition(`self.${attribute}`, message)] };
 }
 
 /**

@@ -12,6 +12,7 @@ import { requireJsonSynth } from '../terraform/json-only';
 import { checkProps, idPartSchema, problemIf } from '../validation/check-props';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { Lookup } from '../terraform/lookup';
+import { terraformData } from '../terraform/terraform-data';
 
 /** Who administers a cluster. */
 export interface AdminOptions {
@@ -63,6 +64,16 @@ export function repeatedPrincipals(principals: readonly (readonly [Problem['path
 export const adminPrincipals = ({ admins = {} }: AdminOptions): (readonly [Problem['path'], string])[] =>
   Object.entries(admins).map(([name, arn]) => [['admins', name], arn]);
 
+/** Whoever runs the apply that makes the cluster. In CI the plan is often made by another role, which may only read. */
+function applier(scope: Construct, clusterName: string, provider?: TerraformProvider): string {
+  // Terraform puts off a look-up until the apply if it depends on a resource that is still to be made.
+  const dependsOn = [terraformData(scope, 'FirstApply', { triggersReplace: [clusterName] })];
+  const arn = new Lookup(scope, 'Caller', 'aws_caller_identity', { provider, dependsOn }).getStringAttribute('arn');
+  // EKS wants the role, not its session.
+  const session = new Lookup(scope, 'Session', 'aws_iam_session_context', { query: { arn }, provider });
+  return session.getStringAttribute('issuer_arn');
+}
+
 /** Access entries that make principals administrators of a cluster. ControlPlane makes one of these. */
 export class ClusterAdmins extends Construct {
   /** Whoever first applied the stack. Absent with `creatorIsAdmin: false`. */
@@ -93,13 +104,8 @@ export class ClusterAdmins extends Construct {
     };
 
     if (creatorIsAdmin) {
-      // EKS wants the role, not its session.
-      const query = { arn: awsContext(this, provider).callerArn };
-      const issuerArn = new Lookup(this, 'Session', 'aws_iam_session_context', { query, provider }).getStringAttribute(
-        'issuer_arn',
-      );
       // A colleague's later apply must not take the entry over.
-      this.creator = grant('Creator', issuerArn, { ignoreChanges: ['principal_arn'] });
+      this.creator = grant('Creator', applier(this, clusterName, provider), { ignoreChanges: ['principal_arn'] });
     }
     this.named = Object.fromEntries(
       Object.entries(admins).map(([name, arn]) => [
@@ -109,7 +115,7 @@ export class ClusterAdmins extends Construct {
     );
   }
 
-  /** EKS refuses a second entry for one principal, but only once the cluster is built. This says so at plan time. @internal */
+  /** EKS refuses a second entry for one principal, and does not say which option is to blame. @internal */
   _notTheCreator(option: 'admins' | 'access', name: string, arn: string): TerraformResourceLifecycle | undefined {
     if (!this.creator) return undefined;
     const message = `${option}.${name} created the cluster, and so is an administrator already. Remove it from ${option}.`;

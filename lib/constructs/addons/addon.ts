@@ -1,17 +1,40 @@
-import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
+import type { EksAddon, EksAddonPodIdentityAssociation } from '@cdktf/provider-aws/lib/eks-addon';
 import { StorageClassV1 } from '@cdktf/provider-kubernetes/lib/storage-class-v1';
 import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
-import { either, type Fields, fields, flag, openFields, optional, text } from '../../plan/validation/schema-parts';
+import {
+  either,
+  type Fields,
+  fields,
+  flag,
+  openFields,
+  optional,
+  text,
+  list,
+  orToken,
+} from '../../plan/validation/schema-parts';
 import { addonValues } from '../../render/addons/addon-values';
-import { EBS_ADDON, knownAddon, misspeltAddon } from '../../render/addons/known-addons';
+import {
+  EBS_ADDON,
+  knownAddon,
+  misspeltAddon,
+  DNS_ADDON,
+  externalDnsStatements,
+} from '../../render/addons/known-addons';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps, portable } from '../common-props';
-import { podIdentityFields, PodIdentityRole, type PodIdentityOptions } from '../iam/pod-identity-role';
+import { commonFields, resolveCommon, type CommonProps, portable, inThisStack } from '../common-props';
+import {
+  podIdentityFields,
+  PodIdentityRole,
+  type PodIdentityOptions,
+  podRole,
+  secondRoleProblems,
+  type PodRole,
+} from '../iam/pod-identity-role';
 import { awsPolicyArn } from '../iam/policy-attachment';
 import { applyRoleOptions } from '../iam/role';
 import { awsContext } from '../providers/aws-context';
@@ -19,7 +42,7 @@ import { checkRegion } from '../providers/aws-provider';
 import { ownKubernetesProvider } from '../providers/kubernetes-provider';
 import { literal } from '../terraform/escape';
 import { planSchema } from '../../plan/validation/plan-schema';
-import { checkProps, problemIf, providerSchema } from '../validation/check-props';
+import { checkProps, problemIf, providerSchema, under } from '../validation/check-props';
 import { renamedTo, warnOfIgnoredProps } from '../validation/ignored-props';
 import { enforcePlan } from '../validation/enforce-plan';
 import { warnOfUncountedDaemons } from './daemon-warning';
@@ -34,6 +57,8 @@ export interface AddonOptions extends AddonSettings {
    * @default - the role that a known add-on needs, and none for any other
    */
   readonly identity?: Partial<PodIdentityOptions> | false;
+  /** For `external-dns`, which needs it: the Route 53 hosted zones whose records it may change. Ids may be tokens. @default - none */
+  readonly hostedZoneIds?: readonly string[];
   /** For `aws-ebs-csi-driver`: makes `gp3`, an encrypted StorageClass, the cluster's default. @default false */
   readonly defaultStorageClass?: boolean;
 }
@@ -73,6 +98,7 @@ const identitySchema = either(
 export const addonFields: Fields<AddonOptions> = {
   ...addonSettingsFields,
   identity: optional(identitySchema),
+  hostedZoneIds: optional(list(orToken(text(/^Z[A-Z0-9]+$/, 'Give an id like Z0123456789ABCDEFGHIJ.')))),
   defaultStorageClass: optional(flag),
 };
 
@@ -92,13 +118,26 @@ const propsSchema = openFields<AddonProps>({
   kubernetesProvider: optional(providerSchema('kubernetes')),
 });
 
-export function addonProblems(name: string, { identity, defaultStorageClass }: AddonOptions): Problem[] {
+export function addonProblems(name: string, { identity, defaultStorageClass, hostedZoneIds }: AddonOptions): Problem[] {
+  const needsZones = name === DNS_ADDON && identity !== false;
   const needed = identity && !knownAddon(name).identity ? (['namespace', 'serviceAccount'] as const) : [];
   return [
     ...problemIf(
       defaultStorageClass && name !== EBS_ADDON,
       ['defaultStorageClass'],
       `It is for ${EBS_ADDON}.`,
+      'Remove it.',
+    ),
+    ...problemIf(
+      needsZones && !hostedZoneIds,
+      ['hostedZoneIds'],
+      `It is missing, and ${DNS_ADDON} may change only the hosted zones that you name.`,
+      'Add their ids. `aws route53 list-hosted-zones` lists them.',
+    ),
+    ...problemIf(
+      !needsZones && hostedZoneIds,
+      ['hostedZoneIds'],
+      `It is for the role that the library makes for ${DNS_ADDON}.`,
       'Remove it.',
     ),
     ...needed.flatMap((key) =>
@@ -125,7 +164,7 @@ export class Addon extends Construct {
   /** The `aws_eks_addon`. */
   readonly addon: EksAddon;
   /** The role of its service account. Absent if it has none. */
-  readonly identity?: PodIdentityRole;
+  readonly identity?: PodRole;
   /** Present with `defaultStorageClass: true`. */
   readonly storageClass?: StorageClassV1;
   /** What must be waited for by anything that uses the add-on. */
@@ -133,7 +172,7 @@ export class Addon extends Construct {
 
   constructor(scope: Construct, id: string, props: AddonProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props, propsProblems);
+    checkProps(this, propsSchema, props, () => [...propsProblems(props), ...identityProblems(this, props)]);
     warnOfIgnoredProps(this, props, MISTAKEN_PROPS);
     applyRoleOptions(this, props);
     const { plan, cluster, name } = props;
@@ -141,7 +180,8 @@ export class Addon extends Construct {
     checkRegion(this, plan, props.provider);
     const { provider, tags, dependsOn = [] } = resolveCommon(this, props);
 
-    this.identity = identityOf(this, props);
+    const { identity, association, dependables = [] } = identityOf(this, props);
+    this.identity = identity;
     this.addon = configuredAddon(this, 'Addon', {
       addonName: name,
       clusterName: literal(cluster.name),
@@ -151,8 +191,9 @@ export class Addon extends Construct {
       values: addonValues(plan, name, props.tags, props.values),
       provider,
       tags,
-      dependsOn: [...dependsOn, ...(this.identity?.dependables ?? [])],
+      dependsOn: inThisStack(this, [...dependsOn, ...dependables]),
     });
+    if (association) this.addon.putPodIdentityAssociation([association]);
     if (props.defaultStorageClass) {
       this.storageClass = new StorageClassV1(this, 'StorageClass', {
         metadata: { name: 'gp3', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } },
@@ -170,11 +211,35 @@ export class Addon extends Construct {
   }
 }
 
-function identityOf(scope: Construct, props: AddonProps): PodIdentityRole | undefined {
-  const { plan, cluster, name, identity, provider, tags } = props;
+/** The service account that gets a role, if one does. */
+function accountOf({
+  name,
+  identity,
+}: AddonOptions & { name: string }): Pick<PodIdentityOptions, 'namespace' | 'serviceAccount'> | undefined {
+  if (identity === false) return undefined;
   const known = knownAddon(name).identity;
-  if (identity === false || !(identity ?? known)) return undefined;
+  const { namespace = known?.namespace, serviceAccount = known?.serviceAccount } = identity ?? {};
+  return namespace && serviceAccount ? { namespace, serviceAccount } : undefined;
+}
 
+export function identityProblems(scope: Construct, props: AddonProps): Problem[] {
+  const account = accountOf(props);
+  return account ? under(['identity'], secondRoleProblems(scope, { ...props, ...account })) : [];
+}
+
+interface Identity {
+  readonly identity?: PodRole;
+  /** Present if the add-on itself is to make the association. */
+  readonly association?: EksAddonPodIdentityAssociation;
+  readonly dependables?: readonly ITerraformDependable[];
+}
+
+function identityOf(scope: Construct, props: AddonProps): Identity {
+  const account = accountOf(props);
+  if (!account) return {};
+  const { plan, cluster, name, provider, tags } = props;
+  const own = props.identity || {};
+  const known = knownAddon(name).identity;
   const arns = (known?.awsPolicies ?? []).map((policy) => [
     policy.replace(/.*\//, ''),
     awsPolicyArn(scope, policy, provider),
@@ -183,17 +248,20 @@ function identityOf(scope: Construct, props: AddonProps): PodIdentityRole | unde
     const policy = new Lookup(scope, 'AwsPolicy', 'aws_iam_policy', { query: { name: known.policyByName }, provider });
     arns.push([known.policyByName, policy.getStringAttribute('arn')]);
   }
-  return new PodIdentityRole(scope, 'Identity', {
-    cluster,
-    namespace: (identity?.namespace ?? known?.namespace) as string,
-    serviceAccount: (identity?.serviceAccount ?? known?.serviceAccount) as string,
-    policyArns: { ...Object.fromEntries(arns), ...identity?.policyArns },
-    statements: [
-      ...(known?.statements?.(awsContext(scope, provider).partition) ?? []),
-      ...(identity?.statements ?? []),
-    ],
+  const dns = props.hostedZoneIds && externalDnsStatements(awsContext(scope, provider).partition, props.hostedZoneIds);
+  const options = {
+    ...{ ...account, cluster, provider, tags },
+    policyArns: { ...Object.fromEntries(arns), ...own.policyArns },
+    statements: [...(dns ?? []), ...(own.statements ?? [])],
     namePrefix: roleNamePrefix(plan.name, name),
-    provider,
-    tags,
-  });
+  };
+  // EKS takes an association of the add-on's own only for the service account that it knows the add-on to have.
+  if (account.namespace !== known?.namespace || account.serviceAccount !== known.serviceAccount) {
+    const identity = new PodIdentityRole(scope, 'Identity', options);
+    return { identity, dependables: identity.dependables };
+  }
+  // Pods that start just after a separate association was made may get no credentials. This leaves the order to EKS.
+  const identity = podRole(new Construct(scope, 'Identity'), options);
+  const association = { serviceAccount: account.serviceAccount, roleArn: identity.role.arn };
+  return { identity, association, dependables: portable([identity.policy, ...identity.policyAttachments]) };
 }

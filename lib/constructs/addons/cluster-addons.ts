@@ -30,17 +30,25 @@ export function coreAddonsOf(addons: ClusterAddons = {}): CoreAddons {
   return Object.fromEntries(core.map(([name, { version, values }]) => [name, { version, values }]));
 }
 
-export function clusterAddonProblems(addons: ClusterAddons = {}, pins?: AddonVersions): Problem[] {
+export function clusterAddonProblems(
+  addons: ClusterAddons = {},
+  pins?: AddonVersions,
+  adopt?: AdoptOptions,
+): Problem[] {
   return Object.entries(addons).flatMap(([name, options]) =>
     under(
       [name],
       [
-        ...addonProblems(name, { ...options, identity: isBuiltIn(name) ? false : options.identity }),
+        ...addonProblems(name, isBuiltIn(name) ? { ...options, identity: false } : adopted(name, options, adopt)),
         ...builtInProblems(name, options, pins),
       ],
     ),
   );
 }
+
+/** An add-on that is adopted has its role already. */
+const adopted = <T extends AddonOptions>(name: string, options: T, adopt?: AdoptOptions): T =>
+  adopt?.addons.includes(name) ? { ...options, identity: options.identity ?? false } : options;
 
 const addedSchema = fields<{ name: string; options: AddonOptions }>({
   name: addonNameSchema,
@@ -53,6 +61,7 @@ export function checkAddedAddon(
   name: string,
   options: AddonOptions,
   installed: readonly string[],
+  adopt?: AdoptOptions,
 ): void {
   checkProps(scope, addedSchema, { name, options }, () => [
     ...problemIf(
@@ -62,7 +71,7 @@ export function checkAddedAddon(
       'Give its options in the prop `addons`.',
     ),
     ...problemIf(installed.includes(name), ['name'], `The cluster has ${name} already.`, 'Add it once.'),
-    ...under(['options'], addonProblems(name, options)),
+    ...under(['options'], addonProblems(name, adopted(name, options, adopt))),
   ]);
 }
 
@@ -75,10 +84,11 @@ export function installAddon(
 ): Addon {
   const { name, plan } = props;
   const isPresent = adopt?.addons.includes(name);
-  // An add-on that is adopted has its role already.
-  const identity = props.identity ?? (isPresent ? false : undefined);
   const dependsOn = [...(props.dependsOn ?? []), ...autoscalers];
-  const addon = transaction(cluster, () => new Addon(cluster, `addon-${name}`, { ...props, identity, dependsOn }));
+  const addon = transaction(
+    cluster,
+    () => new Addon(cluster, `addon-${name}`, { ...adopted(name, props, adopt), dependsOn }),
+  );
   if (!isPresent) return addon;
 
   adoptAddon(addon.addon, plan.name, props);

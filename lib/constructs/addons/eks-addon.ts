@@ -7,6 +7,7 @@ import type { Common } from '../common-props';
 import { literal } from '../terraform/escape';
 import { encodedValues } from '../terraform/json';
 import { Lookup } from '../terraform/lookup';
+import { keptValue } from '../terraform/terraform-data';
 
 /** An add-on's full version. The empty string counts as no version. */
 export const addonVersionSchema: Schema<string> = orToken(
@@ -18,7 +19,10 @@ export const addonVersionSchema: Schema<string> = orToken(
 
 /** What any add-on takes. */
 export interface AddonSettings {
-  /** A full version, such as `'v1.14.3-eksbuild.14'`. May be a token. @default - EKS's default for the Kubernetes version */
+  /**
+   * A full version, such as `'v1.14.3-eksbuild.14'`. May be a token.
+   * @default - EKS's default at the first apply, and again at each upgrade of Kubernetes
+   */
   readonly version?: string;
   /** Its configuration, which `aws eks describe-addon-configuration` describes. May hold tokens. @default {} */
   readonly values?: Readonly<Record<string, unknown>>;
@@ -39,7 +43,7 @@ export interface VersionQuery {
   readonly provider?: TerraformProvider;
 }
 
-/** Asks EKS for an add-on's version at each plan, so that the add-on follows an upgrade of the cluster. */
+/** The version of an add-on that EKS offers today. */
 export function lookUpAddonVersion(scope: Construct, id: string, input: VersionQuery): string {
   const { addonName, kubernetesVersion, mostRecent, ...config } = input;
   const query = { addon_name: addonName, kubernetes_version: kubernetesVersion, most_recent: mostRecent };
@@ -61,13 +65,15 @@ export interface AddonInput extends AddonSettings, Common {
   readonly kubernetesVersion: string;
 }
 
-/** An add-on with the given version, or else EKS's default one. */
+/** An add-on with the given version, or else the one that was EKS's default when the cluster got its Kubernetes version. */
 export function configuredAddon(scope: Construct, id: string, input: AddonInput): EksAddon {
   const { version, values, kubernetesVersion, ...config } = input;
   const query = { addonName: input.addonName, kubernetesVersion, provider: input.provider };
+  const kept = (): string =>
+    keptValue(scope, `${id}-kept`, lookUpAddonVersion(scope, `${id}-version`, query), [kubernetesVersion]);
   return eksAddon(scope, id, {
     ...config,
-    addonVersion: version ? literal(version) : lookUpAddonVersion(scope, `${id}-version`, query),
+    addonVersion: version ? literal(version) : kept(),
     configurationValues: values && encodedValues(scope, `${id}-values`, values),
   });
 }

@@ -88,12 +88,13 @@ export function adoptCluster(scope: Construct, cluster: EksCluster, present: Loo
   new ImportBlock(scope, 'Import', cluster, cluster.nameInput as string);
 }
 
-/** Imports an add-on. It keeps its role, and its version and values unless they are given. */
+/** Imports an add-on. It keeps its role, version and values unless they are given. */
 export function adoptAddon(addon: EksAddon, clusterName: string, { version, values }: AddonSettings): void {
   addon.preserve = true;
   addon.lifecycle = {
     ignoreChanges: [
-      ...['service_account_role_arn', 'pod_identity_association'],
+      'service_account_role_arn',
+      ...(addon.podIdentityAssociationInput ? [] : ['pod_identity_association']),
       ...(version ? [] : ['addon_version']),
       ...(values ? [] : ['configuration_values']),
     ],

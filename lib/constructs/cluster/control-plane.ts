@@ -9,7 +9,7 @@ import { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { fields, openFields, optional } from '../../plan/validation/schema-parts';
 import { AccessEntry, type AccessOptions } from '../access/access-entry';
-import { allowPrivateAccess, publicCidrs } from '../access/api-access';
+import { allowPrivateAccess, publicEndpoint } from '../access/api-access';
 import { ClusterAdmins } from '../access/cluster-admins';
 import { CORE_ADDONS, coreAddonsSchema, type CoreAddonName, type CoreAddons } from '../addons/core-addons';
 import { configuredAddon } from '../addons/eks-addon';
@@ -193,19 +193,22 @@ export class ControlPlane extends Construct {
   }
 
   private buildCluster(role: ClusterRole): EksCluster {
-    const { plan, provider, kmsKeyArn, subnetIds, publicAccess, logTypes } = this.props;
+    const { plan, provider, kmsKeyArn, subnetIds, logTypes } = this.props;
+    const { config, ignored, postcondition } = publicEndpoint(this.props);
     return new EksCluster(this, 'Cluster', {
       ...this.common,
       name: plan.name,
       version: plan.kubernetesVersion,
       roleArn: role.arn,
       // Removing `roleArn` or `kmsKeyArn` would replace the cluster.
-      lifecycle: { ignoreChanges: ['role_arn', ...(kmsKeyArn ? [] : ['encryption_config'])] },
+      lifecycle: {
+        ignoreChanges: ['role_arn', ...(kmsKeyArn ? [] : ['encryption_config']), ...ignored],
+        postcondition,
+      },
       vpcConfig: {
         subnetIds: controlPlaneSubnets(this, plan).map((subnet) => literal(subnetIdOf(this, subnet, subnetIds))),
         endpointPrivateAccess: true,
-        endpointPublicAccess: publicAccess ?? true,
-        publicAccessCidrs: publicCidrs(plan, this.props),
+        ...config,
       },
       kubernetesNetworkConfig: {
         ipFamily: plan.cni.ipMode === 'ipv6' ? 'ipv6' : 'ipv4',

@@ -1,10 +1,10 @@
 import { ConfigMapV1Data } from '@cdktf/provider-kubernetes/lib/config-map-v1-data';
 import { Env } from '@cdktf/provider-kubernetes/lib/env';
 import { Manifest } from '@cdktf/provider-kubernetes/lib/manifest';
-import type { Precondition, TerraformProvider } from 'cdktf';
+import type { TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan, CniPlan } from '../../plan/cluster-plan';
-import { MODE_SWITCHES, POD_ENI_INIT_ENV, POOL_DEFAULTS, windowsConfigMap } from '../../render/cni-values';
+import type { ClusterPlan } from '../../plan/cluster-plan';
+import { POD_ENI_INIT_ENV, POOL_DEFAULTS, windowsConfigMap } from '../../render/cni-values';
 import { openFields, optional } from '../../plan/validation/schema-parts';
 import { subnetIdsSchema, type SubnetIds } from '../cluster/cluster-reference';
 import { commonFields, type CommonProps, inThisStack } from '../common-props';
@@ -12,17 +12,8 @@ import { podSubnetIds } from '../network/subnet-check';
 import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, providerSchema } from '../validation/check-props';
 import { enforcePlan } from '../validation/enforce-plan';
-import { copiesTimeouts } from './cni-addon';
-import { condition } from '../terraform/conditions';
+import { CONTAINER, copiesTimeouts, DAEMON_SET, runningAwsNode, statesModes } from './cni-addon';
 import { literal } from '../terraform/escape';
-import { Lookup } from '../terraform/lookup';
-
-const DAEMON_SET = {
-  apiVersion: 'apps/v1',
-  kind: 'DaemonSet',
-  metadata: { name: 'aws-node', namespace: 'kube-system' },
-};
-const CONTAINER = 'one([for each in self.object.spec.template.spec.containers : each if each.name == "aws-node"])';
 
 export interface AwsNodeSettingsProps extends Pick<CommonProps, 'dependsOn'> {
   /** The result of `planCluster`. */
@@ -62,11 +53,10 @@ export class AwsNodeSettings extends Construct {
     const { cni } = plan;
     const dependsOn = inThisStack(this, props.dependsOn);
     const podSubnets = podSubnetIds(this, plan, props.subnetIds);
-    const present = new Lookup(this, 'Present', 'kubernetes_resource', {
-      query: { api_version: DAEMON_SET.apiVersion, kind: DAEMON_SET.kind, metadata: { ...DAEMON_SET.metadata } },
-      provider,
-      postcondition: agreesWith(cni),
-    });
+    // An image known only by its digest passes.
+    const version = `try(regex(":(v[0-9][^@/]*)", ${CONTAINER}.image)[0], "unknown")`;
+    const conditions = [...statesModes(cni), ...(cni.version === undefined ? [copiesTimeouts(version)] : [])];
+    const present = runningAwsNode(this, 'Present', provider, conditions);
     const eniConfig = (name: string, subnet: string): Manifest =>
       new Manifest(this, `eni-config-${name}`, {
         manifest: {
@@ -110,30 +100,6 @@ export class AwsNodeSettings extends Construct {
       });
     }
   }
-}
-
-/**
- * Stops `terraform plan` if aws-node runs in a mode that the spec does not state. The plan's numbers would be wrong,
- * and switching the mode off would cut running pods off the network.
- */
-function agreesWith(cni: CniPlan): Precondition[] {
-  const isSet = (name: string, test: string): string =>
-    `anytrue([for entry in ${CONTAINER}.env : entry.name == "${name}" && try(${test}, false)])`;
-  const refuse = (name: string, test: string, field: string): Precondition =>
-    condition(
-      `!${isSet(name, test)}`,
-      `aws-node has ${name} set, but the spec does not say so. State it in ${field}, or unset it on the DaemonSet.`,
-    );
-  return [
-    ...Object.entries(MODE_SWITCHES)
-      .filter(([name]) => cni.env[name] !== 'true')
-      .map(([name, field]) => refuse(name, 'lower(entry.value) == "true"', field)),
-    ...(cni.maxEni === undefined ? [refuse('MAX_ENI', 'tonumber(entry.value) > 0', 'cni.maxEni')] : []),
-    // An image known only by its digest passes.
-    ...(cni.version === undefined
-      ? [copiesTimeouts(`try(regex(":(v[0-9][^@/]*)", ${CONTAINER}.image)[0], "unknown")`)]
-      : []),
-  ];
 }
 
 function pairs(env: Readonly<Record<string, string>>): { name: string; value: string }[] {

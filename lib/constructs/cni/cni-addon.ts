@@ -1,10 +1,10 @@
 import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
-import type { Precondition } from 'cdktf';
+import type { Precondition, TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { ClusterPlan } from '../../plan/cluster-plan';
+import type { ClusterPlan, CniPlan } from '../../plan/cluster-plan';
 import { CONNTRACK_COPYING_VERSIONS, NOT_COPYING_CONNTRACK } from '../../plan/cni/version';
 import { AUDIT_TAG_PREFIX, cniAuditTags } from '../../plan/output/audit-tags';
-import { mapAt, POOL_DEFAULTS, type AddonValues } from '../../render/cni-values';
+import { mapAt, POOL_DEFAULTS, type AddonValues, MODE_SWITCHES } from '../../render/cni-values';
 import { eksAddon, lookUpAddonVersion } from '../addons/eks-addon';
 import type { Common } from '../common-props';
 import { condition } from '../terraform/conditions';
@@ -15,6 +15,13 @@ import { constructError } from '../validation/enforce-plan';
 import { Lookup } from '../terraform/lookup';
 
 const CNI_ADDON = 'vpc-cni';
+export const DAEMON_SET = {
+  apiVersion: 'apps/v1',
+  kind: 'DaemonSet',
+  metadata: { name: 'aws-node', namespace: 'kube-system' },
+};
+export const CONTAINER =
+  'one([for each in self.object.spec.template.spec.containers : each if each.name == "aws-node"])';
 
 export interface CniAddonInput extends Common {
   readonly plan: ClusterPlan;
@@ -35,12 +42,11 @@ export function createCniAddon(scope: Construct, input: CniAddonInput): EksAddon
     postcondition: [copiesTimeouts('self.version')],
     provider,
   });
-  if (input.keepVersion === undefined) return cniAddon(scope, input, newest);
   return cniAddon(scope, input, keptValue(scope, 'KeptVersion', newest, [plan.kubernetesVersion, input.keepVersion]));
 }
 
 /** Imports the add-on of a running cluster. Its version and its role stay, and destroy leaves aws-node running. */
-export function adoptCniAddon(scope: Construct, input: CniAddonInput): EksAddon {
+export function adoptCniAddon(scope: Construct, input: CniAddonInput, kubernetes: TerraformProvider): EksAddon {
   const { version } = input.plan.cni;
   const clusterName = literal(input.clusterName);
   const present = new Lookup(scope, 'Present', 'aws_eks_addon', {
@@ -51,15 +57,53 @@ export function adoptCniAddon(scope: Construct, input: CniAddonInput): EksAddon 
       ...(version === undefined ? [copiesTimeouts('self.addon_version')] : []),
     ],
   });
+  // The add-on's values do not show what `kubectl set env` changed, and the next update overwrites that.
+  const ownEnv = `(${isOurs(present.fqn)} ? yamldecode(${present.fqn}.configuration_values).env : null)`;
+  const running = runningAwsNode(scope, 'Running', kubernetes, statesModes(input.plan.cni, ownEnv));
   const adopted = cniAddon(
     scope,
-    { ...input, dependsOn: [...(input.dependsOn ?? []), present] },
+    { ...input, dependsOn: [...(input.dependsOn ?? []), present, running] },
     version && pinnedVersion(scope, version),
   );
   adopted.preserve = true;
   adopted.lifecycle = { ignoreChanges: ['service_account_role_arn', 'pod_identity_association'] };
   new ImportBlock(scope, 'Import', adopted, `${clusterName}:${CNI_ADDON}`);
   return adopted;
+}
+
+/** Whether an add-on has our tags. `addon` is an expression. */
+const isOurs = (addon: string): string =>
+  `anytrue([for key in try(keys(${addon}.tags), []) : startswith(key, "${AUDIT_TAG_PREFIX}")])`;
+
+export function runningAwsNode(
+  scope: Construct,
+  id: string,
+  provider: TerraformProvider,
+  postcondition: Precondition[],
+): Lookup {
+  const query = { api_version: DAEMON_SET.apiVersion, kind: DAEMON_SET.kind, metadata: { ...DAEMON_SET.metadata } };
+  return new Lookup(scope, id, 'kubernetes_resource', { query, provider, postcondition });
+}
+
+/**
+ * Stops `terraform plan` if aws-node runs in a mode that the spec does not state. The plan's numbers would be wrong,
+ * and switching the mode off would cut running pods off the network.
+ * @param ownEnv An expression for the variables that an earlier apply set. The spec is free to change those.
+ */
+export function statesModes(cni: CniPlan, ownEnv?: string): Precondition[] {
+  const refuse = (name: string, isOn: (value: string) => string, field: string): Precondition => {
+    const runs = `anytrue([for entry in ${CONTAINER}.env : entry.name == "${name}" && try(${isOn('entry.value')}, false)])`;
+    return condition(
+      ownEnv ? `!${runs} || try(${isOn(`${ownEnv}.${name}`)}, false)` : `!${runs}`,
+      `aws-node has ${name} set, but the spec does not say so. State it in ${field}, or unset it on the DaemonSet.`,
+    );
+  };
+  return [
+    ...Object.entries(MODE_SWITCHES)
+      .filter(([name]) => cni.env[name] !== 'true')
+      .map(([name, field]) => refuse(name, (value) => `lower(${value}) == "true"`, field)),
+    ...(cni.maxEni === undefined ? [refuse('MAX_ENI', (value) => `tonumber(${value}) > 0`, 'cni.maxEni')] : []),
+  ];
 }
 
 /** Stops `terraform plan` at a CNI that does not copy connection-tracking timeouts. `version` is an expression. */
@@ -101,7 +145,7 @@ function pinnedVersion(scope: Construct, version: string): string {
 
 /**
  * EKS replaces an add-on's values as a whole, so the first apply must state every value that the add-on has.
- * An add-on with our tags has been adopted before, and passes.
+ * One that has been adopted before passes.
  */
 function losesNoValue(values: AddonValues): Precondition {
   const present = 'yamldecode(self.configuration_values)';
@@ -112,7 +156,7 @@ function losesNoValue(values: AddonValues): Precondition {
     without(`${present}.env`, Object.keys({ ...POOL_DEFAULTS, ...mapAt(values, 'env') })),
   ].join(', ');
   return condition(
-    `anytrue([for key in try(keys(self.tags), []) : startswith(key, "${AUDIT_TAG_PREFIX}")]) || length(concat(${lost})) == 0`,
+    `${isOurs('self')} || length(concat(${lost})) == 0`,
     `Adopting the vpc-cni add-on would drop these of its values: \${join(", ", concat(${lost}))}. ` +
       "State each in the spec's cni or in VpcCni's values, or remove it from the add-on first.",
   );

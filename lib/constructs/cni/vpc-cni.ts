@@ -30,9 +30,10 @@ export interface VpcCniOptions {
   /** Further add-on values, such as `{ enableNetworkPolicy: 'true' }`. None may be one that the plan sets. @default {} */
   readonly values?: Readonly<Record<string, unknown>>;
   /**
-   * Keeps the add-on version that is newest at the first apply, until you change this text: a date such as `'2026-12'`
-   * suits. A new Kubernetes version also takes the newest. `cni.version` wins over it, and an adopted add-on keeps its own.
-   * @default - every apply takes the newest version, and restarts aws-node if there is a new one
+   * The add-on stays at the version that was newest at the first apply. To take the newest again, set or change this
+   * text: a date such as `'2027-01'` suits. A new Kubernetes version also takes the newest. `cni.version` wins over it,
+   * and an adopted add-on keeps its own.
+   * @default - only a new Kubernetes version renews the CNI
    */
   readonly keepVersion?: string;
 }
@@ -46,7 +47,7 @@ export interface VpcCniProps extends VpcCniOptions, CommonProps {
   readonly mode?: VpcCniMode;
   /** The `subnetIds` of a SizedVpc. @default - the ids of the plan's existing subnets */
   readonly subnetIds?: SubnetIds;
-  /** The provider that changes a `self-managed` aws-node. @default - one of its own, which signs in with the AWS CLI */
+  /** Reaches aws-node, in the modes `adopt-addon` and `self-managed`. @default - one of its own, which signs in with the AWS CLI */
   readonly kubernetesProvider?: TerraformProvider;
 }
 
@@ -101,15 +102,20 @@ export class VpcCni extends Construct {
       return;
     }
     const dependsOn = [...(common.dependsOn ?? []), ...checkSubnets(this, plan, subnetIds, provider)];
+    const kubernetes = (): TerraformProvider =>
+      props.kubernetesProvider ?? ownKubernetesProvider(this, cluster, plan.region, provider);
     if (mode === 'self-managed') {
-      const kubernetesProvider =
-        props.kubernetesProvider ?? ownKubernetesProvider(this, cluster, plan.region, provider);
-      this.settings = new AwsNodeSettings(this, 'Settings', { plan, subnetIds, kubernetesProvider, dependsOn });
+      this.settings = new AwsNodeSettings(this, 'Settings', {
+        plan,
+        subnetIds,
+        kubernetesProvider: kubernetes(),
+        dependsOn,
+      });
       this.dependables = portable([this.settings.env, this.settings.windows]);
     } else {
       const values = cniAddonValues(plan.cni, plan.region, podSubnetIds(this, plan, subnetIds), props.values);
       const input = { ...common, dependsOn, plan, clusterName: cluster.name, values, keepVersion: props.keepVersion };
-      this.addon = mode === 'adopt-addon' ? adoptCniAddon(this, input) : createCniAddon(this, input);
+      this.addon = mode === 'adopt-addon' ? adoptCniAddon(this, input, kubernetes()) : createCniAddon(this, input);
       this.dependables = portable([this.addon]);
     }
   }

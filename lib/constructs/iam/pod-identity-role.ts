@@ -2,7 +2,7 @@ import { EksPodIdentityAssociation } from '@cdktf/provider-aws/lib/eks-pod-ident
 import type { IamRole } from '@cdktf/provider-aws/lib/iam-role';
 import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import type { IamRolePolicyAttachment } from '@cdktf/provider-aws/lib/iam-role-policy-attachment';
-import { TerraformStack, type ITerraformDependable } from 'cdktf';
+import type { ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
 import type { Problem } from '../../plan/validation/problems';
@@ -23,7 +23,7 @@ import {
 import { holdsToken } from '../../plan/validation/tokens';
 import { allow, podIdentityTrust } from '../../render/iam/cluster-policies';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps, portable } from '../common-props';
+import { commonFields, resolveCommon, type CommonProps, portable, perStack } from '../common-props';
 import { literal } from '../terraform/escape';
 import { policyJson } from '../terraform/json';
 import { requireJsonSynth } from '../terraform/json-only';
@@ -49,6 +49,16 @@ export interface PodIdentityRoleProps extends PodIdentityOptions, CommonProps {
   readonly cluster: Pick<ClusterReference, 'name'>;
   /** The start of the role's name, up to 38 characters. A change replaces the role. @default 'pod-identity-' */
   readonly namePrefix?: string;
+}
+
+/** An IAM role for the pods of one service account. */
+export interface PodRole {
+  /** The `aws_iam_role`. */
+  readonly role: IamRole;
+  /** The inline policy. Absent without `statements`. */
+  readonly policy?: IamRolePolicy;
+  /** The attachments of `policyArns`. */
+  readonly policyAttachments: readonly IamRolePolicyAttachment[];
 }
 
 interface Statement {
@@ -119,7 +129,7 @@ const propsSchema = openFields<PodIdentityRoleProps>({
  *   statements: [{ Action: 's3:GetObject', Resource: 'arn:aws:s3:::orders/*' }],
  * });
  */
-export class PodIdentityRole extends Construct {
+export class PodIdentityRole extends Construct implements PodRole {
   /** The `aws_iam_role`. */
   readonly role: IamRole;
   /** The inline policy. Absent without `statements`. */
@@ -137,22 +147,9 @@ export class PodIdentityRole extends Construct {
     warnOfIgnoredProps(this, props, MISTAKEN_PROPS);
     applyRoleOptions(this, props);
     requireJsonSynth(this);
-    const { cluster, namespace, serviceAccount, policyArns, statements = [] } = props;
-    const common = resolveCommon(this, props);
-    const { provider, tags } = common;
-
-    this.role = iamRole(this, 'Role', {
-      ...common,
-      namePrefix: props.namePrefix ?? 'pod-identity-',
-      assumeRolePolicy: literal(JSON.stringify(podIdentityTrust(cluster.name, namespace, serviceAccount))),
-    });
-    const role = this.role.name;
-    this.policyAttachments = attachPolicies(this, { role, policyArns, provider });
-    if (statements.length > 0) {
-      const name = holdsToken(serviceAccount) ? serviceAccount : serviceAccount.slice(0, 128);
-      const policy = policyJson(this, 'Document', allow(...statements));
-      this.policy = new IamRolePolicy(this, 'Policy', { name, role, policy, provider });
-    }
+    const { cluster, namespace, serviceAccount } = props;
+    const { provider, tags } = resolveCommon(this, props);
+    ({ role: this.role, policy: this.policy, policyAttachments: this.policyAttachments } = podRole(this, props));
     this.association = new EksPodIdentityAssociation(this, 'PodIdentity', {
       clusterName: literal(cluster.name),
       namespace,
@@ -163,6 +160,25 @@ export class PodIdentityRole extends Construct {
     });
     this.dependables = portable([this.association, this.policy, ...this.policyAttachments]);
   }
+}
+
+/** The role without its association, which the caller must make. */
+export function podRole(scope: Construct, props: PodIdentityRoleProps): PodRole {
+  const { cluster, namespace, serviceAccount, policyArns, statements = [] } = props;
+  const common = resolveCommon(scope, props);
+  const { provider } = common;
+  rolesOf(scope).set(accountKey(props), scope.node.path);
+  const role = iamRole(scope, 'Role', {
+    ...common,
+    namePrefix: props.namePrefix ?? 'pod-identity-',
+    assumeRolePolicy: literal(JSON.stringify(podIdentityTrust(cluster.name, namespace, serviceAccount))),
+  });
+  const policyAttachments = attachPolicies(scope, { role: role.name, policyArns, provider });
+  if (statements.length === 0) return { role, policyAttachments };
+  const name = holdsToken(serviceAccount) ? serviceAccount : serviceAccount.slice(0, 128);
+  const document = policyJson(scope, 'Document', allow(...statements));
+  const policy = new IamRolePolicy(scope, 'Policy', { name, role: role.name, policy: document, provider });
+  return { role, policy, policyAttachments };
 }
 
 const addedSchema = fields<{ id: string; options: PodIdentityOptions }>({
@@ -177,20 +193,18 @@ export function checkAddedIdentity(cluster: Construct, id: string, options: PodI
   );
 }
 
+type Account = Pick<PodIdentityRoleProps, 'cluster' | 'namespace' | 'serviceAccount' | 'provider'>;
+
+/** The path of the construct that gave each service account its role. */
+const rolesOf = perStack(() => new Map<string, string>());
+
+const accountKey = ({ provider, cluster, namespace, serviceAccount }: Account): string =>
+  JSON.stringify([provider?.alias, cluster.name, namespace, serviceAccount]);
+
 /** EKS would refuse a second role for a service account only at apply. */
-function secondRoleProblems(scope: Construct, props: PodIdentityRoleProps): Problem[] {
-  const { cluster, namespace, serviceAccount, provider } = props;
-  const other = TerraformStack.of(scope)
-    .node.findAll()
-    .find(
-      (each) =>
-        each instanceof EksPodIdentityAssociation &&
-        each.provider === (provider ?? undefined) &&
-        each.clusterNameInput === literal(cluster.name) &&
-        each.namespaceInput === namespace &&
-        each.serviceAccountInput === serviceAccount,
-    );
-  const message = `${namespace}/${serviceAccount} has a role already, from ${other?.node.path}.`;
+export function secondRoleProblems(scope: Construct, account: Account): Problem[] {
+  const other = rolesOf(scope).get(accountKey(account));
+  const message = `${account.namespace}/${account.serviceAccount} has a role already, from ${other}.`;
   const remedy = 'Give that role the further policies. For an add-on, you can also set `identity: false`.';
   return problemIf(other, ['serviceAccount'], message, remedy);
 }

@@ -56,7 +56,7 @@ export interface ExistingKarpenter {
   readonly roleName?: string;
 }
 
-/** The options of a Karpenter group. Unless its AMI is pinned, Karpenter rolls the nodes onto each new EKS AMI. */
+/** The options of a Karpenter group. */
 export interface KarpenterGroupOptions extends NodeOptions, KarpenterDisruption, KarpenterFields {}
 
 // Go's durations end a little above nine billion seconds.

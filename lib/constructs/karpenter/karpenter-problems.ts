@@ -1,7 +1,7 @@
 import { Token } from 'cdktf';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
-import { MAX_NODE_ROLES } from '../../render/iam/karpenter-policies';
+import { MAX_NODE_ROLES, KEY_STATEMENT_ROOM } from '../../render/iam/karpenter-policies';
 import {
   controllerHosts,
   crampedHosts,
@@ -10,11 +10,10 @@ import {
   KARPENTER_VERSION,
 } from '../../render/karpenter/controller-values';
 import { furtherFieldProblems, jsonProblems } from '../../render/karpenter/further-fields';
-import { isReservedTag } from '../../render/karpenter/node-class';
+import { isReservedTag, mixesImages } from '../../render/karpenter/node-class';
 import { poolLabelProblems } from '../../render/karpenter/node-pool';
 import { classUserDataProblems } from '../../render/karpenter/user-data';
-import type { VolumeOptions } from '../../render/nodes/volumes';
-import { keepsImage } from '../nodes/launch-template/node-image';
+import { type VolumeOptions, volumeKeyArns } from '../../render/nodes/volumes';
 import { machineProblems, roleProblems } from '../nodes/node-option-problems';
 import type { KarpenterControllerOptions, KarpenterGroupOptions } from './karpenter-options';
 
@@ -58,11 +57,14 @@ export function karpenterGroupProblems(
   ];
 }
 
-/** The controller's IAM policy names the node role of each of these groups. */
+/** The controller's IAM policy names the node role and the volumes' keys of each of these groups. */
 export function nodeRoleCountProblems(groups: readonly KarpenterGroupOptions[]): Problem[] {
   const count = new Set(groups.map(({ roleArn }, index) => roleArn ?? index)).size;
-  if (count <= MAX_NODE_ROLES) return [];
-  const message = `The controller's IAM policy has room for ${MAX_NODE_ROLES} node roles, not ${count}.`;
+  const keys = new Set(groups.flatMap(volumeKeyArns)).size;
+  const room = MAX_NODE_ROLES - (keys > 0 ? keys + KEY_STATEMENT_ROOM : 0);
+  if (count <= room) return [];
+  const beside = keys > 0 ? " beside the volumes' KMS keys" : '';
+  const message = `The controller's IAM policy has room for ${room} node roles${beside}, not ${count}.`;
   return [{ path: [], message, remedy: 'Have some groups share a `roleArn`.' }];
 }
 
@@ -133,13 +135,15 @@ function architectureProblems({ instanceTypes }: NodeGroupPlan, { imageId }: Kar
   return [{ path: ['imageId'], message, remedy: 'Use `imageVersion`, or a group for each architecture.' }];
 }
 
-/** Only an alias lets Karpenter choose between the NVIDIA and the Neuron AMI, and a kept or held-back AMI has none. */
-function acceleratorProblems(group: NodeGroupPlan, options: KarpenterGroupOptions): Problem[] {
+/** Only an alias lets Karpenter choose an AMI by accelerator, and an alias follows the control plane's version. */
+function acceleratorProblems(group: NodeGroupPlan, { imageId }: KarpenterGroupOptions): Problem[] {
   const has = (kind: string): boolean => group.instanceTypes.some((type) => type.accelerator?.kind === kind);
-  if (!has('nvidia') || !has('neuron') || (!keepsImage(options) && group.kubernetesVersion === undefined)) return [];
+  // AL2023's accelerated AMIs also run on types that have no accelerator.
+  const cannotShare = group.os === 'al2023' ? has('nvidia') && has('neuron') : mixesImages(group);
+  if (!cannotShare || imageId !== undefined || group.kubernetesVersion === undefined) return [];
   const message =
-    "With `keepImage` or its own `kubernetesVersion`, a group's NVIDIA and Neuron types would share one AMI.";
-  return [{ path: [], message, remedy: 'Make a group for each.' }];
+    "With its own `kubernetesVersion`, the group's types would share one AMI, and they need different ones.";
+  return [{ path: [], message, remedy: 'Make a group for each kind of accelerator.' }];
 }
 
 function volumeSizeProblems(path: Problem['path'], volume?: VolumeOptions): Problem[] {

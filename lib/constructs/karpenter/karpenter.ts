@@ -4,7 +4,7 @@ import { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { openFields, optional } from '../../plan/validation/schema-parts';
-import { passRolePolicy } from '../../render/iam/karpenter-policies';
+import { launchPolicy } from '../../render/iam/karpenter-policies';
 import { clusterWith, subnetIdsSchema, type ClusterReference, type SubnetIds } from '../cluster/cluster-reference';
 import { commonFields, type CommonProps } from '../common-props';
 import { groupNameProblems } from '../nodes/planned-group';
@@ -21,6 +21,7 @@ import { karpenterOptionsFields, type KarpenterGroupOptions, type KarpenterOptio
 import { controllerProblems, karpenterGroupProblems, nodeRoleCountProblems } from './karpenter-problems';
 import { applyRoleOptions } from '../iam/role';
 import { Guard, guardFields, type GuardOptions } from '../guard/guard';
+import { volumeKeyArns } from '../../render/nodes/volumes';
 
 export interface KarpenterProps extends KarpenterOptions, GuardOptions, CommonProps {
   /** The result of `planCluster`. */
@@ -58,6 +59,7 @@ export class Karpenter extends Construct {
   readonly helmProvider: TerraformProvider;
   private readonly built = new Map<string, KarpenterGroup>();
   private readonly nodeRoleArns = new Set<string>();
+  private readonly keyArns = new Set<string>();
   private passRole?: IamRolePolicy;
 
   constructor(
@@ -92,7 +94,7 @@ export class Karpenter extends Construct {
     return Object.fromEntries(this.built);
   }
 
-  /** Lets the controller pass the node roles to EC2. Absent without a group, or a role to attach it to. */
+  /** Lets the controller pass the node roles to EC2, and use the volumes' KMS keys. Absent without a group, or a role to attach it to. */
   get passRolePolicy(): IamRolePolicy | undefined {
     return this.passRole;
   }
@@ -110,6 +112,7 @@ export class Karpenter extends Construct {
       helmProvider: this.helmProvider,
       _chartScope: this,
     });
+    for (const key of volumeKeyArns(options)) this.keyArns.add(key);
     const first = this.allowPassing(options.roleArn ?? (group.nodeRole?.role.arn as string));
     group.release.dependsOn = [...first.map(dependable), ...(group.release.dependsOn ?? [])];
     this.built.set(name, group);
@@ -120,7 +123,9 @@ export class Karpenter extends Construct {
   private allowPassing(roleArn: string): ITerraformDependable[] {
     const role = this.controller?.role.name ?? this.props.existingController?.roleName;
     if (role === undefined) return [];
-    const policy = literal(JSON.stringify(passRolePolicy([...this.nodeRoleArns.add(roleArn)])));
+    const policy = literal(
+      JSON.stringify(launchPolicy(this.props.plan.region, [...this.nodeRoleArns.add(roleArn)], [...this.keyArns])),
+    );
     this.passRole ??= new IamRolePolicy(this, 'PassRole', {
       provider: this.props.provider,
       // Other stacks may add their own to the same role.

@@ -26,10 +26,12 @@ export function classSettings(
   instanceProfile: string,
 ): object {
   const { plan, tags = {} } = input;
-  const keptImage = (architecture: string, parameter: string): string =>
-    lookUpImage(scope, `Image-${architecture}`, parameter, input);
+  const kept = (name: string, parameter: string, part?: number): string => {
+    const value = lookUpImage(scope, `Image-${name}`, parameter, group, input);
+    return part === undefined ? value : Fn.element(Fn.split('-', value), part);
+  };
   return {
-    ...imageSelection(plan, group, input, keepsImage(input) ? keptImage : undefined),
+    ...imageSelection(plan, group, input, keepsImage(group, input) ? kept : undefined),
     // Not `role`: Karpenter would then need to write to IAM, which a private VPC cannot reach.
     instanceProfile,
     securityGroupSelectorTerms: securityGroupTerms(input),

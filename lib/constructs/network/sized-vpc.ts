@@ -30,6 +30,7 @@ import { endpointProblems, InterfaceEndpoints, serviceSchema } from './vpc-endpo
 import { cidrId } from './vpc-part';
 import { hasInternetGateway, isIsolated, routeFields, routeProblems, VpcRoutes, type RouteOptions } from './vpc-routes';
 import { Guard, guardFields, type GuardOptions } from '../guard/guard';
+import { isDrained } from '../../render/nodes/termination-handler';
 
 // What nodes, Pod Identity and the autoscalers call. Cluster Autoscaler's main loop asks EKS about managed groups.
 const NODE_SERVICES = ['ec2', 'ecr.api', 'ecr.dkr', 'sts', 'eks', 'eks-auth', 'autoscaling'];
@@ -239,7 +240,7 @@ export function endpointServices(plan: ClusterPlan, options?: VpcOptions): reado
 
 function neededServices(plan: ClusterPlan): string[] {
   const karpenter = Object.values(plan.nodeGroups).some((group) => group.kind === 'karpenter');
-  const drains = Object.values(plan.nodeGroups).some((group) => group.rollingUpdate);
+  const drains = Object.values(plan.nodeGroups).some(isDrained);
   return [...new Set([...NODE_SERVICES, ...(karpenter ? KARPENTER_SERVICES : []), ...(drains ? ['sqs'] : [])])];
 }
 

@@ -21,7 +21,7 @@ import { awsContext } from '../providers/aws-context';
 import { checkRegion } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
 import { planSchema } from '../../plan/validation/plan-schema';
-import { checkProps, problemIf, providerSchema, throwProblems } from '../validation/check-props';
+import { checkProps, providerSchema, throwProblems } from '../validation/check-props';
 import { warnOfIgnoredProps } from '../validation/ignored-props';
 import { enforcePlan } from '../validation/enforce-plan';
 import { instanceProfile, nodeIamPrefix } from './instance-profile';
@@ -40,6 +40,7 @@ import { hasLifecycleHook, selfManagedGroup } from './self-managed/self-managed-
 import { warnOfTags } from './node-warnings';
 import { applyRoleOptions } from '../iam/role';
 import { Guard, guardFields, type GuardOptions } from '../guard/guard';
+import { isDrained } from '../../render/nodes/termination-handler';
 
 export interface NodeGroupProps extends NodeOptions, GuardOptions, CommonProps {
   /** The result of `planCluster`. */
@@ -50,7 +51,7 @@ export interface NodeGroupProps extends NodeOptions, GuardOptions, CommonProps {
   readonly cluster: ClusterReference;
   /** The ids of the plan's subnets, such as a SizedVpc's. @default - the ids that `network.subnets` gives */
   readonly subnetIds?: SubnetIds;
-  /** A `KubernetesProvider` that reaches the cluster, which a group with `rollingUpdate` needs. @default - none */
+  /** The provider for the termination handler. @default - one of its own, which signs in with the AWS CLI */
   readonly kubernetesProvider?: TerraformProvider;
 }
 
@@ -112,16 +113,7 @@ export class NodeGroup extends Construct {
     enforcePlan(this, plan);
     checkRegion(this, plan, provider);
     const group = plannedGroup(this, plan, props.group, 'NodeGroup');
-    const { kubernetesProvider } = props;
-    throwProblems(this, [
-      ...nodeOptionProblems(plan, group, props, cluster),
-      ...problemIf(
-        group.rollingUpdate && !kubernetesProvider,
-        ['kubernetesProvider'],
-        'It is missing, and `rollingUpdate` installs a program that drains the nodes.',
-        'Give a KubernetesProvider that reaches the cluster.',
-      ),
-    ]);
+    throwProblems(this, nodeOptionProblems(plan, group, props, cluster));
     warnOfTags(this, plan, group, props);
 
     const identity = identityOf(this, props, group);
@@ -198,11 +190,11 @@ export class NodeGroup extends Construct {
       capacityBlock: props.capacityReservation?.capacityBlock,
       hasLifecycleHook: hasLifecycleHook(group),
     });
-    if (group.rollingUpdate && kubernetesProvider) {
+    if (isDrained(group)) {
       const entries = Object.entries(this.placements).map(
         ([key, each]) => [key, each.autoScalingGroup as AutoscalingGroup] as const,
       );
-      drainBeforeTermination(this, { ...props, kubernetesProvider }, group, new Map(entries));
+      drainBeforeTermination(this, props, group, new Map(entries));
     }
   }
 }

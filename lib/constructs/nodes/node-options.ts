@@ -24,13 +24,13 @@ export interface NodeOptions {
   readonly imageId?: string;
   /**
    * Pins the EKS AMI to a release: `'v20260714'` for AL2023, `'1.50.0'` for Bottlerocket. Pin Windows by `imageId`.
-   * @default - the newest at each apply
+   * @default - the newest at the first apply, until `keepImage` changes
    */
   readonly imageVersion?: string;
   /**
-   * Keeps the EKS AMI that is newest at the first apply, until you change this text: a date such as `'2026-12'` suits.
-   * A change of Kubernetes version, `os` or architecture also takes the newest. `imageId` and `imageVersion` win over it.
-   * @default - every apply takes the newest AMI, and rolls the nodes if there is a new one
+   * A Linux group stays on the EKS AMI that was newest at its first apply. To roll onto the newest, set or change this
+   * text: a date such as `'2027-01'` suits. `imageId` and `imageVersion` win over it. Windows always takes the newest.
+   * @default - only a change of Kubernetes version, `os` or architecture renews the AMI
    */
   readonly keepImage?: string;
   /** The release and edition of Windows Server, for a Windows group. @default '2022-Core' */
@@ -67,7 +67,7 @@ export interface NodeOptions {
    */
   readonly nodeRepair?: boolean;
   /**
-   * A copy of AWS Node Termination Handler's image, for a group with `rollingUpdate` in a VPC with no way out.
+   * A copy of AWS Node Termination Handler's image, for a self-managed Spot or `rollingUpdate` group in a VPC with no way out.
    * @default 'public.ecr.aws/aws-ec2/aws-node-termination-handler:v1.25.6'
    */
   readonly terminationHandlerImage?: string;

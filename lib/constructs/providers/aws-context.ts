@@ -7,8 +7,6 @@ export interface AwsContext {
   /** Such as `aws`, `aws-cn` or `aws-us-gov`. */
   readonly partition: string;
   readonly accountId: string;
-  /** The ARN of the user or session that runs Terraform. */
-  readonly callerArn: string;
 }
 
 /** Each data source is made on first use, once for a stack and provider. Read the fields in a constructor. */
@@ -24,9 +22,6 @@ export function awsContext(scope: Construct, provider?: TerraformProvider): AwsC
     },
     get accountId() {
       return shared('Caller', 'aws_caller_identity').getStringAttribute('account_id');
-    },
-    get callerArn() {
-      return shared('Caller', 'aws_caller_identity').getStringAttribute('arn');
     },
   };
 }

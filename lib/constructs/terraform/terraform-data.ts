@@ -21,10 +21,9 @@ export function terraformData(scope: Construct, id: string, config: TerraformDat
 }
 
 /** Keeps `value` as it was at the first apply, and takes its current value again whenever one of `until` changes. */
-export function keptValue(scope: Construct, id: string, value: string, until: readonly string[]): string {
-  const lifecycle = { ignoreChanges: ['input'] };
+export function keptValue(scope: Construct, id: string, value: string, until: readonly (string | undefined)[]): string {
+  const triggersReplace = until.filter((each) => each !== undefined).map(literal);
+  const kept = terraformData(scope, id, { input: value, triggersReplace, lifecycle: { ignoreChanges: ['input'] } });
   // Unlike `output`, `input` is known in the plan that changes it, so a reviewer sees the new value.
-  return terraformData(scope, id, { input: value, triggersReplace: until.map(literal), lifecycle }).getStringAttribute(
-    'input',
-  );
+  return kept.getStringAttribute('input');
 }

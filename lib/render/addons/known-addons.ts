@@ -1,6 +1,5 @@
-import { externalDnsStatements } from '../iam/addon-policies';
-
 export const EBS_ADDON = 'aws-ebs-csi-driver';
+export const DNS_ADDON = 'external-dns';
 
 /** The role that an add-on's service account needs. */
 export interface KnownIdentity {
@@ -10,7 +9,6 @@ export interface KnownIdentity {
   readonly awsPolicies?: readonly string[];
   /** An AWS managed policy whose path the sources disagree on, so that it is looked up by name. */
   readonly policyByName?: string;
-  readonly statements?: (partition: string) => object[];
 }
 
 export interface KnownAddon {
@@ -57,11 +55,23 @@ const KNOWN_ADDONS: Readonly<Record<string, KnownAddon>> = {
   'cert-manager': {
     tolerating: (tolerations) => ({ tolerations, webhook: { tolerations }, cainjector: { tolerations } }),
   },
-  'external-dns': {
-    identity: { namespace: 'external-dns', serviceAccount: 'external-dns', statements: externalDnsStatements },
+  [DNS_ADDON]: {
+    identity: { namespace: 'external-dns', serviceAccount: 'external-dns' },
     tolerating: (tolerations) => ({ tolerations }),
   },
 };
+
+/** The three actions that the EKS user guide says can replace `AmazonRoute53FullAccess`. */
+export function externalDnsStatements(partition: string, hostedZoneIds: readonly string[]): object[] {
+  const zone = (id: string): string => `arn:${partition}:route53:::hostedzone/${id}`;
+  return [
+    { Action: 'route53:ChangeResourceRecordSets', Resource: hostedZoneIds.map(zone) },
+    // Unless its values filter the zones, it reads them all, and changes nothing if it may not.
+    { Action: 'route53:ListResourceRecordSets', Resource: zone('*') },
+    // This call names no resource.
+    { Action: 'route53:ListHostedZones', Resource: '*' },
+  ];
+}
 
 /** What the library knows about an add-on beyond its name, which may be nothing. */
 export function knownAddon(name: string): KnownAddon {

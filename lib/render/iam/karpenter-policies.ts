@@ -91,11 +91,38 @@ export function controllerPolicy(location: ClusterLocation, queueArn: string): P
 /** A role's inline policies may hold 10,240 characters in all. This many node roles fit, whatever the names. */
 export const MAX_NODE_ROLES = 45;
 
-export function passRolePolicy(nodeRoleArns: readonly string[]): PolicyDocument {
+/** A key takes no more of that room than a node role does, and their statement as much as this many roles. */
+export const KEY_STATEMENT_ROOM = 4;
+
+/** What the controller needs to launch the groups' nodes. EBS uses a volume's key on behalf of whoever launches. */
+export function launchPolicy(
+  region: string,
+  nodeRoleArns: readonly string[],
+  keyArns: readonly string[],
+): PolicyDocument {
+  const ec2 = ['amazonaws.com', 'amazonaws.com.cn'];
+  const passRoles = allow('PassNodeRoles', ['iam:PassRole'], nodeRoleArns, {
+    StringEquals: { 'iam:PassedToService': ec2.map((domain) => `ec2.${domain}`) },
+  });
+  if (keyArns.length === 0) return policy(passRoles);
+  // EBS user guide, "Permissions for users".
+  const actions = [
+    'CreateGrant',
+    'Decrypt',
+    'DescribeKey',
+    'GenerateDataKeyWithoutPlaintext',
+    'ReEncryptFrom',
+    'ReEncryptTo',
+  ];
+  const throughEc2 = { StringEquals: { 'kms:ViaService': ec2.map((domain) => `ec2.${region}.${domain}`) } };
   return policy(
-    allow('PassNodeRoles', ['iam:PassRole'], nodeRoleArns, {
-      StringEquals: { 'iam:PassedToService': ['ec2.amazonaws.com', 'ec2.amazonaws.com.cn'] },
-    }),
+    passRoles,
+    allow(
+      'EncryptVolumes',
+      actions.map((name) => `kms:${name}`),
+      keyArns,
+      throughEc2,
+    ),
   );
 }
 

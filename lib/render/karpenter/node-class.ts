@@ -44,31 +44,47 @@ export interface ImageSelection {
 }
 
 /**
- * An alias lets Karpenter pick the AMI for each type's architecture and accelerator. Where no alias will do, there is
- * one AMI for each architecture.
- * @param keptImage With `keepImage`, gives the id that Terraform keeps for an SSM parameter.
+ * An alias lets Karpenter pick the AMI for each type's architecture and accelerator, but it follows the control plane's
+ * version. AMIs that are named one by one do not, but Karpenter tells them apart only by architecture.
+ * @param kept Gives the value that Terraform keeps of an SSM parameter, or one of its parts between hyphens. Absent if
+ * the group's AMI is not kept.
  */
 export function imageSelection(
   plan: ClusterPlan,
   group: NodeGroupPlan,
   options: ImageChoice & { readonly imageId?: string },
-  keptImage?: (architecture: string, parameter: string) => string,
+  kept?: (name: string, parameter: string, part?: number) => string,
 ): ImageSelection {
   const { imageId, imageVersion, windowsImage = DEFAULT_WINDOWS_IMAGE } = options;
   const families = { al2023: 'AL2023', bottlerocket: 'Bottlerocket', windows: `Windows${windowsImage.slice(0, 4)}` };
   const amiFamily = families[group.os];
   if (imageId !== undefined) return { amiFamily, amiSelectorTerms: [{ id: imageId }] };
-  // Every alias follows the control plane's version, and those for Windows name the Core AMIs only.
-  if (keptImage || group.kubernetesVersion !== undefined || (group.os === 'windows' && windowsImage.endsWith('Full'))) {
+  const version = group.kubernetesVersion ?? plan.kubernetesVersion;
+  const alias = (release: string): ImageSelection => ({
+    amiSelectorTerms: [{ alias: `${amiFamily.toLowerCase()}@${release}` }],
+  });
+
+  if (kept && mixesImages(group) && group.kubernetesVersion === undefined) {
+    // The values look like 1.36.2-20261026 and 1.55.0-d93bb1b1.
+    const [field, part] = group.os === 'al2023' ? (['release_version', 1] as const) : (['image_version', 0] as const);
+    const parameter = imageParameter(version, { os: group.os, instanceTypes: [] }).replace(/image_id$/, field);
+    return alias(`v${kept('release', parameter, part)}`);
+  }
+  // The aliases for Windows name the Core AMIs only.
+  if (kept || group.kubernetesVersion !== undefined || (group.os === 'windows' && windowsImage.endsWith('Full'))) {
     const amiSelectorTerms = byArchitecture(group).map(([architecture, instanceTypes]): Record<string, string> => {
-      const version = group.kubernetesVersion ?? plan.kubernetesVersion;
       const ssmParameter = imageParameter(version, { os: group.os, instanceTypes }, options);
-      return keptImage ? { id: keptImage(architecture, ssmParameter) } : { ssmParameter };
+      return kept ? { id: kept(architecture, ssmParameter) } : { ssmParameter };
     });
     return { amiFamily, amiSelectorTerms };
   }
-  const release = imageVersion && group.os === 'bottlerocket' ? `v${imageVersion}` : imageVersion;
-  return { amiSelectorTerms: [{ alias: `${amiFamily.toLowerCase()}@${release ?? 'latest'}` }] };
+  return alias(imageVersion && group.os === 'bottlerocket' ? `v${imageVersion}` : (imageVersion ?? 'latest'));
+}
+
+/** Whether types of one architecture need different AMIs. Bottlerocket's for NVIDIA does not boot without a GPU. */
+export function mixesImages(group: NodeGroupPlan): boolean {
+  const parameters = group.instanceTypes.map((type) => imageParameter('', { os: group.os, instanceTypes: [type] }));
+  return new Set(parameters).size > byArchitecture(group).length;
 }
 
 function byArchitecture({ instanceTypes }: NodeGroupPlan): [string, NodeGroupPlan['instanceTypes']][] {

@@ -1,6 +1,7 @@
 import type { NodeGroupPlan } from '../../plan/cluster-plan';
 import { sortedEntries } from '../sorted';
 import { DEFAULT_VOLUME_GIB } from '../../plan/node/allocatable';
+import { holdsToken } from '../../plan/validation/tokens';
 
 /** An encrypted volume that is deleted with its node. */
 export interface VolumeOptions {
@@ -13,7 +14,8 @@ export interface VolumeOptions {
   /** Throughput: up to 1 MiB/s for every 4 `iops`. @default 125 */
   readonly throughputMiBps?: number;
   /**
-   * The KMS key that encrypts it, whose policy must admit the Auto Scaling service-linked role. May be a token.
+   * The ARN of the KMS key that encrypts it. Its policy must admit the Auto Scaling service-linked role, or for a
+   * Karpenter group the controller's role, which a key's default policy does. May be a token.
    * @default - the account's EBS key
    */
   readonly kmsKeyArn?: string;
@@ -56,6 +58,14 @@ export function nodeVolumes(group: NodeGroupPlan, options: VolumeChoice): NodeVo
       sizeGiB: volume.sizeGiB ?? EXTRA_VOLUME_GIB,
     })),
   ];
+}
+
+/** The keys of a node's volumes. EC2 also takes an id or an alias, which an IAM policy cannot name. */
+export function volumeKeyArns({ volume, extraVolumes }: VolumeChoice): string[] {
+  const keys = [volume, ...sortedEntries(extraVolumes).map(([, each]) => each)].flatMap(
+    (each) => each?.kmsKeyArn ?? [],
+  );
+  return keys.filter((key) => holdsToken(key) || key.includes(':key/'));
 }
 
 function hibernationGiB(group: NodeGroupPlan): number {

@@ -25,10 +25,13 @@ describe('Addon', () => {
       ['AWSXrayWriteOnlyAccess', 'CloudWatchAgentServerPolicy'],
     ],
     ['external-dns', 'external-dns/external-dns', []],
-  ])('%s brings a role for %s, and starts after it', (name, account, policies) => {
-    const tf = alone(name);
-    const { namespace, service_account } = tf.one('aws_eks_pod_identity_association');
-    expect(`${namespace}/${service_account}`).toBe(account);
+  ])('%s brings a role for %s, and has EKS associate it', (name, account, policies) => {
+    const tf = alone(name, name === 'external-dns' ? { hostedZoneIds: ['Z1'] } : {});
+    const [namespace, service_account] = account.split('/');
+    const [{ role_arn, ...association }] = tf.one('aws_eks_addon').pod_identity_association;
+    expect(association).toEqual({ service_account });
+    expect(tf.target(role_arn).assume_role_policy).toContain(`kubernetes-namespace":"${namespace}"`);
+    expect(tf.all('aws_eks_pod_identity_association')).toEqual([]);
     const attached = tf.all('aws_iam_role_policy_attachment').map((each) => each.policy_arn.split(':policy/')[1]);
     expect(attached.sort()).toEqual(policies);
     const others = tf.everyAddress().filter((each) => !each.startsWith('aws_eks_addon'));
@@ -37,13 +40,16 @@ describe('Addon', () => {
 
   test.each(['metrics-server', 'cert-manager', 'eks-node-monitoring-agent', 'vendor_agent', 'constructor'])(
     '%s gets no role',
-    (name) => expect(Object.keys(alone(name).json.resource)).toEqual(['aws_eks_addon']),
+    (name) => expect(Object.keys(alone(name).json.resource)).toEqual(['aws_eks_addon', 'terraform_data']),
   );
 
-  test('external-dns may change records, and nothing else in Route 53', () => {
-    const { Statement } = JSON.parse(alone('external-dns').one('aws_iam_role_policy').policy);
-    const writes = Statement.flatMap(({ Action }: any) => Action).filter((each: string) => !each.includes(':List'));
-    expect(writes).toEqual(['route53:ChangeResourceRecordSets']);
+  test('external-dns may change the records of its zones, and nothing else in Route 53', () => {
+    const { Statement } = JSON.parse(
+      alone('external-dns', { hostedZoneIds: ['Z1'] }).one('aws_iam_role_policy').policy,
+    );
+    expect(Statement.filter(({ Action }: any) => !Action.includes(':List'))).toMatchObject([
+      { Action: 'route53:ChangeResourceRecordSets', Resource: [expect.stringMatching(/:route53:::hostedzone\/Z1$/)] },
+    ]);
   });
 
   test('EBS gets the narrow policy, the cost tags on its volumes, and an encrypted default class if asked', () => {
@@ -177,6 +183,8 @@ describe('the add-ons of a SizedCluster', () => {
     [{ adot: { identity: {} } }, /2 problems[^]*addons.adot.identity.namespace/],
     [{ adot: { defaultStorageClass: true } }, `It is for ${EBS}`],
     [{ 'vpc-cni': { values: {} } }, 'Move them to `vpcCni.values`'],
+    [{ 'external-dns': {} }, 'addons.external-dns.hostedZoneIds: It is missing'],
+    [{ adot: { hostedZoneIds: ['Z1'] } }, 'makes for external-dns'],
     [{ coredns: { identity: {} } }, 'takes no role'],
   ])('refuse %j', (addons, message) => expect(() => build({ addons } as any)).toThrow(message));
 

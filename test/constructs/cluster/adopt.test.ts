@@ -69,7 +69,7 @@ test('a cluster with `roleArn` makes no role, and first checks that a running cl
   expect(tf.all('aws_iam_role').filter((each) => each.assume_role_policy.includes('"eks.amazonaws.com"'))).toEqual([]);
   expect(cluster.depends_on).toContain(tf.addresses('data.aws_eks_cluster')[0]);
   expect(tf.one('data.aws_eks_cluster').count).toMatch(
-    /^\$\{contains\(tolist\(data\.aws_eks_clusters\.\w+\.names\), "prod"\) \? 1 : 0\}$/,
+    /^\$\{contains\(data\.aws_eks_clusters\.\w+\.names, "prod"\) \? 1 : 0\}$/,
   );
 });
 

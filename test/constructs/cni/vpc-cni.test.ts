@@ -63,7 +63,7 @@ describe('VpcCni', () => {
 
   test("takes the newest version, or the spec's pin", () => {
     const tf = cni();
-    expect(tf.target(tf.one('aws_eks_addon').addon_version)).toMatchObject({
+    expect(tf.target(tf.target(tf.one('aws_eks_addon').addon_version).input)).toMatchObject({
       addon_name: 'vpc-cni',
       most_recent: true,
     });

@@ -43,7 +43,7 @@ test('so has every role of the constructs used alone', () => {
   new NodeGroup(stack, 'B', { ...props, group: 'own', kubernetesProvider });
   new ClusterAutoscaler(stack, 'C', props);
   new Karpenter(stack, 'D', props);
-  new Addon(stack, 'E', { ...props, name: 'external-dns' });
+  new Addon(stack, 'E', { ...props, name: 'external-dns', hostedZoneIds: ['Z1'] });
   new PodIdentityRole(stack, 'F', { ...props, namespace: 'a', serviceAccount: 'a' });
   expectBounded(synth(stack), 8);
 });
@@ -51,7 +51,7 @@ test('so has every role of the constructs used alone', () => {
 test('removing `rolePath` or `roleArn` replaces neither a role nor the cluster', () => {
   const { tf } = build();
   expect(tf.all('aws_iam_role').map((role) => role.lifecycle.ignore_changes)).toEqual([['path'], ['path'], ['path']]);
-  expect(tf.one('aws_eks_cluster').lifecycle.ignore_changes).toEqual(['role_arn']);
+  expect(tf.one('aws_eks_cluster').lifecycle.ignore_changes).toContain('role_arn');
 });
 
 test('a path needs its slashes, and a boundary its ARN', () => {

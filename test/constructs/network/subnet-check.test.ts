@@ -31,7 +31,7 @@ describe('the check of existing subnets', () => {
     expect(tf.all('data.aws_subnet').map(({ id }) => id)).toEqual(['subnet-us-east-1a', 'subnet-us-east-1b']);
     expect(tf.all('aws_eks_node_group')).toHaveLength(4);
     for (const group of tf.all('aws_eks_node_group'))
-      expect(group.depends_on).toContain(tf.addresses('terraform_data')[0]);
+      expect(group.depends_on).toContain(tf.addresses('terraform_data', (each) => each.lifecycle?.precondition)[0]);
   });
 
   test('keeps the larger demand, whichever plan comes last', () => {

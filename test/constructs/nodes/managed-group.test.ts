@@ -55,7 +55,7 @@ describe('a managed group', () => {
 
   test('has a template with an image, and nothing that EKS refuses beside it', () => {
     const template = first('launch_template');
-    expect(template.image_id).toMatch(/^\$\{data\.aws_ssm_parameter\..+\.insecure_value\}$/);
+    expect(template.image_id).toMatch(/^\$\{terraform_data\..+KeptImage.+\.input\}$/);
     expect(all('ssm_parameter')).toHaveLength(1);
     for (const key of ['iam_instance_profile', 'instance_type', 'vpc_security_group_ids']) {
       expect(template).not.toHaveProperty(key);

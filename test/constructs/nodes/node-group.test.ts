@@ -173,7 +173,7 @@ describe('in a stack', () => {
     const cluster = { ...CLUSTER, endpoint };
     new NodeLaunchTemplate(stack, 'Launch', { ...propsFor(), cluster, securityGroupIds, placement: 'us-east-1b' });
     const { first, json, userData } = synth(stack);
-    expect(Object.keys(json.resource)).toEqual(['aws_launch_template']);
+    expect(Object.keys(json.resource)).toEqual(['aws_launch_template', 'terraform_data']);
     expect(userData[0]).toContain('"apiServerEndpoint":"${var.endpoint}"');
     expect(first('launch_template').name).toContain('us-east-1b');
     expect(first('launch_template').network_interfaces[0].security_groups).toBe(

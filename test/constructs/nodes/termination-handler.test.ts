@@ -13,8 +13,23 @@ function build(group: object) {
   return synth(stack);
 }
 
-test('a group that is built alone must be given a Kubernetes provider', () => {
-  expect(() => new NodeGroup(newStack(), 'Nodes', propsFor(ROLLING))).toThrow('kubernetesProvider: It is missing');
+test('a self-managed Spot group is drained but not rolled, under a provider of its own if it is given none', () => {
+  const stack = newStack();
+  new NodeGroup(stack, 'Nodes', propsFor({ ...SELF, capacityType: 'spot' }));
+  const { all, first, json } = synth(stack);
+  expect(first('autoscaling_group')).not.toHaveProperty('instance_refresh');
+  expect(all('autoscaling_lifecycle_hook')).toHaveLength(2);
+  expect(json.provider.kubernetes).toHaveLength(1);
+  expect(build({ capacityType: 'spot' }).all('sqs_queue')).toEqual([]);
+});
+
+test('the handler can drain every node at once, and completes the hook of an instance that never joined', () => {
+  const { json } = build({ ...ROLLING, maxNodes: 60 });
+  const { env } = Object.values<any>(json.resource.kubernetes_deployment_v1)[0].spec.template.spec.container[0];
+  const settings = Object.fromEntries(env.map(({ name, value }: any) => [name, value]));
+  expect(Number(settings.WORKERS)).toBeGreaterThanOrEqual(60);
+  expect(settings.DELETE_SQS_MSG_IF_NODE_NOT_FOUND).toBe('true');
+  expect(settings).not.toHaveProperty('USE_PROVIDER_ID');
 });
 
 test('without rollingUpdate, nothing replaces or drains nodes', () => {

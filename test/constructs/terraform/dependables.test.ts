@@ -5,7 +5,7 @@ import { build, inspect, newStack } from '../support';
 test("a cluster's dependables name resources in its own stack, and only a whole remote state in another", () => {
   const { stack, cluster } = build({ addons: { 'metrics-server': {} } });
   const role = cluster.addPodIdentity('orders', { namespace: 'shop', serviceAccount: 'orders' });
-  const parts = [cluster, role, cluster.addons['metrics-server']!, cluster.vpc!];
+  const parts = [cluster, role, cluster.addons['metrics-server']!, cluster.nodeGroups.system!, cluster.vpc!];
   const other = newStack('us-east-1', App.of(stack), 'other');
   const [own, foreign] = [stack, other].map((each) => {
     new SqsQueue(each, 'Mine', { dependsOn: parts.flatMap(({ dependables }) => dependables) });

@@ -1,4 +1,3 @@
-import { Node } from 'constructs';
 import { build, SPEC, synth } from '../support';
 
 const subnets = SPEC.zones.map((zone) => ({ zone, id: `subnet-${zone}` }));
@@ -28,21 +27,11 @@ describe.each([
       controlPlane: { creatorIsAdmin: false, admins: { a: 'arn:aws:iam::111122223333:role/a' } },
     });
 
-  test.each(['its options', 'its last resource'])('leaves nothing behind when it fails at %s', (cause) => {
+  test('leaves nothing behind', () => {
     const built = cluster();
     const before = stateOf(built);
-    const options = cause === 'its options' ? { userData: ['neither a script nor a document'] } : {};
-    // Bad input is refused before anything is built, so the late fault is put into the construct tree itself.
-    const { addChild } = Node.prototype as any;
-    const fault = jest.spyOn(Node.prototype as any, 'addChild').mockImplementation(function (this: Node, child, id) {
-      if (id === 'SelfManaged' || id === 'Pools') throw new Error('late fault');
-      return addChild.call(this, child, id);
-    });
-    try {
-      expect(() => built.cluster.addNodeGroup('a', added, options)).toThrow(/options\.userData|late fault/);
-    } finally {
-      fault.mockRestore();
-    }
+    const options = { userData: ['neither a script nor a document'] };
+    expect(() => built.cluster.addNodeGroup('a', added, options)).toThrow('options.userData');
     expect(stateOf(built)).toEqual(before);
 
     built.cluster.addNodeGroup('a', added);

@@ -1,7 +1,7 @@
 // One construct alone. CONSTRUCT names it, SPEC adds to the spec, and PROPS to its props.
 import { AwsProvider } from '@cdktf/provider-aws/lib/provider';
 import { App, TerraformStack } from 'cdktf';
-import { ControlPlane, SizedCluster, SizedVpc, VpcCni } from 'cdktf-eks-headroom';
+import { ClusterAdmins, ControlPlane, SizedCluster, SizedVpc, VpcCni } from 'cdktf-eks-headroom';
 import { planCluster } from 'cdktf-eks-headroom/plan';
 
 const props = JSON.parse(process.env.PROPS ?? '{}');
@@ -18,6 +18,8 @@ new AwsProvider(stack, 'aws', { region: 'us-east-1' });
 if (process.env.CONSTRUCT === 'VpcCni') {
   const plan = planCluster(spec);
   new VpcCni(stack, 'Cni', { plan, cluster: ControlPlane.fromExisting(stack, 'Cluster', { plan }), ...props });
+} else if (process.env.CONSTRUCT === 'ClusterAdmins') {
+  new ClusterAdmins(stack, 'Admins', { cluster: { name: spec.name }, ...props });
 } else if (process.env.CONSTRUCT === 'SizedVpc') {
   new SizedVpc(stack, 'Vpc', { plan: planCluster(spec), ...props });
 } else {

@@ -1,4 +1,4 @@
-import { CreateAddonCommand, DescribeAddonCommand } from '@aws-sdk/client-eks';
+import { CreateAddonCommand, DescribeAddonCommand, ListAccessEntriesCommand } from '@aws-sdk/client-eks';
 import { CALLER_ARN, seedCluster, seedRole, seedVpc, useRig, type RigApp } from '../rig';
 
 const MINUTES = 60_000;
@@ -18,10 +18,10 @@ async function refusal(app: RigApp) {
   return stderr.replace(/\s+/g, ' ');
 }
 
-async function seed(name: string) {
+async function seed(name: string, more = {}) {
   const subnets = ZONES.map((zone, index) => ({ zone, cidr: `10.0.${index * 16}.0/20` }));
   const { subnetIds } = await seedVpc(rig, '10.0.0.0/16', subnets);
-  await seedCluster(rig, name, subnetIds, { version: '1.36' });
+  await seedCluster(rig, name, subnetIds, { version: '1.36', ...more });
   return subnets.map((subnet, index) => ({ ...subnet, id: subnetIds[index]! }));
 }
 
@@ -31,12 +31,34 @@ async function awsNodeEnv(cluster: string) {
 }
 
 test(
-  'a zone that EKS refuses stops the plan, and so does listing the creator again',
+  'a zone that EKS refuses stops the plan',
   async () => {
     const app = newApp('SizedCluster');
     give(app, { name: 'refused', zones: ['us-east-1a', 'us-east-1e'] });
     expect(await refusal(app)).toContain('us-east-1e is use1-az3 in this account');
-    give(app, { name: 'twice' }, { controlPlane: { admins: { me: CALLER_ARN } } });
+  },
+  3 * MINUTES,
+);
+
+test(
+  'whoever applies becomes administrator, not whoever planned, and cannot be listed again',
+  async () => {
+    await seed('piped', {
+      accessConfig: { authenticationMode: 'API', bootstrapClusterCreatorAdminPermissions: false },
+    });
+    const app = newApp('ClusterAdmins');
+    give(app, { name: 'piped' });
+    await app.synth();
+    await app.init();
+    const asPlanner = { env: { AWS_ACCESS_KEY_ID: 'planner' } };
+    await app.terraform(['plan', '-out=first.tfplan'], undefined, asPlanner);
+    await app.terraform(['apply', 'first.tfplan']);
+    const { accessEntries } = await rig.eks().send(new ListAccessEntriesCommand({ clusterName: 'piped' }));
+    expect(accessEntries).toEqual([CALLER_ARN]);
+    const { stdout } = await app.terraform(['plan', '-no-color'], undefined, asPlanner);
+    expect(stdout).toMatch(/Caller\S+ Read complete[^]*user\/planner[^]*No changes\./);
+
+    give(app, { name: 'piped' }, { admins: { me: CALLER_ARN } });
     expect(await refusal(app)).toContain('admins.me created the cluster');
   },
   3 * MINUTES,
@@ -61,7 +83,19 @@ test(
     give(app, spec, { mode: 'adopt-addon' });
     expect(await refusal(app)).toContain('would drop these of its values: enableNetworkPolicy, AWS_VPC_ENI_MTU.');
 
-    give(app, spec, { mode: 'adopt-addon', values: { enableNetworkPolicy: 'true', env: { AWS_VPC_ENI_MTU: '1500' } } });
+    const props = { mode: 'adopt-addon', values: { enableNetworkPolicy: 'true', env: { AWS_VPC_ENI_MTU: '1500' } } };
+    await rig.kubectl('adopted', [
+      '-n',
+      'kube-system',
+      'set',
+      'env',
+      'daemonset/aws-node',
+      'ENABLE_PREFIX_DELEGATION=true',
+    ]);
+    give(app, spec, props);
+    expect(await refusal(app)).toContain('aws-node has ENABLE_PREFIX_DELEGATION set, but the spec does not say so');
+
+    give(app, { ...spec, cni: { ...spec.cni, ipMode: 'prefix' } }, props);
     await app.deploy();
     expect((await rig.eks().send(new DescribeAddonCommand(addon))).addon).toMatchObject(kept);
     expect(await awsNodeEnv('adopted')).toMatchObject({
@@ -71,7 +105,7 @@ test(
     });
     expect(await app.changes()).toEqual([]);
 
-    // Once it is ours, dropping a value is an ordinary change.
+    // Once it is ours, dropping a value or a mode is an ordinary change.
     give(app, spec, { mode: 'adopt-addon' });
     await app.synth();
     expect(await app.changes()).toMatchObject([{ type: 'aws_eks_addon', actions: ['update'] }]);

@@ -160,8 +160,8 @@ describe('after one apply of many edits', () => {
     expect(stdout.trim()).toBe('yes');
   });
 
-  test('removing publicAccessCidrs took effect', async () => {
-    expect((await aws.cluster()).resourcesVpcConfig!.publicAccessCidrs).toEqual(['0.0.0.0/0']);
+  test('leaving publicAccessCidrs out kept the list', async () => {
+    expect((await aws.cluster()).resourcesVpcConfig!.publicAccessCidrs).toEqual(['8.8.8.0/24']);
   });
 
   test('a second plan is empty', async () => {

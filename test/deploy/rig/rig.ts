@@ -98,6 +98,17 @@ export class Rig {
     return new RigApp(options, this.directory, { env: this.env, signal: this.stopping.signal });
   }
 
+  /** Plays AWS publishing a new AMI under an SSM parameter, and a new version of the CNI. */
+  async publish(parameter: string, imageId: string, version: string) {
+    const post = async (path: string, body: object, headers = {}) => {
+      const request = { method: 'POST', body: JSON.stringify(body), headers: { ...headers, connection: 'close' } };
+      const response = await fetch(this.urls.standIn + path, request);
+      if (!response.ok) throw new Error(await response.text());
+    };
+    await post('/', { Name: parameter, Value: imageId }, { 'x-amz-target': 'AmazonSSM.PutParameter' });
+    await post('/addons/vpc-cni', { version });
+  }
+
   /** Makes the chosen calls fail while `action` runs. */
   async failing<T>(faults: Fault[], action: () => Promise<T>): Promise<T> {
     const set = async (list: Fault[]) => {

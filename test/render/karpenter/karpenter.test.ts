@@ -7,7 +7,8 @@ import { nodePool, poolLabelProblems } from '../../../lib/render/karpenter/node-
 import {
   controllerPolicy,
   MAX_NODE_ROLES,
-  passRolePolicy,
+  KEY_STATEMENT_ROOM,
+  launchPolicy,
   queuePolicy,
 } from '../../../lib/render/iam/karpenter-policies';
 import { classUserData, classUserDataProblems } from '../../../lib/render/karpenter/user-data';
@@ -239,7 +240,12 @@ describe('IAM', () => {
   ])("fits a role's 10,240 characters in %s, with the longest names and the most roles", (partition, region) => {
     const own = JSON.stringify(policyIn(partition, region, 'c'.repeat(100)));
     const roles = Array(MAX_NODE_ROLES).fill(`arn:${partition}:iam::${accountId}:role/${'r'.repeat(64)}`);
-    expect(own.length + JSON.stringify(passRolePolicy(roles)).length).toBeLessThanOrEqual(10240);
+    const key = `arn:${partition}:kms:${region}:${accountId}:key/${'k'.repeat(36)}`;
+    for (const keys of [0, 1, 20]) {
+      const room = MAX_NODE_ROLES - (keys && keys + KEY_STATEMENT_ROOM);
+      const launch = launchPolicy(region, roles.slice(0, room), Array(keys).fill(key));
+      expect(own.length + JSON.stringify(launch).length).toBeLessThanOrEqual(10240);
+    }
     expect(new Set(own.match(/arn:[^:]*/g))).toEqual(new Set([`arn:${partition}`]));
   });
 

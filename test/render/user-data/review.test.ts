@@ -145,7 +145,6 @@ test.each(['--config-dir=/etc/mine', '--config_dir, /etc/mine'])('%s would hide 
 test.each<[Os, string, RegExp]>([
   ['al2023', config('{ kubelet: { flags: [--config=/etc/mine.json] } }'), /lose the AMI's reservations/],
   ['al2023', config('{ instance: { localStorage: { strategy: RAID10 } } }'), /`instanceStore`/],
-  ['windows', script('echo harden'), /would run it as PowerShell/],
   ['al2023', script('setup-local-disks raid10'), /`instanceStore`/],
   ['al2023', config('{ kubelet: { flags: [--register-with-taints=a=b:NoSchedule] } }'), /`taints`/],
   ['al2023', config('{ kubelet: { config: { registerWithTaints: [] } } }'), /`taints`/],

@@ -132,6 +132,7 @@ test.each([
   ['bottlerocket', 'motd = "hi"', /"motd", outside \[settings\]/],
   ['bottlerocket', 'settings.kubernetes.max-pods = 9', /sets settings\.kubernetes\.max-pods/],
   ['windows', 'echo "</PowerShell>"', /userData\[0\]: It holds <\/PowerShell>/],
+  ['windows', '#!/bin/sh\necho harden', /would run it as PowerShell/],
   ['windows', 'echo é', /is not ASCII/],
 ] as const)('%s refuses %j by name', (os, text, message) => {
   expect(() => check(os, { ...BOOTSTRAP, extra: [text] })).toThrow(message);
@@ -139,7 +140,9 @@ test.each([
 
 describe.each(OSES)('%s', (os) => {
   const padded = (length: number) =>
-    os === 'bottlerocket' ? `settings.motd = "${'x'.repeat(length)}"` : `#!/bin/sh\n#${'x'.repeat(length)}`;
+    os === 'bottlerocket'
+      ? `settings.motd = "${'x'.repeat(length)}"`
+      : `${os === 'al2023' ? '#!/bin/sh\n' : ''}#${'x'.repeat(length)}`;
   const room = () => 16384 - renderUserData(os, { ...BOOTSTRAP, extra: [padded(0)] }).length;
 
   test('takes 16,384 bytes and no more', () => {

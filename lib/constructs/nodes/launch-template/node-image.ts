@@ -15,29 +15,25 @@ export function imageIdOf(
   options: NodeOptions & CommonProps,
 ): string {
   if (options.imageId !== undefined) return options.imageId;
-  return lookUpImage(
-    scope,
-    'Image',
-    imageParameter(group.kubernetesVersion ?? plan.kubernetesVersion, group, options),
-    options,
-  );
+  const parameter = imageParameter(group.kubernetesVersion ?? plan.kubernetesVersion, group, options);
+  return lookUpImage(scope, 'Image', parameter, group, options);
 }
 
-/** Whether `keepImage` applies: a pinned AMI needs no keeping. */
-export function keepsImage({ keepImage, imageId, imageVersion }: NodeOptions): boolean {
-  return keepImage !== undefined && imageId === undefined && imageVersion === undefined;
+/** A pinned AMI needs no keeping. AWS withdraws a Windows AMI after some months, and no node could launch from it. */
+export function keepsImage({ os }: NodeGroupPlan, { imageId, imageVersion }: NodeOptions): boolean {
+  return os !== 'windows' && imageId === undefined && imageVersion === undefined;
 }
 
-/** The AMI that a public SSM parameter names, or named when `keepImage` last changed. */
+/** What a public SSM parameter says of an AMI, or said when the parameter's name or `keepImage` last changed. */
 export function lookUpImage(
   scope: Construct,
   id: string,
   parameter: string,
+  group: NodeGroupPlan,
   options: NodeOptions & CommonProps,
 ): string {
-  // `value` is marked sensitive, which would hide a change of AMI in Terraform's plan.
   const config = { provider: options.provider, query: { name: literal(parameter) } };
-  const insecureValue = new Lookup(scope, id, 'aws_ssm_parameter', config).getStringAttribute('insecure_value');
-  if (!keepsImage(options)) return insecureValue;
-  return keptValue(scope, `Kept${id}`, insecureValue, [parameter, options.keepImage as string]);
+  // `value` is marked sensitive, which would hide a change of AMI in Terraform's plan.
+  const newest = new Lookup(scope, id, 'aws_ssm_parameter', config).getStringAttribute('insecure_value');
+  return keepsImage(group, options) ? keptValue(scope, `Kept${id}`, newest, [parameter, options.keepImage]) : newest;
 }

@@ -17,6 +17,8 @@ export interface HandlerPod {
   readonly image: string;
   readonly clusterName: string;
   readonly queueUrl: string;
+  /** The most nodes that the group can have. */
+  readonly mostNodes: number;
 }
 
 /** The `spec` block of a `kubernetes_deployment_v1`. */
@@ -26,9 +28,11 @@ export function terminationHandlerDeployment(plan: ClusterPlan, pod: HandlerPod)
     QUEUE_URL: pod.queueUrl,
     // Every node of the cluster has this tag, those launched before the handler was installed included.
     MANAGED_TAG: clusterTagKey(pod.clusterName),
-    USE_PROVIDER_ID: 'true',
+    // It drains only this many nodes at once, while the hook's time runs for the rest. Any number can go together.
+    WORKERS: String(Math.max(10, pod.mostNodes)),
     NODE_TERMINATION_GRACE_PERIOD: String(DRAIN_SECONDS),
-    // An instance that leaves a warm pool never was a node. Without this it would wait out the whole hook.
+    // An instance that leaves a warm pool never was a node. Without this it would wait out the whole hook, as it
+    // also would with USE_PROVIDER_ID (pkg/interruptionevent/draincordon/handler.go).
     DELETE_SQS_MSG_IF_NODE_NOT_FOUND: 'true',
     ENABLE_PROBES_SERVER: 'true',
   };

@@ -21,13 +21,15 @@ import { awsContext } from '../../providers/aws-context';
 import { literal } from '../../terraform/escape';
 import { eventQueue, SPOT_INTERRUPTION } from '../event-queue';
 import { terminationHandlerDeployment } from './handler-deployment';
+import { sum } from '../../../plan/util/arithmetic';
+import { ownKubernetesProvider } from '../../providers/kubernetes-provider';
 
 const NAMESPACE = 'kube-system';
 
 export interface TerminationHandlerProps extends CommonProps {
   readonly plan: ClusterPlan;
   readonly cluster: ClusterReference;
-  readonly kubernetesProvider: TerraformProvider;
+  readonly kubernetesProvider?: TerraformProvider;
   readonly terminationHandlerImage?: string;
 }
 
@@ -42,7 +44,8 @@ export function drainBeforeTermination(
   autoScalingGroups: ReadonlyMap<string, AutoscalingGroup>,
 ): void {
   const scope = new Construct(parent, 'TerminationHandler');
-  const { plan, cluster, provider, kubernetesProvider: kubernetes } = props;
+  const { plan, cluster, provider } = props;
+  const kubernetes = props.kubernetesProvider ?? ownKubernetesProvider(scope, cluster, plan.region, provider);
   const { tags, dependsOn } = resolveCommon(scope, props);
   const namePrefix = roleNamePrefix(plan.name, 'drain');
   const name = `termination-handler-${group.name}`;
@@ -69,7 +72,8 @@ export function drainBeforeTermination(
   });
 
   const image = literal(props.terminationHandlerImage ?? TERMINATION_HANDLER_IMAGE);
-  const pod = { name, image, clusterName: literal(cluster.name), queueUrl: queue.url };
+  const mostNodes = sum(group.placements, (each) => each.maxNodes + each.surgeNodes);
+  const pod = { mostNodes, name, image, clusterName: literal(cluster.name), queueUrl: queue.url };
   const deployment = new DeploymentV1(scope, 'Deployment', {
     provider: kubernetes,
     dependsOn: [...identity.dependables, kubernetesAccount(scope, name, kubernetes, dependsOn)],

@@ -4,7 +4,7 @@ import { PART_TYPE, partTypeOf } from '../al2023';
 import { reviewBottlerocket } from './bottlerocket';
 import { reviewCloudConfig } from './cloud-config';
 import { reviewNodeConfig } from './node-config';
-import { type Note, warning } from './notes';
+import { error, type Note } from './notes';
 import { reviewScript, reviewUngatedScript, withoutBlockComments } from './script';
 
 /** What in a group's `userData` would undo the plan. */
@@ -49,9 +49,9 @@ function reviewAl2023(entry: string, hasGate: boolean): Note[] {
 
 const FOR_LINUX = /^\s*#(!(?!.*\b(pwsh|powershell)\b)|cloud-(config|boothook))/;
 
-const RUNS_AS_POWERSHELL = warning(
+const RUNS_AS_POWERSHELL = error(
   'It is for Linux, and Windows would run it as PowerShell.',
-  'Give this group `userData` of its own, with `extendDefaults: false`.',
+  'Give this group `userData` of its own.',
 );
 
 /** Windows has no kubelet service until the bootstrap script makes one, so there is none to hold back. */

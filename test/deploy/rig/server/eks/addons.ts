@@ -8,10 +8,13 @@ import { installAwsNode, removeAwsNode, STOCK_CNI_VERSION } from './aws-node';
 import { addPodIdentity } from './pod-identity';
 import { checkedTags } from './tags';
 
+const publishedCnis: string[] = [];
+
 /** Newest first, and the last is the default. The default CNI is, on purpose, too old to copy timeouts to its ENIs. */
 function versionsFor(minor: string): Record<string, string[]> {
   return {
     'vpc-cni': [
+      ...publishedCnis,
       'v1.23.2-eksbuild.1',
       'v1.22.1-eksbuild.1',
       'v1.22.0-eksbuild.1',
@@ -83,6 +86,9 @@ async function configure(cluster: Cluster, addon: any, body: any) {
 const addonOf = (cluster: Cluster, name: string) => found(cluster.addons.get(name), `addon named ${name}`);
 
 export const addonRoutes: Routes = {
+  // A test plays AWS publishing a new CNI.
+  'POST /addons/vpc-cni': ({ body }) => ({ count: publishedCnis.unshift(body.version) }),
+
   'GET /addons/supported-versions': ({ query }) => {
     const clusterVersion = query.get('kubernetesVersion') ?? '1.36';
     const addons = Object.entries(versionsFor(clusterVersion))

@@ -41,8 +41,9 @@ iam.aws_managed_policies_data = json.dumps(managed)
 
 @around(STSBackend)
 def get_caller_identity(original, self, access_key_id, region):
-    arn = f"arn:{get_partition(region)}:iam::{self.account_id}:user/deployer"
-    return "deployer", arn, self.account_id
+    user = "planner" if access_key_id == "planner" else "deployer"
+    arn = f"arn:{get_partition(region)}:iam::{self.account_id}:user/{user}"
+    return user, arn, self.account_id
 
 
 @around(iam.IAMBackend)
