@@ -13,6 +13,8 @@ const KUBECONFIG = '/run/kubeconfig';
 
 /** The unmodified `aws-k8s-agent`, and the two calls that the CNI plugin makes to it. */
 export class Agent {
+  private lastCall: Promise<unknown> = Promise.resolve();
+
   private constructor(private readonly session: ClientHttp2Session) {}
 
   /** Resolves when the agent begins to serve. Call it only in an isolated script: the agent rewrites routes and iptables. */
@@ -53,8 +55,16 @@ export class Agent {
     if (!(await this.call('DelNetwork', { 8: id, 6: 'eth0', 7: 'aws-cni' }))) throw new Error(`Pod ${id} had no IP.`);
   }
 
+  /**
+   * One call at a time. The agent answers concurrent calls in another order than it assigns their IPs, so a rollout would
+   * not begin with the pods that got theirs first, as the simulator's does. That decides whether it empties a prefix.
+   */
+  private call(method: string, fields: Record<number, string>): Promise<boolean> {
+    return (this.lastCall = this.lastCall.then(() => this.send(method, fields)));
+  }
+
   /** A gRPC call whose request is a few short strings, and whose reply begins with the field Success. */
-  private async call(method: string, fields: Record<number, string>): Promise<boolean> {
+  private async send(method: string, fields: Record<number, string>): Promise<boolean> {
     const message = Object.entries(fields).flatMap(([number, value]) => [
       (Number(number) << 3) | 2,
       value.length,
