@@ -1,4 +1,4 @@
-import type { ITerraformDependable } from 'cdktf';
+import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import type { Problem } from '../plan/validation/problems';
@@ -15,6 +15,7 @@ import {
   unscaledSpareWarnings,
   type DeploymentOptions,
 } from './deployment-options';
+import { lastingHelmProvider } from './karpenter/helm';
 import { Karpenter } from './karpenter/karpenter';
 import type { KarpenterGroup } from './karpenter/karpenter-group';
 import { endpointServices } from './network/sized-vpc';
@@ -34,6 +35,7 @@ export class ClusterGroups {
   private readonly built: GroupWithOptions[];
   private readonly nodes: Construct;
   private readonly endpoints: readonly string[];
+  private readonly helmProvider?: TerraformProvider;
   private running: readonly ITerraformDependable[] = [];
   private beforeKarpenter: readonly ITerraformDependable[] = [];
 
@@ -46,6 +48,7 @@ export class ClusterGroups {
     private readonly beforeNodes: readonly ITerraformDependable[],
   ) {
     this.nodes = new Construct(cluster, 'Nodes');
+    this.helmProvider = options.karpenter?.helmProvider ?? lastingHelmProvider(cluster, wiring.kubernetesProvider);
     this.endpoints = endpointServices(plan, options.vpc);
     this.built = Object.values(plan.nodeGroups).map((group) => {
       const own = ownOptions(options, group.name);
@@ -118,6 +121,7 @@ export class ClusterGroups {
       ...this.options.karpenter,
       ...this.wiring,
       plan,
+      helmProvider: this.helmProvider,
       controller: controllerOptions(this.options),
       groupOptions: Object.fromEntries(pools.map(({ group, options }) => [group.name, options])),
       dependsOn: this.beforeKarpenter,

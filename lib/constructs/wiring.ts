@@ -1,4 +1,4 @@
-import type { TerraformProvider } from 'cdktf';
+import type { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
 import type { ClusterReference, SubnetIds } from './cluster/cluster-reference';
 import type { CommonProps } from './common-props';
 
@@ -6,5 +6,5 @@ import type { CommonProps } from './common-props';
 export interface Wiring extends Pick<CommonProps, 'provider' | 'tags'> {
   readonly cluster: ClusterReference;
   readonly subnetIds?: SubnetIds;
-  readonly kubernetesProvider: TerraformProvider;
+  readonly kubernetesProvider: KubernetesProvider;
 }

@@ -1,5 +1,8 @@
 import { AwsProvider } from '@cdktf/provider-aws/lib/provider';
 import { TerraformHclModule, TerraformVariable, Fn } from 'cdktf';
+import { readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { parse } from 'yaml';
 import { SizedCluster } from '../../lib';
 import { addon, build, commandOf, newStack, SPEC, synth, TAINTED } from './support';
 
@@ -97,9 +100,36 @@ describe('SizedCluster', () => {
     expect(Object.keys(cluster.nodeGroups)).toEqual(['system', 'a', 'b']);
   });
 
+  test('the Helm provider outlasts the last Karpenter group, under the alias that states of 0.1.0 hold', () => {
+    const { tf } = build({ nodeGroups: { ...SPEC.nodeGroups, burst: group(20, { kind: 'karpenter' }) } });
+    expect(tf.all('helm_release').map(({ provider }) => provider)).toEqual(
+      Array(3).fill('helm.Eks_Karpenter_FF074660'),
+    );
+    expect(build().tf.json.provider.helm).toEqual(tf.json.provider.helm);
+  });
+
+  test('there is no Helm provider without its bindings', () => {
+    const path = '@cdktf/provider-helm/lib/provider';
+    jest.doMock(path, () => {
+      throw Object.assign(new Error(`Cannot find module '${path}'`), { code: 'MODULE_NOT_FOUND' });
+    });
+    const { json } = build().tf;
+    jest.dontMock(path);
+    expect(json.terraform.required_providers).not.toHaveProperty('helm');
+  });
+
+  test('nothing that a failed apply leaves behind stops the next, and nothing that is removed stays', () => {
+    const { tf } = build({ nodeGroups: { ...SPEC.nodeGroups, burst: group(20, { kind: 'karpenter' }) } });
+    const { version } = parse(readFileSync(join(__dirname, '../../charts/karpenter-pools/Chart.yaml'), 'utf8'));
+    expect(tf.all('helm_release').map((each) => each.upgrade_install)).toEqual([true, true, true]);
+    expect(tf.one('helm_release', ({ name }) => name.endsWith('burst')).version).toBe(version);
+    expect(tf.one('kubernetes_deployment_v1').wait_for_rollout).toBe(false);
+    expect(tf.one('aws_eks_addon', addon('coredns')).configuration_values).toBe('{}');
+  });
+
   test('Karpenter comes with its first group, after CoreDNS, and its nodes count in the total', () => {
     const built = build();
-    expect(built.tf.json.terraform.required_providers).not.toHaveProperty('helm');
+    expect(built.tf.all('helm_release')).toEqual([]);
     built.cluster.addNodeGroup('burst', group(20, { kind: 'karpenter' }));
     const { tf } = built;
     const [dns] = tf.addresses('aws_eks_addon', addon('coredns'));

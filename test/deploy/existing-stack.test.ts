@@ -49,8 +49,7 @@ test('with room, the group lands in the given subnets and joins the existing clu
   const { endpoint } = await aws.cluster();
   const cluster = { name: 'shared', apiServerEndpoint: endpoint, cidr: '10.100.0.0/16' };
   expect(nodeConfigIn(groups[0]!.userData).cluster).toMatchObject(cluster);
-  const { status } = await rig.kubeGet('shared', 'deployment/cluster-autoscaler', '-n', 'kube-system');
-  expect(status.readyReplicas).toBe(1);
+  expect(await aws.readyReplicas('cluster-autoscaler')).toBe(1);
 });
 
 test('the add-on is adopted: it gets the warm targets and keeps its version', async () => {

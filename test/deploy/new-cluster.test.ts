@@ -112,8 +112,8 @@ test('user data names the real cluster, 29 pods and the memory for them', async 
 });
 
 test('the autoscaler runs the image of the cluster, finds every group and can wake an empty one', async () => {
-  const { spec, status } = await rig.kubeGet('prod', 'deployment/cluster-autoscaler', '-n', 'kube-system');
-  expect(status.readyReplicas).toBe(1);
+  const { spec } = await rig.kubeGet('prod', 'deployment/cluster-autoscaler', '-n', 'kube-system');
+  expect(await aws.readyReplicas('cluster-autoscaler')).toBe(1);
   const [{ image, command, env }] = spec.template.spec.containers;
   expect(image).toBe('registry.k8s.io/autoscaling/cluster-autoscaler:v1.36.1');
   expect(env).toContainEqual({ name: 'AWS_REGION', value: 'us-east-1' });

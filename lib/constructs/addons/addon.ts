@@ -187,7 +187,6 @@ export class Addon extends Construct {
       clusterName: literal(cluster.name),
       kubernetesVersion: plan.kubernetesVersion,
       version: props.version,
-      // Written even when empty: if it were left out, Terraform would keep the values of an earlier apply.
       values: addonValues(plan, name, props.tags, props.values),
       provider,
       tags,

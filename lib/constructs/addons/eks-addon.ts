@@ -74,6 +74,7 @@ export function configuredAddon(scope: Construct, id: string, input: AddonInput)
   return eksAddon(scope, id, {
     ...config,
     addonVersion: version ? literal(version) : kept(),
-    configurationValues: values && encodedValues(scope, `${id}-values`, values),
+    // Left out, Terraform would keep the values of an earlier apply.
+    configurationValues: values ? encodedValues(scope, `${id}-values`, values) : '{}',
   });
 }

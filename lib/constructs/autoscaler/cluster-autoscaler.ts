@@ -212,6 +212,9 @@ export class ClusterAutoscaler extends Construct {
     };
     this.deployment.addOverride('metadata', { ...namespaced.metadata, labels: labels() });
     this.deployment.addOverride('spec', autoscalerDeployment(pod));
+    // If the wait fails or is interrupted, provider 2.38 saves a state that stops every later plan and destroy.
+    // https://github.com/hashicorp/terraform-provider-kubernetes/issues/2779
+    this.deployment.addOverride('wait_for_rollout', false);
   }
 
   /** Follows a plan to which groups were added. @internal */

@@ -34,6 +34,7 @@ import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 const REMOVAL_SECONDS = 1800;
 // The same place from lib/ and from dist/.
 const POOLS_CHART = join(__dirname, '../../../charts/karpenter-pools');
+const POOLS_CHART_VERSION = '1.0.0';
 
 export interface KarpenterGroupProps extends KarpenterGroupOptions, GuardOptions, CommonProps {
   /** The result of `planCluster`. */
@@ -134,6 +135,7 @@ export class KarpenterGroup extends Construct {
       provider: props.helmProvider,
       name: `${POOLS_RELEASE_PREFIX}${group.name}`,
       chart: `./${poolsChart(props._chartScope ?? this).path}`,
+      version: POOLS_CHART_VERSION,
       timeout: REMOVAL_SECONDS,
       // Helm merges these. Kept apart, each shows in a Terraform plan as soon as its own inputs are known.
       values: [

@@ -7,6 +7,9 @@ import { runTool } from '../rig';
 
 const VERSION = '1.14.1';
 
+// A test gives a chart the value `extra` for one more object, which it can then have fail.
+const EXTRA = '{{ with .Values.extra }}{{ toJson . }}{{ end }}';
+
 // The real CRDs, and in place of the controller a ConfigMap of the values that it would have been given.
 const CHARTS = {
   'karpenter-crd': {
@@ -35,6 +38,7 @@ export async function serveKarpenterCharts(scratch: string) {
     mkdirSync(join(directory, name, 'templates'), { recursive: true });
     writeFileSync(join(directory, name, 'Chart.yaml'), JSON.stringify(chart));
     writeFileSync(join(directory, name, 'templates/objects.yaml'), template);
+    writeFileSync(join(directory, name, 'templates/extra.yaml'), EXTRA);
     for (const [file, source] of Object.entries<string>(files))
       copyFileSync(referencePath(source), join(directory, name, file));
     await runTool('tar', ['-czf', `${name}.tgz`, name], { cwd: directory });

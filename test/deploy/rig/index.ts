@@ -17,6 +17,7 @@ export { changesOf, type AppOptions, type Change, type RigApp } from './app';
 export type { RunOptions, RunResult } from './process';
 export { Rig, useRig, type RigOptions } from './rig';
 export { seedCluster, seedRole, seedVpc } from './seed';
+export type { Fault } from './server/faults';
 export { imageIdOf } from './server/ssm';
 export { ROOT, runTool, toolEnv, TOOLS } from './tools';
 export { waitUntil } from './wait';

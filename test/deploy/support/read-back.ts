@@ -10,7 +10,7 @@ import {
 import { DescribeAddonCommand, DescribeClusterCommand, ListClustersCommand } from '@aws-sdk/client-eks';
 import { parse } from 'yaml';
 import { mimeParts } from '../../support/user-data';
-import type { Rig } from '../rig';
+import { waitUntil, type Rig } from '../rig';
 
 export const NODE_TEMPLATE = 'k8s.io/cluster-autoscaler/node-template';
 
@@ -50,6 +50,12 @@ export class ReadBack {
   async addon(addonName: string) {
     const { addon } = await this.eks.send(new DescribeAddonCommand({ clusterName: this.name, addonName }));
     return { ...addon!, values: JSON.parse(addon!.configurationValues || '{}') };
+  }
+
+  /** Of a Deployment in kube-system, once it has rolled out. Terraform does not wait for that. */
+  readyReplicas(deployment: string): Promise<number> {
+    const get = () => this.rig.kubeGet(this.name, `deployment/${deployment}`, '-n', 'kube-system');
+    return waitUntil(deployment, async () => (await get()).status.readyReplicas);
   }
 
   /** The VPC's subnets by zone, then by address. */

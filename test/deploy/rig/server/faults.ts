@@ -1,13 +1,15 @@
+import { setTimeout as sleep } from 'node:timers/promises';
+import type { ApiServer } from './kubernetes';
 import { Refusal } from './refusal';
 
 /** A failure that a test asks for with `rig.failing`. */
 export interface Fault {
   /**
-   * One of the EKS operations below; `Rollout`, for a Deployment that never becomes ready; or any action of EC2, IAM or
-   * Auto Scaling.
+   * One of the EKS operations below; any action of EC2, IAM or Auto Scaling; `Rollout`, for a Deployment that never
+   * becomes ready; or `Kubernetes`, for a write to the API server of a cluster that is active already.
    */
   readonly call: string;
-  /** Only calls whose path or parameters hold this text, or Deployments whose name does. @default - every call */
+  /** Only calls whose path or parameters hold this text, or Kubernetes objects whose `Kind/name` does. @default - every call */
   readonly about?: string;
   /**
    * EKS only: it accepts the call, and what it makes gets this status, such as `CREATE_FAILED`, or `Failed` for an update.
@@ -30,11 +32,35 @@ const EKS_OPERATIONS: Record<string, string> = {
 
 const REASON = 'The test made this call fail.';
 
+/** Has the API server refuse to create or change an object whose `Kind/name` holds one of `names`. */
+async function refuseWrites(api: ApiServer, names: string[]) {
+  const apiVersion = 'admissionregistration.k8s.io/v1';
+  const apply = (path: string, kind: string, spec: object) =>
+    api.apply(`/apis/${apiVersion}/${path}/rig`, 'rig', { apiVersion, kind, metadata: { name: 'rig' }, spec });
+  const rule = { apiGroups: ['*'], apiVersions: ['*'], resources: ['*'], operations: ['CREATE', 'UPDATE'] };
+  const expression = [
+    'true',
+    ...names.map((name) => `!(request.kind.kind + '/' + request.name).contains(${JSON.stringify(name)})`),
+  ].join(' && ');
+  await apply('validatingadmissionpolicies', 'ValidatingAdmissionPolicy', {
+    matchConstraints: { resourceRules: [rule] },
+    validations: [{ expression, message: REASON }],
+    failurePolicy: 'Ignore',
+  });
+  const binding = { policyName: 'rig', validationActions: ['Deny'] };
+  await apply('validatingadmissionpolicybindings', 'ValidatingAdmissionPolicyBinding', binding);
+  // The server reads its policies once a second.
+  await sleep(2000);
+}
+
 export class Faults {
   private list: Fault[] = [];
   private creating: { status: string }[] = [];
 
-  set(list: Fault[]) {
+  async set(list: Fault[], servers: ApiServer[]) {
+    const names = (faults: Fault[]) => faults.flatMap(({ call, about = '' }) => (call === 'Kubernetes' ? about : []));
+    if (names([...this.list, ...list]).length > 0)
+      await Promise.all(servers.map((api) => refuseWrites(api, names(list))));
     this.list = list;
     for (const resource of this.creating.splice(0)) resource.status = 'ACTIVE';
   }

@@ -18,7 +18,7 @@ const ROUTES: Routes = {
   ...podIdentityRoutes,
   ...nodeGroupRoutes,
   ...tagRoutes,
-  'POST /rig/faults': ({ account, body }) => account.faults.set(body),
+  'POST /rig/faults': ({ account, body }) => account.faults.set(body, account.apiServers),
 };
 
 async function answer(account: Account, request: IncomingMessage) {

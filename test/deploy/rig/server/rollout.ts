@@ -3,38 +3,21 @@ import type { ApiServer } from './kubernetes';
 
 const MERGE = 'application/merge-patch+json';
 
-type Test = (deployment: any) => boolean;
-
-/**
- * Marks Deployments as rolled out, once there is a node and their service account exists, unless `crashes`. One that
- * `fails` passes its deadline at once, and recovers when it no longer does. Returns its own stop.
- */
-export function finishRollouts(api: ApiServer, hasNode: () => Promise<boolean>, crashes: Test, fails: Test) {
+/** Marks Deployments as rolled out, once there is a node and their service account exists, unless `crashes`. Returns its own stop. */
+export function finishRollouts(api: ApiServer, hasNode: () => Promise<boolean>, crashes: (deployment: any) => boolean) {
   let running = true;
   void (async () => {
     for (; running; await sleep(1000)) {
       // An object may go, or the server stop, in the middle of a pass. The next pass sees what is left.
       const list = await api.send('GET', '/apis/apps/v1/deployments').catch(() => ({ items: [] }));
       const waiting = list.items.filter(
-        (item: any) =>
-          (item.status.observedGeneration !== item.metadata.generation || (isOverdue(item) && !fails(item))) &&
-          !crashes(item),
+        (item: any) => item.status.observedGeneration !== item.metadata.generation && !crashes(item),
       );
       if (waiting.length === 0 || !(await hasNode().catch(() => false))) continue;
-      await Promise.allSettled(
-        waiting.map((deployment: any) => (fails(deployment) ? giveUp : finish)(api, deployment)),
-      );
+      await Promise.allSettled(waiting.map((deployment: any) => finish(api, deployment)));
     }
   })();
   return () => void (running = false);
-}
-
-const OVERDUE = { type: 'Progressing', status: 'False', reason: 'ProgressDeadlineExceeded' };
-const isOverdue: Test = ({ status }) => status.conditions?.some(({ reason }: any) => reason === OVERDUE.reason);
-
-async function giveUp(api: ApiServer, { metadata: { name, namespace, generation } }: any) {
-  const status = { observedGeneration: generation, updatedReplicas: 0, conditions: [OVERDUE] };
-  await api.send('PATCH', `/apis/apps/v1/namespaces/${namespace}/deployments/${name}/status`, { status }, MERGE);
 }
 
 async function finish(api: ApiServer, { metadata, spec }: any) {

@@ -48,6 +48,11 @@ export class Account {
     return this.regions.get(name)!;
   }
 
+  get apiServers() {
+    const clusters = [...this.regions.values()].flatMap((region) => [...region.clusters.values()]);
+    return clusters.flatMap(({ running }) => running?.api ?? []);
+  }
+
   /** Writes run one at a time, so that a check still holds when its write follows. An SDK's retry does not repeat one. */
   inTurn(write: () => unknown, invocation?: unknown) {
     const result = this.last.then(async () => {

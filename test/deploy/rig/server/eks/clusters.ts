@@ -124,8 +124,9 @@ async function activate(cluster: Cluster, { settings, faults }: Account) {
   const stopRollouts = finishRollouts(
     api,
     () => cluster.hasNode(),
-    (deployment) => !settings.instantPodIdentity && missedItsIdentity(cluster, deployment),
-    (deployment) => Boolean(faults.find('Rollout', deployment.metadata.name)),
+    (deployment) =>
+      Boolean(faults.find('Rollout', `Deployment/${deployment.metadata.name}`)) ||
+      (!settings.instantPodIdentity && missedItsIdentity(cluster, deployment)),
   );
   if (cluster.description.status === 'FAILED') return (stopRollouts(), api.stop());
   cluster.running = { api, stop: () => (stopRollouts(), api.stop()) };
