@@ -1,11 +1,13 @@
 import type { Finding, Severity } from '../plan/cluster-plan';
+import { type FindingCode, FINDINGS } from '../plan/findings/codes';
+import type { Verdict } from './result';
 
 /** The codes that only an audit raises. It reports the planner's too. */
 export const AUDIT_FINDINGS = {
   'not-checked': 'The input lacks something on which the verdict depends, so the audit cannot pass.',
   'not-counted': 'Something takes IPs but has no limit that the audit can read.',
   assumed: 'A setting is missing or malformed, and the finding says how it was taken.',
-  simplified: 'A note on how something was counted, or on what the spec of --emit-spec leaves out.',
+  simplified: 'A note on how something was counted.',
   'call-failed': 'An AWS or Kubernetes call was denied or failed, and the audit went on without it.',
   'maximum-too-high': "A group's maximum and an upgrade overrun its subnets; the finding gives the size that fits.",
   'node-pool-surge': 'A NodePool fits its limits, but not while many of its nodes are replaced at once.',
@@ -26,11 +28,20 @@ export function finding(code: AuditCode, severity: Severity, path: string, messa
   return { code, severity, path, message, fix };
 }
 
+/** A fault that the planner reports too, under the same code. */
+export const sharedFinding = (code: FindingCode, path: string, message: string, fix: string): Finding => ({
+  code,
+  severity: FINDINGS[code].severity,
+  path,
+  message,
+  fix,
+});
+
 export const notChecked = (path: string, message: string, fix: string): Finding =>
   finding('not-checked', 'error', path, message, fix);
 
 export const notCounted = (path: string, message: string, fix: string): Finding =>
-  finding('not-counted', 'warning', path, message, fix);
+  finding('not-counted', 'error', path, message, fix);
 
 export const assumed = (path: string, message: string, fix: string): Finding =>
   finding('assumed', 'warning', path, message, fix);
@@ -38,4 +49,15 @@ export const assumed = (path: string, message: string, fix: string): Finding =>
 export const simplified = (path: string, message: string, fix: string): Finding =>
   finding('simplified', 'info', path, message, fix);
 
-export const REFRESH_CATALOG = 'For a newer type, run `eks-headroom catalog refresh` and pass its file as --catalog.';
+const OVERRUN_CODES = ['maximum-too-high', 'control-plane-room'];
+/** Each of these says that something which takes IPs is missing from the count. */
+const INCOMPLETE_CODES = ['not-checked', 'not-counted', 'call-failed'];
+
+/** Acknowledging a finding lets a gate pass, but makes no room and counts nothing, so the verdict stays. */
+export function verdictOf(findings: readonly Finding[]): Verdict {
+  if (findings.some(({ code }) => OVERRUN_CODES.includes(code))) return 'does-not-fit';
+  const errors = findings.filter(({ code, severity }) => severity === 'error' && !INCOMPLETE_CODES.includes(code));
+  if (errors.length > 0)
+    return errors.every(({ code }) => code === 'differs-from-spec') ? 'differs-from-spec' : 'unsafe';
+  return findings.some(({ code }) => INCOMPLETE_CODES.includes(code)) ? 'not-checked' : 'fits';
+}

@@ -1,23 +1,138 @@
-import { auditInventory, type AuditOptions } from './audit-inventory';
+// A source is read into an inventory, which is counted under each of its readings and then judged.
+import { catalogDate } from '../catalog/lookup';
+import type { CatalogOptions, InstanceTypeTable } from '../catalog/types';
+import { rankFindings } from '../plan/findings/codes';
+import { findingsUnderEveryReading } from './checks/every-reading';
+import { nodePoolSurgeFindings } from './checks/overrun';
+import { fromZeroFindings } from './checks/scale-from-zero';
+import { cniFindings, networkFindings } from './checks/settings';
+import { uncountedFindings } from './checks/uncounted';
+import { isCounted } from './count/group-demand';
+import { TypeCatalog } from './count/instance-types';
+import { ClusterReading, clusterReadings } from './count/readings';
+import { groupReports, subnetReport } from './count/reports';
 import { readEksctl } from './eksctl';
+import { compareWithPlan, type ExpectedCluster } from './expect';
+import { notChecked, verdictOf } from './findings';
+import { bindingCap } from './inventory/aws-terms';
+import type { FoundManifest, FoundSubnet, Inventory } from './inventory/inventory';
+import { defined } from './inventory/json-values';
+import { applySubnetHints, withDescribedSubnets, withIpsInUse } from './inventory/subnets';
+import { withOpenSwitches } from './inventory/unknowns';
+import { manifestsAlone, withManifests } from './kubernetes/manifests';
+import { inspectLive, type LiveFacts, liveInventory } from './live';
+import { ClusterView } from './live/cluster-view';
+import { nodeReport } from './live/nodes';
+import type { Snapshot } from './live/snapshot';
 import type { AuditResult } from './result';
+import { describeAsSpec } from './spec/advice';
 import { readTerraform } from './terraform';
 
-export type { AuditOptions } from './audit-inventory';
 export { AuditInputError } from './inventory/inventory';
-export { auditSnapshot } from './live';
 export { checkSnapshot, type Snapshot } from './live/snapshot';
 export type { AuditResult } from './result';
 
-/** Audits the output of `terraform show -json`. `select` names the cluster where there are several. */
-export function auditTerraform(json: unknown, options: AuditOptions & { readonly select?: string } = {}): AuditResult {
-  return auditInventory(readTerraform(json, options.select), options);
+export interface AuditOptions extends CatalogOptions {
+  /** Codes of findings to report as `info`. @default [] */
+  readonly acknowledge?: readonly string[];
+  /** Kubernetes objects kept outside the source. They win over its own. @default [] */
+  readonly manifests?: readonly FoundManifest[];
+  /** Subnets that the source knows by id or tag alone. @default [] */
+  readonly subnets?: readonly FoundSubnet[];
+  /** The cluster's name, where a file holds several. */
+  readonly select?: string;
+  /** What a live cluster should match. */
+  readonly expect?: ExpectedCluster;
 }
 
-/** Audits the ClusterConfig documents of an eksctl file. `select` names the cluster where there are several. */
-export function auditEksctl(
-  configs: readonly unknown[],
-  options: AuditOptions & { readonly select?: string } = {},
-): AuditResult {
-  return auditInventory(readEksctl(configs, options), options);
+/** Audits the output of `terraform show -json`. */
+export function auditTerraform(json: unknown, options: AuditOptions = {}): AuditResult {
+  return auditFile(readTerraform(json, options.select), options);
+}
+
+/** Audits the ClusterConfig documents of an eksctl file. */
+export function auditEksctl(configs: readonly unknown[], options: AuditOptions = {}): AuditResult {
+  return auditFile(readEksctl(configs, options), options);
+}
+
+/** Audits Karpenter's NodePools by themselves. */
+export function auditManifests(options: AuditOptions): AuditResult {
+  return auditFile(manifestsAlone(), options);
+}
+
+export function auditSnapshot(snapshot: Snapshot, options: AuditOptions = {}): AuditResult {
+  const view = new ClusterView(snapshot);
+  const catalog = catalogOf(options, snapshot.catalog?.instanceTypes);
+  // Nodes of a group that cannot be counted must count as they are now, so first learn which groups can be.
+  const trial = new ClusterReading(complete(liveInventory(view, new Set()), options), catalog, []);
+  const counted = new Set(trial.likeliest.filter(isCounted).map(({ found }) => found.source));
+  const live = inspectLive(view, trial);
+  const compared = options.expect && compareWithPlan(view, trial, options.expect);
+  const inventory = complete(liveInventory(view, counted), options);
+  const result = judge(inventory, catalog, options, {
+    ...live,
+    findings: [...live.findings, ...(compared?.findings ?? [])],
+  });
+  return { ...result, takenAt: snapshot.takenAt, expectations: compared?.expectations };
+}
+
+const auditFile = (found: Inventory, options: AuditOptions): AuditResult =>
+  judge(complete(found, options), catalogOf(options), options, { subnets: [], nodes: [], findings: [] });
+
+/** @param fromEc2 The region's types that the bundled catalog lacked, where a live audit has asked. */
+function catalogOf({ catalog, instanceTypeFacts }: AuditOptions, fromEc2?: InstanceTypeTable): TypeCatalog {
+  const facts = { ...fromEc2, ...instanceTypeFacts };
+  return new TypeCatalog(
+    defined({ catalog, instanceTypeFacts: Object.keys(facts).length > 0 ? facts : undefined }),
+    fromEc2 !== undefined,
+  );
+}
+
+/** Adds what the files beside the source, and this package's audit tags, say. */
+function complete(found: Inventory, { subnets, manifests }: AuditOptions): Inventory {
+  const whole = withIpsInUse(applySubnetHints(withManifests(withDescribedSubnets(found, subnets), manifests)));
+  return { ...whole, cni: withOpenSwitches(whole.cni) };
+}
+
+function judge(inventory: Inventory, catalog: TypeCatalog, options: AuditOptions, live: LiveFacts): AuditResult {
+  const clusters = clusterReadings(inventory, catalog);
+  const [cluster] = clusters;
+  const usages = cluster.counter.count(cluster.likeliest);
+  const { spec, plan, members = [], findings: advice } = describeAsSpec(cluster, usages, live.nodes);
+  const findings = [
+    ...live.findings,
+    ...inventory.findings,
+    ...findingsUnderEveryReading(clusters),
+    ...networkFindings(inventory, usages),
+    ...cniFindings(cluster),
+    ...uncountedFindings(clusters),
+    ...nodePoolSurgeFindings(cluster),
+    ...advice,
+    ...fromZeroFindings(cluster),
+  ];
+  const groups = groupReports(cluster.likeliest);
+  if (groups.every((group) => group.cluster !== undefined) && verdictOf(findings) === 'fits') {
+    const fix = 'Audit the file that makes its nodes, or the live cluster.';
+    findings.push(notChecked(inventory.name, 'No node group that can launch a node was found.', fix));
+  }
+  const distinct = new Map(findings.map((one) => [JSON.stringify(one), one]));
+  const ranked = rankFindings([...distinct.values()], options.acknowledge);
+
+  const subnets = new Map(live.subnets.map((report) => [report.name, report]));
+  for (const report of usages.map(subnetReport))
+    subnets.set(report.name, { ...defined(report), ...subnets.get(report.name) });
+  return {
+    formatVersion: 1,
+    name: inventory.name,
+    verdict: verdictOf(ranked),
+    catalogDate: catalog.isComplete ? undefined : catalogDate(options),
+    spec,
+    plan: plan && { ...plan, findings: ranked },
+    sources: Object.fromEntries([...members].map(([name, { source }]) => [name, [source]])),
+    subnets: [...subnets.values()],
+    groups,
+    maxNodesTotal: bindingCap(inventory),
+    nodes: live.nodes.map(nodeReport),
+    findings: ranked,
+  };
 }

@@ -1,6 +1,6 @@
 import type { ClusterPlan, Finding } from '../plan/cluster-plan';
 import type { ClusterSpec, SubnetRole } from '../plan/spec/cluster-spec';
-import type { ENI_KINDS } from './live/snapshot';
+import { ENI_KINDS } from './live/snapshot';
 
 export type Holder =
   | 'nodes'
@@ -39,17 +39,12 @@ export interface GroupReport {
   readonly name: string;
   /** Set for a group of another cluster that shares a subnet. */
   readonly cluster?: string;
-  /** Where types differ in max-pods, or are chosen by requirements: the one with which the group holds most IPs. */
+  /** Where types differ in max-pods, or are chosen by requirements: those with which the group holds most IPs. */
   readonly instanceTypes: readonly string[];
   readonly maxNodes: number;
   readonly maxPods: number;
   /** The most that a full node holds. */
   readonly ipsPerNode: number;
-}
-
-export interface AuditFinding extends Finding {
-  /** The code of the finding that gives its cause. Reports for people show that one alone. */
-  readonly explainedBy?: string;
 }
 
 /** `unsafe`: the subnets are not overrun, but something else is an error. */
@@ -87,6 +82,8 @@ export interface AuditResult {
   readonly verdict: Verdict;
   /** When a live cluster was read. */
   readonly takenAt?: string;
+  /** The day of the newest facts about instance types, as YYYY-MM-DD. Absent where EC2 was asked. */
+  readonly catalogDate?: string;
   /** The cluster in the planner's terms. Absent, with `plan`, where a spec cannot describe it. */
   readonly spec?: ClusterSpec;
   readonly plan?: ClusterPlan;
@@ -99,6 +96,6 @@ export interface AuditResult {
   readonly nodes: readonly NodeReport[];
   /** With `--expect` only. */
   readonly expectations?: readonly Expectation[];
-  /** The audit's own and the planner's, the gravest first. */
-  readonly findings: readonly AuditFinding[];
+  /** The gravest first. */
+  readonly findings: readonly Finding[];
 }

@@ -40,3 +40,19 @@ function withLaterFacts(facts: InstanceTypeFacts, bundledFacts: InstanceTypeFact
     ...(accelerator && sameDevices && { accelerator: { ...accelerator, ...facts.accelerator } }),
   };
 }
+
+/** Family, category, generation and size, as Karpenter v1.14 reads them in pkg/providers/instancetype/types.go. */
+export function partsOfName(name: string): { family: string; category: string; generation: number; size: string } {
+  const [family = '', size = ''] = name.split('.');
+  const [, category = '', generation] = /^([a-z]+)(?:-\d+tb)?(\d+)?/.exec(family) ?? [];
+  return { family, category, generation: Number(generation), size };
+}
+
+/** The day of the newest facts. */
+export function catalogDate({ catalog }: CatalogOptions): string {
+  return catalog && catalog.date > bundledCatalog.date ? catalog.date : bundledCatalog.date;
+}
+
+/** For every output whose numbers rest on the catalog. */
+export const catalogNote = (date: string): string =>
+  `Instance types are as of ${date}; \`eks-headroom catalog refresh\` gets newer ones.`;

@@ -136,8 +136,7 @@ export class Live {
 export const audit = (blocks: Record<string, Block | undefined>) => auditTerraform(tfCluster(blocks));
 
 /** The errors and warnings that a person sees. */
-export const problems = ({ findings }: AuditResult) =>
-  findings.filter(({ severity, explainedBy }) => severity !== 'info' && !explainedBy);
+export const problems = ({ findings }: AuditResult) => findings.filter(({ severity }) => severity !== 'info');
 
 export const sized = (max_size: number, values: object = {}, unknown: Block['unknown'] = {}) =>
   tfGroup({ scaling_config: [{ min_size: 1, max_size }], ...values }, unknown);

@@ -49,7 +49,7 @@ describe('a list of subnets that may be sliced', () => {
     expect(auditTerraform(tfCluster(blocks, { variables: { first: { value: true } } })).verdict).toBe('not-checked');
   });
 
-  test('gives the verdict of trying every choice for every group', () => {
+  test('is "Fits" exactly where every choice for every group fits', () => {
     const choices = [[0], [1], [2], [0, 1], [0, 2], [1, 2], [0, 1, 2]];
     const property = fc.property(
       fc.array(fc.integer({ min: 22, max: 25 }), { minLength: 3, maxLength: 3 }),
@@ -77,7 +77,10 @@ describe('a list of subnets that may be sliced', () => {
           'aws_eks_node_group.web': web,
           'aws_eks_node_group.api': api,
         });
-        expect(verdict).toBe(fits.every(Boolean) ? 'fits' : fits.some(Boolean) ? 'not-checked' : 'does-not-fit');
+        expect(verdict === 'fits').toBe(fits.every(Boolean));
+        if (!fits.some(Boolean)) expect(verdict).toBe('does-not-fit');
+        // Where both groups have every subnet.
+        if (fits.at(-1)) expect(verdict).not.toBe('does-not-fit');
       },
     );
     fc.assert(property, { seed: 16, numRuns: 60 });

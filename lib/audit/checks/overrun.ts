@@ -1,17 +1,22 @@
-// Subnets that cannot hold their groups: one finding for each cause, with the limit that fits.
+// Subnets that cannot hold their groups: one finding for each cause, with changes that have been counted and fit.
 import type { Finding } from '../../plan/cluster-plan';
-import { hasRoomFor } from '../../plan/network/subnets';
-import { binarySearchLast, sum } from '../../plan/util/arithmetic';
+import { FEWEST_UPGRADE_NODES } from '../../plan/placement/upgrade-surge';
+import { binarySearchLast, groupBy, minOf, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../plan/util/format';
-import { fittingLimit, limitForEveryReading } from '../capacity/fitting-limit';
-import { ipsPerNodeOf, type GroupDemand } from '../capacity/group-demand';
-import type { ClusterReading } from '../capacity/readings';
-import { fillOf, isOverfull, shareOf, type SubnetUsage } from '../capacity/subnet-usage';
-import { finding } from '../findings';
-import { startingNodes } from '../inventory/aws-terms';
+import { describeMix, type GroupDemand, isCounted, subnetsOf } from '../count/group-demand';
+import { type GroupSize, nodesOf } from '../count/group-size';
+import { ClusterReading, type Clusters, type Combination, type GroupReading, readingsOf } from '../count/readings';
+import { type Counting, fillOf, isOverfull, type SubnetUsage } from '../count/subnet-usage';
+import { finding, sharedFinding } from '../findings';
+import { LIMIT_KEYS, startingNodes } from '../inventory/aws-terms';
+import type { FoundGroup, Inventory } from '../inventory/inventory';
 import { unique } from '../inventory/json-values';
-import { subnetLabel, subnetList } from '../inventory/names';
-import type { AuditFinding } from '../result';
+import { maxPodsName, sizeNames, subnetLabel, subnetList } from '../inventory/names';
+
+/** More vCPUs than a VPC has room for. */
+const MOST_VCPUS = 2 ** 22;
+/** Fewer leave a node little room beside its DaemonSets. */
+const FEWEST_USEFUL_PODS = 8;
 
 /** Such as "subnet-0a needs 510 IPs and has 251". */
 export function describeFill(usage: SubnetUsage): string {
@@ -21,36 +26,22 @@ export function describeFill(usage: SubnetUsage): string {
   return `${subnetLabel(usage.found)} needs ${formatNumber(needed)} ${unit} and has ${formatNumber(room)}${kept}`;
 }
 
-export function fullestFirst(usages: readonly SubnetUsage[]): SubnetUsage[] {
-  const share = (usage: SubnetUsage): number => shareOf(fillOf(usage) ?? { needed: 0, room: 0, unit: 'IPs' });
-  return usages.toSorted((a, b) => share(b) - share(a) || 0);
-}
-
-/** For a cluster that fits under no reading. The numbers are those of the likeliest one. */
-export function overrunFindings(clusters: readonly [ClusterReading, ...ClusterReading[]]): AuditFinding[] {
-  const [cluster] = clusters;
-  const groups = cluster.likeliest;
-  const findings: AuditFinding[] = [];
-  let unexplained = fullestFirst(cluster.overfull(groups));
-  for (let [worst] = unexplained; worst; [worst] = unexplained) {
-    const [heaviest] = groupsByIps(worst).filter(({ neighbour }) => neighbour === undefined);
-    const subnets = heaviest ? unexplained.filter(({ shares }) => shares.has(heaviest)) : [worst];
-    const cause =
-      heaviest &&
-      maximumTooHigh(
-        clusters,
-        groups.findIndex((one) => one === heaviest),
-        worst,
-        subnets,
-      );
-    findings.push(...(cause ? [cause] : []), ...subnets.map((usage) => subnetFinding(usage, cause)));
-    unexplained = unexplained.filter((usage) => !subnets.includes(usage));
-  }
-  return findings;
-}
-
 const groupsByIps = ({ shares }: SubnetUsage): GroupDemand[] =>
   [...shares].sort(([, a], [, b]) => b.ips - a.ips).map(([group]) => group);
+
+/** The numbers are those of the likeliest reading. */
+export function overrunFindings(clusters: Clusters): Finding[] {
+  const [cluster] = clusters;
+  const heaviest = (usage: SubnetUsage): number =>
+    cluster.likeliest.indexOf(groupsByIps(usage).find(({ neighbour }) => neighbour === undefined) as GroupReading);
+  return [...groupBy(cluster.overfull(cluster.likeliest), heaviest)].flatMap(([index, subnets]) => {
+    if (index >= 0) return maximumTooHigh(clusters, index, subnets);
+    const fix = 'Free some of its IPs, or give the control plane a larger subnet.';
+    return subnets.map((usage) =>
+      sharedFinding('control-plane-room', subnetLabel(usage.found), `${describeFill(usage)}.`, fix),
+    );
+  });
+}
 
 function describeTenants(usage: SubnetUsage): string {
   const parts = groupsByIps(usage).map((group) => {
@@ -61,71 +52,128 @@ function describeTenants(usage: SubnetUsage): string {
   return formatList(parts, 3);
 }
 
-function subnetFinding(usage: SubnetUsage, cause: Finding | undefined): AuditFinding {
-  const { subnet, load, found } = usage;
-  const nodesFit = hasRoomFor({ ...subnet, controlPlane: 0 }, load);
-  const byPrefixes = fillOf(usage)?.unit === '/28 prefixes';
-  return {
-    code: nodesFit ? 'control-plane-room' : byPrefixes ? 'prefixes-exhausted' : 'subnet-exhausted',
-    severity: 'error',
-    path: subnetLabel(found),
-    message: `${describeFill(usage)}.`,
-    fix: cause?.fix ?? 'Free some of its IPs, or give the control plane a larger subnet.',
-    ...(cause && { explainedBy: cause.code }),
-  };
-}
-
-function maximumTooHigh(
-  clusters: readonly [ClusterReading, ...ClusterReading[]],
-  index: number,
-  worst: SubnetUsage,
-  subnets: readonly SubnetUsage[],
-): Finding | undefined {
+function maximumTooHigh(clusters: Clusters, index: number, subnets: readonly SubnetUsage[]): Finding[] {
   const [cluster] = clusters;
-  const group = cluster.likeliest[index];
-  if (!group?.entry) return undefined;
-  const { found, entry } = group;
-  const limit = fittingLimit(cluster, index);
+  const [{ found, size } = {}, [worst, ...others]] = [cluster.likeliest[index], subnets];
+  if (!found || !size || !worst) return [];
+  const limit = fittingLimit(clusters, index, 'likeliest');
   const atOnce = nodesAtOnce(cluster, subnets, limit === undefined);
-  const others = subnets.filter((usage) => usage !== worst).map((usage) => usage.found);
-  const fitting = limit?.reading.entry?.spec.maxNodes;
-  const [type] = entry.spec.instanceTypes as readonly string[];
+  const fitting = atOnce ?? (limit && nodesOf(limit.size));
   const byPrefixes = fillOf(worst)?.unit === '/28 prefixes' && worst.subnet.reservations.length === 0;
-
+  const isPool = found.kind === 'karpenter';
   const message = [
     `At full size and with an upgrade under way, ${describeFill(worst)}: ${describeTenants(worst)}.`,
-    others.length > 0 && `${subnetList(others)} ${others.length > 1 ? 'are' : 'is'} overfull too.`,
+    others.length > 0 &&
+      `${subnetList(others.map((usage) => usage.found))} ${others.length > 1 ? 'are' : 'is'} overfull too.`,
     byPrefixes && 'One secondary or primary IP inside a /28 makes that whole /28 unusable as a prefix.',
-    found.kind === 'karpenter' &&
-      `Its limits allow ${formatCount(entry.spec.maxNodes, 'node')} of ${type} at ${ipsPerNodeOf(group)} IPs each, ` +
-        'and Karpenter may launch them all in one zone.',
-    found.kind === 'karpenter' &&
-      found.capacityType === 'spot' &&
-      'That is before any Spot interruption, which can briefly double it.',
-    atOnce !== undefined
-      ? `${formatCount(atOnce, 'node')} ${atOnce === 1 ? 'fits' : 'fit'} at once, whichever groups they belong to.`
-      : fitting !== undefined && `${formatCount(fitting, 'node')} ${fitting === 1 ? 'fits' : 'fit'}.`,
+    isPool && `Its limits allow ${describeMix(size)}, and Karpenter may launch them all in one zone.`,
+    isPool &&
+      cluster.likeliest[index]?.demands.some(({ parts }) => parts[0]?.subnets[1]) &&
+      'There it takes the subnet with most free IPs at launch, before the nodes fill up.',
+    isPool && found.capacityType === 'spot' && 'That is before any Spot interruption, which can briefly double it.',
+    fitting &&
+      `${formatCount(fitting, 'node')} ${fitting === 1 ? 'fits' : 'fit'}${atOnce ? ' at once, whichever groups they belong to' : ''}.`,
   ];
 
-  const isOpen = clusters.length > 1 || cluster.groups.some(({ length }) => length > 1);
-  const safe = limit && isOpen ? limitForEveryReading(clusters, index) : undefined;
-  const caveat = safe && safe.setting !== limit?.setting ? ` (${safe.setting} to fit every reading of this input)` : '';
+  const safe = limit && fittingLimit(clusters, index);
+  const caveat = safe && safe.setting !== limit.setting ? ` (${safe.setting} to fit every reading of this input)` : '';
+  const maxPods = limit ? undefined : fittingMaxPods(clusters, index);
+  const cutByEksctl = cluster.inventory.format === 'eksctl' && subnets.every(({ found }) => !found.id && !found.source);
   const options = [
-    atOnce !== undefined && `run Cluster Autoscaler with --max-nodes-total=${atOnce}`,
+    atOnce && `run Cluster Autoscaler with --max-nodes-total=${atOnce}`,
     limit && `lower its ${limit.setting}${caveat}`,
-    !limit && worst.shares.size > 1 && 'lower the limits of several groups',
+    maxPods && `set ${maxPodsName(found)} to ${maxPods}`,
+    !limit && fitsWithOneNodeEach(cluster, subnets) && 'lower the limits of several groups',
     byPrefixes && 'reserve most of each subnet for prefixes',
-    largerSubnets(cluster, subnets, limit !== undefined),
+    `give it larger subnets${cutByEksctl ? ', through a larger vpc.cidr or subnets of your own' : ` than ${subnetList(subnets.map((usage) => usage.found))}`}`,
   ];
   const fix = `${options.filter(Boolean).join(', or ')}.`.replace(/^./, (first) => first.toUpperCase());
-  return finding('maximum-too-high', 'error', found.source, message.filter(Boolean).join(' '), fix);
+  return [finding('maximum-too-high', 'error', found.source, message.filter(Boolean).join(' '), fix)];
 }
 
-function largerSubnets({ inventory }: ClusterReading, usages: readonly SubnetUsage[], someNodesFit: boolean): string {
-  const subnets = usages.map(({ found }) => found);
-  const cutByEksctl = inventory.format === 'eksctl' && subnets.every(({ id, source }) => !id && !source);
-  if (cutByEksctl) return 'give it larger subnets, through a larger vpc.cidr or subnets of your own';
-  return someNodesFit ? 'give it larger subnets' : `take ${subnetList(subnets)} out of its subnets and use larger ones`;
+type Scope = 'likeliest' | 'every reading';
+
+/** Whether the subnets of the group at `index` hold everything, once it is changed to `group`. */
+function fitsAs(group: FoundGroup, clusters: Clusters, index: number, scope: Scope): boolean {
+  const keep = <T>(readings: readonly T[]): readonly T[] => (scope === 'likeliest' ? readings.slice(0, 1) : readings);
+  return keep(clusters).every((cluster) => {
+    const readings = keep(readingsOf(group, cluster));
+    const own = readings.flatMap(subnetsOf).map(({ ref }) => ref);
+    return !cluster.findOverrun(cluster.groups.map(keep).with(index, readings), own);
+  });
+}
+
+/**
+ * The highest limit at which a group fits, as in "max_size to 24", in the unit in which its owner wrote the limit.
+ * Undefined where not even one node fits.
+ */
+export function fittingLimit(
+  clusters: Clusters,
+  index: number,
+  scope: Scope = 'every reading',
+): { setting: string; size: GroupSize } | undefined {
+  const { inventory } = clusters[0];
+  const group = inventory.groups[index];
+  if (!group) return undefined;
+  const key = LIMIT_KEYS.find((one) => group[one] !== undefined) ?? 'maxVcpus';
+  const limited = (limit: number): FoundGroup => ({ ...group, [key]: limit });
+  const limit = binarySearchLast(1, group[key] ?? MOST_VCPUS, (value) =>
+    fitsAs(limited(value), clusters, index, scope),
+  );
+  const [reading] = limit > 0 ? readingsOf(limited(limit), clusters[0]) : [];
+  if (!reading || !isCounted(reading)) return undefined;
+  const { size } = reading;
+  const setting = {
+    maxNodes: sizesToLower(group, limit, inventory.format),
+    // Part of a node's vCPUs launches nothing, so the limit is rounded down to whole nodes.
+    maxVcpus: `limits.cpu to ${sum(size.mix, ({ node, count }) => count * node.type.vcpus)}`,
+    maxMemoryMiB: `limits.memory to ${limit}Mi`,
+    maxTotalPods: `limits.pods to ${limit}`,
+  }[key];
+  return { setting, size };
+}
+
+/** Such as "min_size and max_size to 24", with the places to change where scheduled actions set sizes too. */
+function sizesToLower(group: FoundGroup, limit: number, format: Inventory['format']): string {
+  const names = sizeNames(group, format);
+  const tooHigh = group.limits?.filter(({ maxNodes }) => maxNodes > limit) ?? [];
+  const alsoAbove = (['minNodes', 'desiredNodes'] as const).flatMap((size) =>
+    [group, ...tooHigh].some((one) => (one[size] ?? 0) > limit) ? names[size] : [],
+  );
+  const places = tooHigh.length > 0 ? ` in ${formatList(tooHigh.map(({ source }) => source))}` : '';
+  return `${[...alsoAbove, names.maxNodes].join(' and ')} to ${formatNumber(limit)}${places}`;
+}
+
+/** The highest max-pods that every type serves, and at which the group fits as large as it is. */
+function fittingMaxPods(clusters: Clusters, index: number): number | undefined {
+  const [group, { size } = {}] = [clusters[0].inventory.groups[index], clusters[0].likeliest[index]];
+  if (!group || !size) return undefined;
+  const most = minOf(size.launchable, ({ maxPods, served }) => Math.min(maxPods, served));
+  const fits = (maxPods: number): boolean =>
+    fitsAs({ ...group, maxPods, observed: undefined }, clusters, index, 'likeliest');
+  const maxPods = binarySearchLast(FEWEST_USEFUL_PODS, most, fits);
+  return maxPods >= FEWEST_USEFUL_PODS ? maxPods : undefined;
+}
+
+function clears(
+  cluster: ClusterReading,
+  subnets: readonly SubnetUsage[],
+  combination: Combination,
+  counting?: Counting,
+): boolean {
+  return !cluster.overfull(combination, counting).some((usage) => subnets.some(({ found }) => found === usage.found));
+}
+
+function fitsWithOneNodeEach(cluster: ClusterReading, subnets: readonly SubnetUsage[]): boolean {
+  const smallest = cluster.likeliest.map((group) => ({
+    ...group,
+    demands: group.demands.map((demand) => ({
+      ...demand,
+      nodes: 1,
+      surge: Math.min(demand.surge, FEWEST_UPGRADE_NODES),
+    })),
+  }));
+  return clears(cluster, subnets, smallest);
 }
 
 /** The cap on all nodes that makes these subnets fit. Only where several groups share them and a cap is the way out. */
@@ -139,21 +187,30 @@ function nodesAtOnce(
   );
   const fromZero = scaled.filter(({ found }) => found.minNodes === 0);
   if (scaled.length < 2 || (fromZero.length < 2 && !noLimitFits)) return undefined;
-  const fits = (maxNodesTotal: number): boolean =>
-    !cluster.counter
-      .count(cluster.likeliest, { maxNodesTotal })
-      .some((usage) => isOverfull(usage) && subnets.some(({ found }) => found === usage.found));
-  const most = binarySearchLast(
-    1,
-    sum(scaled, ({ entry }) => entry?.spec.maxNodes ?? 0),
-    fits,
+  const all = sum(scaled, ({ size }) => (size ? nodesOf(size) : 0));
+  const most = binarySearchLast(1, all, (maxNodesTotal) =>
+    clears(cluster, subnets, cluster.likeliest, { maxNodesTotal }),
   );
   // The cap does not hold a group below its minimum or the size that it starts with.
-  return most >=
-    Math.max(
-      1,
-      sum(scaled, ({ found }) => startingNodes(found)),
-    )
-    ? most
-    : undefined;
+  return most > 0 && most >= sum(scaled, ({ found }) => startingNodes(found)) ? most : undefined;
+}
+
+/** Warns of a NodePool that fits its limits, but not while Karpenter replaces all the nodes that it may at once. */
+export function nodePoolSurgeFindings(cluster: ClusterReading): Finding[] {
+  const [worst] = cluster.overfull(cluster.likeliest, { extra: 'widestSurge' });
+  const pool = worst && groupsByIps(worst).find(({ found }) => found.kind === 'karpenter');
+  if (!pool?.size || !worst || cluster.overfull(cluster.likeliest).length > 0) return [];
+
+  const atLimits = cluster.counter
+    .count(cluster.likeliest, { extra: 'none' })
+    .find(({ found }) => found === worst.found);
+  const { needed = 0, room = 0, unit = 'IPs' } = (atLimits && fillOf(atLimits)) ?? {};
+  const [event, remedy] =
+    pool.found.capacityType === 'spot'
+      ? ['every Spot node were replaced at once', 'lower its limits or give it larger subnets']
+      : ['Karpenter replaced as many nodes as its budgets allow', 'lower its disruption.budgets or its limits'];
+  const message =
+    `Its ${formatCount(nodesOf(pool.size), 'node')} fit, with ${formatNumber(needed)} of ${formatNumber(room)} ${unit} in use. ` +
+    `But if ${event}, new nodes would wait for the old ones' IPs: then ${describeFill(worst)}.`;
+  return [finding('node-pool-surge', 'warning', pool.found.source, message, `If that wait matters, ${remedy}.`)];
 }

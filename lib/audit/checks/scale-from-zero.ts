@@ -1,7 +1,7 @@
 import type { Finding } from '../../plan/cluster-plan';
 import { AUTOSCALER_PREFIX } from '../../plan/output/audit-tags';
+import { ClusterReading } from '../count/readings';
 import { finding } from '../findings';
-import type { ClusterReading } from '../capacity/readings';
 import type { FoundGroup, Inventory } from '../inventory/inventory';
 
 const TEMPLATE = `${AUTOSCALER_PREFIX}node-template/`;
@@ -10,8 +10,8 @@ const ASSUMED_PODS = 110;
 
 /** Cluster Autoscaler learns what a node of an empty group would offer from the group's tags. */
 export function fromZeroFindings({ likeliest, inventory }: ClusterReading): Finding[] {
-  return likeliest.flatMap(({ found, entry, neighbour }) => {
-    const [maxPods] = entry?.maxPodsByType.values() ?? [];
+  return likeliest.flatMap(({ found, size, neighbour }) => {
+    const maxPods = size?.launchable[0]?.maxPods;
     return maxPods === undefined || neighbour !== undefined ? [] : missingTags(found, maxPods, inventory);
   });
 }

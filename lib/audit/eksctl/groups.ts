@@ -1,17 +1,24 @@
 // Follows eksctl of August 2026: pkg/apis/eksctl.io/v1alpha5 for the defaults, and pkg/nodebootstrap for max-pods.
 import { findInstanceType, listInstanceTypes } from '../../catalog/lookup';
+import { newerTypes } from '../../catalog/newer-types';
 import type { CatalogOptions } from '../../catalog/types';
 import { AUTOSCALER_PREFIX } from '../../plan/output/audit-tags';
 import { maxOf } from '../../plan/util/arithmetic';
 import { attributeRequirements, groupTags, osOfImage, TYPE_LABEL } from '../inventory/aws-terms';
 import { AuditInputError, type FoundGroup, type Requirement, type Unknown } from '../inventory/inventory';
 import { at, count, defined, list, record, text, textMap, texts } from '../inventory/json-values';
-import { unknownMaxPods } from '../inventory/unknowns';
 import { readUserData, toTaint } from '../inventory/user-data';
 import { type EksctlNetwork, subnetsOfGroup } from './network';
 
 const DEFAULT_TYPE = 'm5.large';
 const DEFAULT_NODES = 2;
+
+/** EKS gives a group the lowest max-pods among its types, so fewer types can mean more IPs. */
+const UNKNOWN_SELECTION: Unknown<FoundGroup> = {
+  message: 'Its instanceSelector picks among the types that the region offers, and the smallest sets its max-pods.',
+  fix: 'List its instanceTypes. `eksctl create cluster --dry-run` prints them.',
+  readings: [{ label: 'it gets only the type that holds most IPs', values: { mayBeOneType: true } }],
+};
 
 export function readGroups(config: unknown, network: EksctlNetwork, catalog: CatalogOptions): FoundGroup[] {
   return (['managedNodeGroups', 'nodeGroups'] as const).flatMap((key) =>
@@ -36,7 +43,7 @@ function readGroup(
   const onDemandShare = count(at(group, 'instancesDistribution', 'onDemandPercentageAboveBaseCapacity')) ?? 100;
   const labels = textMap(at(group, 'labels'));
   const taints = taintsOf(at(group, 'taints'));
-  const { maxPods, unknowns } = maxPodsOf(group);
+  const eksImage = identity.kind === 'managed' && !text(at(group, 'ami'))?.startsWith('ami-');
   return defined({
     ...identity,
     ...types,
@@ -48,8 +55,8 @@ function readGroup(
     // EFA traffic stays in one zone, so eksctl keeps one subnet. It gives every further network card an ENI with an IP.
     subnets: efa ? subnets.slice(0, 1) : subnets,
     extraIps: efa ? furtherCards(types.instanceTypes, catalog) : undefined,
-    maxPods,
-    eksImage: identity.kind === 'managed' && !text(at(group, 'ami'))?.startsWith('ami-'),
+    ...maxPodsOf(group, identity.kind === 'managed' && !eksImage),
+    eksImage,
     timeouts: {},
     labels,
     taints,
@@ -58,7 +65,10 @@ function readGroup(
       ...(at(group, 'propagateASGTags') === true && templateTags(labels, taints)),
       ...textMap(at(group, 'tags')),
     }),
-    unknowns: [...unknowns, ...(network.mayHaveTwoZones && subnets.length > 2 ? [unknownRegion(subnets)] : [])],
+    unknowns: [
+      ...(eksImage && types.requirements ? [UNKNOWN_SELECTION] : []),
+      ...(network.mayHaveTwoZones && subnets.length > 2 ? [unknownRegion(subnets)] : []),
+    ],
   });
 }
 
@@ -102,6 +112,9 @@ function selectorRequirements(selector: unknown): Requirement[] {
   return [
     ...attributeRequirements({ min: vcpus, max: vcpus }, { min: memoryMiB, max: memoryMiB }),
     { key: 'kubernetes.io/arch', operator: 'In', values: [architecture] },
+    ...(at(selector, 'gpus') === 0
+      ? [{ key: 'karpenter.k8s.aws/instance-gpu-count', operator: 'DoesNotExist', values: [] }]
+      : []),
   ];
 }
 
@@ -112,29 +125,39 @@ function byName(selector: unknown, catalog: CatalogOptions): Requirement[] {
     if (source === undefined) return [];
     try {
       const pattern = new RegExp(source, 'u');
-      return { key: TYPE_LABEL, operator, values: listInstanceTypes(catalog).filter((type) => pattern.test(type)) };
+      const names = [...listInstanceTypes(catalog), ...newerTypes(catalog).map(({ most }) => most.name)];
+      return { key: TYPE_LABEL, operator, values: names.filter((type) => pattern.test(type)) };
     } catch {
       return [];
     }
   });
 }
 
-function maxPodsOf(group: unknown): { maxPods?: number; unknowns: Unknown<FoundGroup>[] } {
-  const scripts = readUserData(
-    texts([...list(at(group, 'preBootstrapCommands')), at(group, 'overrideBootstrapCommand')]).join('\n'),
-  );
-  const stated =
-    at(group, 'maxPodsPerNode') ||
-    at(group, 'kubeletExtraConfig', 'maxPods') ||
-    at(group, 'bottlerocket', 'settings', 'kubernetes', 'max-pods');
-  const maxPods = scripts.maxPods ?? count(stated);
+/** eksctl refuses maxPodsPerNode beside a launch template, and in a managed group that has its own AMI. */
+function maxPodsOf(group: unknown, hasOwnAmi: boolean): Pick<FoundGroup, 'maxPods' | 'maxPodsAt' | 'openMaxPods'> {
   if (at(group, 'launchTemplate')) {
     const message = 'The file does not show what its launch template sets.';
-    return { unknowns: [unknownMaxPods({ message, fix: 'Run `eks-headroom audit --cluster NAME`, which reads it.' })] };
+    const fix = 'Run `eks-headroom audit --cluster NAME`, which reads it.';
+    return { maxPodsAt: "max-pods in its launch template's user data", openMaxPods: { message, fix } };
   }
-  if (maxPods !== undefined || !(stated || scripts.computedMaxPods)) return { maxPods, unknowns: [] };
+  const scripts = ['overrideBootstrapCommand', 'preBootstrapCommands'].map((key) => {
+    const { maxPods, computedMaxPods } = readUserData(texts([at(group, key)].flat()).join('\n'));
+    return { maxPods, isSet: computedMaxPods, maxPodsAt: `max-pods in ${key}` };
+  });
+  const fields = ['maxPodsPerNode', 'kubeletExtraConfig.maxPods', 'bottlerocket.settings.kubernetes.max-pods'].map(
+    (path) => {
+      const value = at(group, ...path.split('.'));
+      return { maxPods: count(value) || undefined, isSet: Boolean(value), maxPodsAt: path };
+    },
+  );
+  const all = [...scripts, ...fields];
+  const found = all.find(({ maxPods }) => maxPods) ?? all.find(({ isSet }) => isSet);
+  if (!found) return { maxPodsAt: hasOwnAmi ? 'max-pods in overrideBootstrapCommand' : 'maxPodsPerNode' };
+  const { maxPods, maxPodsAt } = found;
   return {
-    unknowns: [unknownMaxPods({ message: 'Its max-pods is not a number.', fix: 'Give maxPodsPerNode a number.' })],
+    maxPods,
+    maxPodsAt,
+    openMaxPods: maxPods ? undefined : { message: 'Its max-pods is not a number.', fix: `Give ${maxPodsAt} a number.` },
   };
 }
 

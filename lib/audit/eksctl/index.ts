@@ -1,6 +1,9 @@
+import * as v from 'valibot';
 import type { CatalogOptions } from '../../catalog/types';
 import type { Finding } from '../../plan/cluster-plan';
-import { formatCount, formatList } from '../../plan/util/format';
+import { addonDaemonSets } from '../../plan/node/addon-daemons';
+import { formatList } from '../../plan/util/format';
+import { formatPath } from '../../plan/validation/problems';
 import { notChecked, simplified } from '../findings';
 import {
   AuditInputError,
@@ -9,11 +12,9 @@ import {
   type Inventory,
   type Uncounted,
 } from '../inventory/inventory';
-import { addonDaemonSets } from '../../plan/node/addon-daemons';
-import { at, list, mentions, text, texts } from '../inventory/json-values';
-import { ofNeighbour, unseenNodePools } from '../inventory/neighbours';
-import { parseDocuments, readChartValues } from '../kubernetes/chart-values';
-import { checkConfig } from './check-config';
+import { at, list, mentions, record, text, texts } from '../inventory/json-values';
+import { autoModeNodes, fargatePods, ofNeighbour, unseenNodePools } from '../inventory/unknowns';
+import { parseDocuments, readChartValues } from '../kubernetes/cni';
 import { readGroups } from './groups';
 import { controlPlaneSubnets, readNetwork } from './network';
 
@@ -116,20 +117,77 @@ function readCni(config: unknown): FoundCni {
   return {
     ...readChartValues(parsed),
     version: /^v?\d+\.\d+\.\d+(-eksbuild\.\d+)?$/.exec(String(at(addon, 'version')))?.[0],
+    isAssumed: values === undefined,
     source: 'the configurationValues of the vpc-cni add-on',
   };
 }
 
 function uncounted(config: unknown): Uncounted[] {
-  const fix = 'Run `eks-headroom audit --cluster NAME`, which counts the IPs that they hold now.';
   const profiles = list(at(config, 'fargateProfiles')).length;
-  const found: Uncounted[] = [];
-  if (profiles > 0) {
-    const message = `The pods of ${formatCount(profiles, 'Fargate profile')} take one IP each, and have no limit.`;
-    found.push({ path: 'fargateProfiles', message, fix, launches: 'pods' });
-  }
-  if (at(config, 'autoModeConfig', 'enabled') === true) {
-    found.push({ path: 'autoModeConfig', message: "EKS Auto Mode's nodes have no limit.", fix, launches: 'nodes' });
-  }
-  return found;
+  return [
+    ...(profiles > 0 ? [fargatePods('fargateProfiles', profiles)] : []),
+    ...(at(config, 'autoModeConfig', 'enabled') === true ? [autoModeNodes('autoModeConfig')] : []),
+  ];
+}
+
+const textField = v.nullish(v.string('must be text'));
+const switchField = v.nullish(v.boolean('must be true or false, without quotes'));
+const anyField = v.optional(v.unknown());
+const listOf = (item: v.GenericSchema): v.GenericSchema => v.nullish(v.array(item, 'must be a list'));
+
+const plainKey = (key: string): string => key.toLowerCase().replace(/[_-]/g, '');
+
+/** Other keys are passed over, unless they differ from one of these only in case or punctuation. */
+function mapOf(entries: v.ObjectEntries): v.GenericSchema {
+  const meantBy = (key: string): string | undefined =>
+    Object.keys(entries).find((known) => known !== key && plainKey(known) === plainKey(key));
+  const slipIn = (value: unknown): string | undefined => Object.keys(record(value)).find(meantBy);
+  return v.nullish(
+    v.pipe(
+      v.unknown(),
+      v.check((value) => record(value) === value, 'must be a map of keys and values'),
+      v.check(
+        (value) => slipIn(value) === undefined,
+        ({ input }) => `has ${slipIn(input)}, which eksctl spells ${meantBy(slipIn(input) ?? '')}`,
+      ),
+      v.looseObject(entries),
+    ),
+  );
+}
+
+const groups = listOf(
+  mapOf({
+    ...{ minSize: anyField, desiredCapacity: anyField, maxSize: anyField, maxPodsPerNode: anyField },
+    instanceType: textField,
+    instanceTypes: listOf(textField),
+    instancesDistribution: mapOf({ instanceTypes: listOf(textField) }),
+    instanceSelector: mapOf({}),
+    privateNetworking: switchField,
+    efaEnabled: switchField,
+    availabilityZones: listOf(textField),
+    subnets: listOf(textField),
+    preBootstrapCommands: listOf(textField),
+    overrideBootstrapCommand: textField,
+  }),
+);
+
+const configSchema = mapOf({
+  kind: v.optional(v.literal('ClusterConfig', 'must be ClusterConfig')),
+  nodeGroups: groups,
+  managedNodeGroups: groups,
+  availabilityZones: listOf(textField),
+  vpc: mapOf({ id: textField, cidr: textField, subnets: mapOf({ public: mapOf({}), private: mapOf({}) }) }),
+  addons: listOf(mapOf({ name: textField, configurationValues: textField })),
+  fargateProfiles: listOf(v.unknown()),
+  autoModeConfig: mapOf({ enabled: switchField }),
+});
+
+/** Throws one error that lists each field which the audit counts by and cannot read. */
+export function checkConfig(config: unknown): void {
+  const { issues = [] } = v.safeParse(configSchema, config, { abortPipeEarly: true });
+  const problems = issues.map(({ path = [], message }) => {
+    const keys = path.map(({ key }) => (typeof key === 'number' ? key : String(key)));
+    return `${keys.length > 0 ? formatPath(keys) : 'It'} ${message}.`;
+  });
+  if (problems.length > 0) throw new AuditInputError(problems.join(' '));
 }

@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import type { Estimate } from '../../catalog/newer-types';
 import type { Finding } from '../../plan/cluster-plan';
 
 export const countSchema = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
@@ -13,6 +14,27 @@ export const timeoutsSchema = v.object({
 /** A Kubernetes node selector requirement. */
 const requirementSchema = v.object({ key: v.string(), operator: v.string(), values: v.array(v.string()) });
 
+/** What the input does not show, and the one thing to supply. */
+const lackSchema = v.object({ message: v.string(), fix: v.string() });
+
+/** Some of an Auto Scaling group's types, with the values that they have in place of the group's. */
+const overrideSchema = v.object({
+  instanceTypes: v.array(v.string()),
+  requirements: v.optional(v.array(requirementSchema)),
+  /** What one instance counts for in the group's sizes. @default 1 */
+  weight: v.optional(v.union([v.pipe(countSchema, v.minValue(1)), v.picklist(['vcpu', 'memory-mib'])])),
+  /** Set where it has a launch template of its own that shows its max-pods, or shows that it sets none. */
+  template: v.optional(v.object({ source: v.string(), maxPods: v.optional(countSchema) })),
+});
+
+/** The sizes that a group or one of its scheduled actions states. */
+const sizesSchema = v.object({
+  source: v.string(),
+  minNodes: countSchema,
+  desiredNodes: v.optional(countSchema),
+  maxNodes: countSchema,
+});
+
 /** A managed group, an Auto Scaling group or a NodePool. A snapshot stores it as it is. */
 export const foundGroupSchema = v.object({
   /** Where the user finds it: a Terraform address, or a kind and name. */
@@ -24,11 +46,16 @@ export const foundGroupSchema = v.object({
   instanceTypes: v.array(v.string()),
   /** Picks the types where `instanceTypes` is empty. */
   requirements: v.optional(v.array(requirementSchema)),
+  /** Set where its types differ in more than their names. With weights, its sizes are units of capacity, not nodes. */
+  overrides: v.optional(v.array(overrideSchema)),
   minNodes: countSchema,
   maxNodes: v.optional(countSchema),
+  /** Set where scheduled actions change its sizes: its own and theirs. `maxNodes` is the highest. */
+  limits: v.optional(v.array(sizesSchema)),
   /** A NodePool's limits other than on nodes. */
   maxVcpus: v.optional(countSchema),
   maxMemoryMiB: v.optional(countSchema),
+  maxTotalPods: v.optional(countSchema),
   /** Over the whole group. */
   maxUnavailable: v.optional(countSchema),
   maxUnavailablePercent: v.optional(countSchema),
@@ -36,6 +63,10 @@ export const foundGroupSchema = v.object({
   subnets: v.array(v.string()),
   /** As user data or a node class sets it. */
   maxPods: v.optional(countSchema),
+  /** Where the user sets it. @default - its user data */
+  maxPodsAt: v.optional(v.string()),
+  /** Set where something that cannot be read may set max-pods. */
+  openMaxPods: v.optional(lackSchema),
   /** An EC2NodeClass's `kubelet.podsPerCore`, which lowers max-pods on small types. */
   podsPerCore: v.optional(countSchema),
   /** IPs that each node takes on launch-template ENIs which the CNI does not manage, such as EFAs on other cards. */
@@ -63,19 +94,20 @@ export const foundGroupSchema = v.object({
   ),
   /** Only this package's audit tags and Cluster Autoscaler's tags. */
   tags: textMapSchema,
+  /** Why it cannot be counted at all. */
+  unread: v.optional(lackSchema),
   /** The ids of its instances, those of the warm pool included. Live clusters only. */
   instances: v.optional(v.array(v.string())),
 });
 
 export type Timeouts = v.InferOutput<typeof timeoutsSchema>;
 export type Requirement = v.InferOutput<typeof requirementSchema>;
+export type Lack = v.InferOutput<typeof lackSchema>;
+export type Override = v.InferOutput<typeof overrideSchema>;
+export type SizeLimit = v.InferOutput<typeof sizesSchema>;
 
 /** One thing that the input leaves open. It is reported only if it can change the verdict. */
-export interface Unknown<T> {
-  /** A sentence that says what the input does not show. */
-  readonly message: string;
-  /** The one thing to supply. */
-  readonly fix: string;
+export interface Unknown<T> extends Lack {
   /** The other possibilities, the one that takes most IPs last. The object's own values are the likeliest one. */
   readonly readings: readonly Reading<T>[];
 }
@@ -86,27 +118,18 @@ export interface Reading<T> {
   readonly values: Partial<T>;
 }
 
-/** Some of an Auto Scaling group's types, with the values that they have in place of the group's. */
-export interface Override extends Pick<FoundGroup, 'instanceTypes' | 'requirements' | 'maxPods' | 'maxPodsAsServed'> {
-  /** What one instance counts for in the group's sizes. @default 1 */
-  readonly weight?: number | 'vcpu' | 'memory-mib';
-}
-
-/** The sizes that one resource gives a group. */
-export interface SizeLimit extends Pick<FoundGroup, 'source' | 'minNodes' | 'desiredNodes'> {
-  readonly maxNodes: number;
-}
-
 export interface FoundGroup extends v.InferOutput<typeof foundGroupSchema> {
   readonly unknowns?: readonly Unknown<FoundGroup>[];
-  /** Why it cannot be counted at all, where its source knows better than the audit. */
-  readonly unread?: { readonly message: string; readonly fix: string };
+  /** Why its subnets cannot be told, where its source knows better than the audit. */
+  readonly openSubnets?: Lack;
   /** The size at which a file creates it. */
   readonly desiredNodes?: number;
-  /** Set where its types differ in more than their names. With weights, its sizes are units of capacity, not nodes. */
-  readonly overrides?: readonly Override[];
-  /** Set where scheduled actions change its sizes: its own and theirs. `maxNodes` is the highest. */
-  readonly limits?: readonly SizeLimit[];
+  /** A reading of types that the input does not name: any one of them may be the group's only type. */
+  readonly mayBeOneType?: boolean;
+  /** A reading of the types that the catalog has no facts for. @default - left out, unless there is no other type */
+  readonly newerTypes?: keyof Estimate;
+  /** A reading of the pods with their own security groups on a full node. @default - the usual limit for its size */
+  readonly branchEnis?: 'none' | 'most';
   /** A reading of an unknown max-pods: as high as each type's ENIs serve. */
   readonly maxPodsAsServed?: boolean;
   /** Something other than Cluster Autoscaler sizes it, so `--max-nodes-total` does not hold it. */
@@ -163,6 +186,8 @@ export interface FoundCni {
   readonly eniConfigs?: Readonly<Record<string, string>>;
   /** Windows nodes take prefixes, which is a setting of its own. */
   readonly windowsPrefixes?: boolean;
+  /** The input says nothing of the CNI, so AWS's defaults are counted. */
+  readonly isAssumed?: boolean;
   /** Where the user sets `env`. */
   readonly source?: string;
   /** Set where the pods' IPs do not come from the VPC CNI. */
@@ -193,7 +218,7 @@ export interface Uncounted {
   readonly path: string;
   readonly message: string;
   readonly fix: string;
-  /** Nodes fail the audit. Pods, as on Fargate, take one IP each and are a warning. */
+  /** Pods, as on Fargate, take one IP each. */
   readonly launches: 'nodes' | 'pods';
   /** It is a NodePool that cannot be read, so NodePools given beside the source take its place. */
   readonly isNodePool?: boolean;
@@ -203,8 +228,8 @@ export interface Uncounted {
 
 /** One cluster as the input shows it, before any of it is judged. */
 export interface Inventory {
-  /** Picks the words of the fixes, such as `max_size` or `maxSize`. @default 'live' */
-  readonly format?: 'terraform' | 'eksctl' | 'live';
+  /** Picks the words of the fixes, such as `max_size` or `maxSize`. */
+  readonly format: 'terraform' | 'eksctl' | 'manifests' | 'live';
   readonly name: string;
   /** The cluster does not exist yet, so none of the IPs in use are its own. */
   readonly isNew?: boolean;

@@ -1,19 +1,15 @@
 // The usual ways in which an input leaves a group open, each with its possible readings.
-import { groupBy, sum } from '../../plan/util/arithmetic';
-import { formatList } from '../../plan/util/format';
-import type { FoundCni, FoundGroup, FoundSubnet, Unknown } from './inventory';
+import { groupBy } from '../../plan/util/arithmetic';
+import { formatCount, formatList } from '../../plan/util/format';
+import type { FoundCni, FoundGroup, FoundSubnet, Lack, Uncounted, Unknown } from './inventory';
 import { unique } from './json-values';
-import { subnetList } from './names';
+import { AUDIT_LIVE, PASS_MANIFESTS, subnetList } from './names';
 
 /** Up to this many subnets, every choice among them is tried. */
 const MOST_FOR_EVERY_CHOICE = 4;
-/** aws-node, kube-proxy and two pods. */
-const LOWEST_MAX_PODS = 4;
-
-type Texts = Pick<Unknown<FoundGroup>, 'message' | 'fix'>;
 
 /** The group uses some of `candidates`, in at least `fewestZones` zones. */
-export function unknownSubnets(texts: Texts, candidates: readonly FoundSubnet[], fewestZones = 1): Unknown<FoundGroup> {
+export function unknownSubnets(lack: Lack, candidates: readonly FoundSubnet[], fewestZones = 1): Unknown<FoundGroup> {
   const zonesOf = (subnets: readonly FoundSubnet[]): number => unique(subnets.map(({ zone }) => zone)).length;
   const readings = choicesAmong(candidates, fewestZones)
     .filter((subnets) => zonesOf(subnets) >= Math.min(fewestZones, zonesOf(candidates)))
@@ -21,7 +17,7 @@ export function unknownSubnets(texts: Texts, candidates: readonly FoundSubnet[],
       label: `its nodes are all in ${subnetList(subnets)}`,
       values: { subnets: subnets.map(({ ref }) => ref) },
     }));
-  return { ...texts, readings };
+  return { ...lack, readings };
 }
 
 function choicesAmong(all: readonly FoundSubnet[], fewestZones: number): (readonly FoundSubnet[])[] {
@@ -31,33 +27,8 @@ function choicesAmong(all: readonly FoundSubnet[], fewestZones: number): (readon
   // A subnet is fullest when the group has as few others as can be, and emptiest when it has all that are large.
   const narrowest = all.map((one) => [one, ...all.filter(({ zone }) => zone !== one.zone).slice(0, fewestZones - 1)]);
   const bySize = [...groupBy(all, ({ cidr }) => Number(cidr?.split('/')[1] ?? 0))].sort(([a], [b]) => a - b);
-  const largestFirst = bySize.flatMap(([, subnets]) => subnets);
-  const widest = bySize.map((_, index) =>
-    largestFirst.slice(
-      0,
-      sum(bySize.slice(0, index + 1), ([, subnets]) => subnets.length),
-    ),
-  );
+  const widest = bySize.map((_, index) => bySize.slice(0, index + 1).flatMap(([, subnets]) => subnets));
   return [...widest, ...narrowest];
-}
-
-/** Something that cannot be read may set max-pods. */
-export function unknownMaxPods(texts: Texts): Unknown<FoundGroup> {
-  return {
-    ...texts,
-    readings: [
-      { label: 'its max-pods is far below the default', values: { maxPods: LOWEST_MAX_PODS, eksImage: false } },
-      {
-        label: 'its max-pods is what its ENIs can serve',
-        values: { maxPods: undefined, maxPodsAsServed: true, eksImage: false },
-      },
-    ],
-  };
-}
-
-export function unknownTypes(texts: Texts): Unknown<FoundGroup> {
-  const values = { instanceTypes: [], requirements: [] };
-  return { ...texts, readings: [{ label: 'it launches the type that holds most IPs', values }] };
 }
 
 /** Stands for a variable of aws-node that comes from a ConfigMap or a Secret. Snapshots hold this text. */
@@ -81,3 +52,31 @@ export function withOpenSwitches(cni: FoundCni): FoundCni {
   };
   return { ...cni, unknown };
 }
+
+export const unseenNodePools = (source: string, subnets?: readonly string[]): Uncounted => ({
+  path: source,
+  message: 'The cluster is set up for Karpenter, but no NodePool is in the input, so its nodes are not counted.',
+  fix: PASS_MANIFESTS,
+  launches: 'nodes',
+  isNodePool: true,
+  subnets,
+});
+
+export const ofNeighbour = (name: string, found: readonly Uncounted[]): Uncounted[] =>
+  found.map((one) => ({ ...one, message: `Cluster ${name} shares a subnet with this one. ${one.message}` }));
+
+export const fargatePods = (path: string, profiles: number, subnets?: readonly string[]): Uncounted => ({
+  path,
+  message: `The pods of ${formatCount(profiles, 'Fargate profile')} take one IP each, and have no limit.`,
+  fix: 'If that room is enough, pass --acknowledge not-counted.',
+  launches: 'pods',
+  subnets,
+});
+
+export const autoModeNodes = (path: string, subnets?: readonly string[]): Uncounted => ({
+  path,
+  message: "EKS Auto Mode's nodes have no limit.",
+  fix: AUDIT_LIVE,
+  launches: 'nodes',
+  subnets,
+});

@@ -1,20 +1,35 @@
 // Reads Kubernetes objects into an inventory, whether they came with the source or beside it.
 import { isDeepStrictEqual } from 'node:util';
 import type { Finding } from '../../plan/cluster-plan';
-import { assumed } from '../findings';
+import { assumed, notChecked, simplified } from '../findings';
 import { KARPENTER_DISCOVERY_TAG } from '../inventory/aws-terms';
-import type { FoundGroup, FoundManifest, FoundSubnet, Inventory, Uncounted } from '../inventory/inventory';
-import { at, list, unique } from '../inventory/json-values';
-import { subnetLabel } from '../inventory/names';
-import { withCniObjects, withWindowsSettings } from './cni-objects';
+import type { FoundCni, FoundGroup, FoundManifest, FoundSubnet, Inventory, Uncounted } from '../inventory/inventory';
+import { at, list, mentions, record, text, texts, unique } from '../inventory/json-values';
+import { PASS_AWS_NODE, subnetLabel } from '../inventory/names';
+import { withOtherCni } from './cni';
 import { subnetsOrUnknown } from './node-class-subnets';
 import { readNodePool } from './node-pool';
-import { poolMaxPods, unreadPool } from './pool-unknowns';
-import { unrenderedFindings } from './unrendered';
-import { isAwsNodePatch, nameOf, readWorkloads } from './workloads';
+import { type AwsNode, isAwsNodePatch, nameOf, readWorkloads, type Workloads } from './workloads';
 
 /** These have no namespace, although charts often write one. */
 const CLUSTER_WIDE_KINDS: readonly unknown[] = ['NodePool', 'EC2NodeClass', 'ENIConfig', 'Provisioner'];
+
+/** The source where there are only manifests: a cluster of which nothing else is known. */
+export function manifestsAlone(): Inventory {
+  const unknown = {
+    message: "The manifests do not show the CNI's settings.",
+    fix: PASS_AWS_NODE,
+    readings: [{ label: 'prefix delegation is on', values: { env: { ENABLE_PREFIX_DELEGATION: 'true' } } }],
+  };
+  const message = 'Only NodePools are counted. Other nodes count as the IPs that they hold now, with no growth.';
+  return {
+    ...{ format: 'manifests', name: 'NodePools', ipv6: false, controlPlaneSubnets: [], subnets: [], groups: [] },
+    cni: { env: {}, podSubnets: [], unknown },
+    findings: [
+      simplified('manifests', message, 'To count node groups too, add --terraform-plan, --eksctl or --cluster.'),
+    ],
+  };
+}
 
 export function withManifests(inventory: Inventory, beside: readonly FoundManifest[] = []): Inventory {
   const added = beside.flatMap(itemsOf);
@@ -51,17 +66,8 @@ const isKarpenters = ({ object }: FoundManifest): boolean =>
 function readPool(manifest: FoundManifest, classes: readonly FoundManifest[], inventory: Inventory): FoundGroup {
   const objects = classes.map(({ object }) => object);
   const pool = readNodePool(manifest.object, objects, inventory.subnets);
-  const className = at(manifest.object, 'spec', 'template', 'spec', 'nodeClassRef', 'name');
-  const nodeClass = objects.find((object) => nameOf(object) === className);
   const place = subnetsOrUnknown(pool, manifest, classes, inventory);
-  const { maxPods, unknowns } = poolMaxPods(pool, manifest.object, nodeClass);
-  const whole = {
-    ...pool,
-    ...place,
-    maxPods,
-    unknowns: [...(place.unknowns ?? []), ...unknowns],
-    unread: unreadPool(manifest.object) ?? place.unread,
-  };
+  const whole = { ...pool, ...place, unknowns: [...(place.unknowns ?? []), ...(pool.unknowns ?? [])] };
   const running = inventory.groups.find(({ kind, name }) => kind === 'karpenter' && name === pool.name);
   return running
     ? { ...whole, instances: running.instances, observed: running.observed }
@@ -84,7 +90,7 @@ function signOfKarpenter(manifests: readonly FoundManifest[], inventory: Invento
       at(object, 'kind') === 'EC2NodeClass',
   );
   // A live cluster lists its NodePools, and needs no sign.
-  const subnets = (inventory.format ?? 'live') === 'live' ? [] : inventory.subnets;
+  const subnets = inventory.format === 'live' ? [] : inventory.subnets;
   const tagged = subnets.find(({ tags }) => tags[KARPENTER_DISCOVERY_TAG] === inventory.name);
   const source = named?.source ?? (tagged && subnetLabel(tagged));
   return source === undefined ? undefined : { source };
@@ -139,4 +145,80 @@ function inClusterVpc({ subnets, controlPlaneSubnets, groups }: Inventory): read
   const isId = (vpc = ''): boolean => vpc.startsWith('vpc-');
   if (vpcs.length === 0 || !vpcs.every(isId)) return subnets;
   return subnets.filter(({ vpc = '' }) => !isId(vpc) || vpcs.includes(vpc));
+}
+
+const RELEASES = /^(helm\.toolkit\.fluxcd\.io\/.* HelmRelease|argoproj\.io\/.* Application(Set)?)$/;
+const TAKES_IPS = /aws-vpc-cni|(?<!karpenter\.sh\/)node-?pool|karpenter-(config|provisioner|resources)|\bcilium\b/i;
+
+/** These keys of a Kustomization change nothing that the audit reads. */
+const HARMLESS_KEYS = ['apiVersion', 'kind', 'metadata', 'namespace', 'resources', 'labels', 'commonLabels'];
+
+const baseName = (path: string): string | undefined => path.split(/[\\/]/).at(-1);
+
+/** For the objects of `--manifests`. */
+export function unrenderedFindings(manifests: readonly FoundManifest[]): Finding[] {
+  const files = new Set(manifests.map(({ source }) => baseName(source)));
+  return manifests.flatMap(({ object, source }) => {
+    const [apiVersion, kind] = [String(at(object, 'apiVersion')), String(at(object, 'kind'))];
+    if (RELEASES.test(`${apiVersion} ${kind}`) && mentions(object, TAKES_IPS)) {
+      const message = 'It seems to install a CNI or NodePools, and the audit cannot render it.';
+      const fix = 'In its place, pass the output of `helm template` or `kubectl get -o json`.';
+      return notChecked(`${kind} ${nameOf(object)} in ${source}`, message, fix);
+    }
+    if (!apiVersion.startsWith('kustomize.config.k8s.io/')) return [];
+    // A folder's `*.yaml` brings its Kustomization beside the files that it lists.
+    const onlyListsGivenFiles =
+      Object.keys(record(object)).every((key) => HARMLESS_KEYS.includes(key)) &&
+      texts(at(object, 'resources')).every((path) => files.has(baseName(path)));
+    const message = 'It adds or changes objects, and the audit cannot render it.';
+    return onlyListsGivenFiles
+      ? []
+      : notChecked(source, message, 'In its place, pass the output of `kubectl kustomize`.');
+  });
+}
+
+export function withCniObjects(
+  found: FoundCni,
+  { awsNode, otherCnis }: Workloads,
+  eniConfigs: readonly FoundManifest[],
+): FoundCni {
+  const named = eniConfigs.flatMap(({ object, possibleSubnets = [] }) => {
+    const subnet =
+      text(at(object, 'spec', 'subnet')) ?? (possibleSubnets.length === 1 ? possibleSubnets[0] : undefined);
+    return subnet === undefined ? [] : [[nameOf(object), subnet] as const];
+  });
+  // Two clusters of one file may each have an ENIConfig of one name, which then settles nothing.
+  const certain = named.filter(([name, subnet]) => named.every((other) => other[0] !== name || other[1] === subnet));
+  const possible = eniConfigs.flatMap(({ possibleSubnets = [] }) => possibleSubnets);
+  const cni: FoundCni = {
+    ...found,
+    ...(awsNode && fromAwsNode(found, awsNode)),
+    podSubnets: unique([...found.podSubnets, ...named.map(([, subnet]) => subnet), ...possible]),
+    eniConfigs: { ...found.eniConfigs, ...Object.fromEntries(certain) },
+  };
+  // Only a source that knows aws-node to be absent reports a CNI that it cannot model.
+  const isAbsent = found.other?.overlay === false;
+  const settled = isAbsent && awsNode && otherCnis.length === 0 ? { ...cni, other: undefined } : cni;
+  return withOtherCni(settled, otherCnis, awsNode ? true : isAbsent ? false : undefined);
+}
+
+/** The DaemonSet is what runs, so it settles whatever the source left open. A patch settles only what it names. */
+function fromAwsNode(found: FoundCni, awsNode: AwsNode): Partial<FoundCni> {
+  const { env, source, version = found.version, isPatch } = awsNode;
+  if (!isPatch) return { env, source, version, unknown: undefined, isAssumed: false };
+  const readings = (found.unknown?.readings ?? []).map(({ label, values }) => ({
+    label,
+    values: { ...values, env: { ...(values.env ?? found.env), ...env } },
+  }));
+  return { env: { ...found.env, ...env }, source, unknown: found.unknown && { ...found.unknown, readings } };
+}
+
+export function withWindowsSettings(cni: FoundCni, configMaps: readonly FoundManifest[]): FoundCni {
+  const found = configMaps.findLast(({ object }) => nameOf(object) === 'amazon-vpc-cni');
+  return { ...cni, windowsPrefixes: windowsPrefixesIn(found?.object) ?? cni.windowsPrefixes };
+}
+
+export function windowsPrefixesIn(configMap: unknown): boolean | undefined {
+  const setting = at(configMap, 'data', 'enable-windows-prefix-delegation');
+  return setting === undefined ? undefined : String(setting) === 'true';
 }

@@ -1,9 +1,22 @@
+import { MIB, parseQuantity } from '../../plan/node/quantity';
 import { AUDIT_TAG } from '../../plan/output/audit-tags';
+import { formatValue } from '../../plan/util/format';
 import { groupTags, launchTemplateEnis, osOfImage, timeoutsOf, TYPE_LABEL } from '../inventory/aws-terms';
 import type { FoundGroup, FoundSubnet, Requirement } from '../inventory/inventory';
-import { toTaint } from '../inventory/user-data';
-import { at, count, defined, list, record, text, textMap, texts, unique } from '../inventory/json-values';
-import { matchesWildcards } from '../inventory/wildcards';
+import {
+  at,
+  count,
+  defined,
+  list,
+  matchesWildcards,
+  record,
+  text,
+  textMap,
+  texts,
+  unique,
+} from '../inventory/json-values';
+import { AUDIT_LIVE } from '../inventory/names';
+import { readUserData, toTaint } from '../inventory/user-data';
 
 /** Karpenter still takes these: `NormalizedLabels` in its pkg/apis/v1/labels.go. */
 const OLD_LABELS = new Map<unknown, string>([
@@ -56,10 +69,12 @@ export function readNodePool(pool: unknown, classes: readonly unknown[], subnets
     minNodes: 0,
     maxNodes: limit('nodes') ?? count(at(pool, 'spec', 'replicas')),
     maxVcpus: limit('cpu'),
-    maxMemoryMiB: limit('memory', 2 ** 20),
+    maxMemoryMiB: limit('memory', MIB),
+    maxTotalPods: limit('pods'),
     ...budgetOf(pool),
     subnets: selectSubnets(nodeClass, subnets).filter(isInAllowedZone),
-    maxPods: count(at(kubelet, 'maxPods')),
+    ...poolMaxPods(pool, nodeClass),
+    unread: unreadPool(pool),
     podsPerCore: count(at(kubelet, 'podsPerCore')) || undefined,
     ...launchTemplateEnis(
       list(at(nodeClass, 'spec', 'networkInterfaces')).map((eni) => ({
@@ -139,27 +154,57 @@ function selectSubnets(nodeClass: unknown, subnets: readonly Selectable[]): stri
   return unique(selected);
 }
 
-const SUFFIXES = new Map(
-  Object.entries({
-    '': 1,
-    m: 1e-3,
-    k: 1e3,
-    M: 1e6,
-    G: 1e9,
-    T: 1e12,
-    P: 1e15,
-    E: 1e18,
-    Ki: 2 ** 10,
-    Mi: 2 ** 20,
-    Gi: 2 ** 30,
-    Ti: 2 ** 40,
-    Pi: 2 ** 50,
-    Ei: 2 ** 60,
-  }),
-);
-
 /** A Kubernetes quantity, such as `1k` or `400Gi`, in whole units rounded up. */
 export function quantity(value: unknown, unit = 1): number | undefined {
-  const [, digits, suffix = ''] = /^(\d+(?:\.\d+)?(?:e\d+)?)([A-Za-z]*)$/.exec(String(value)) ?? [];
-  return count(Math.min(Number.MAX_SAFE_INTEGER, Math.ceil((Number(digits) * (SUFFIXES.get(suffix) ?? NaN)) / unit)));
+  return count(Math.min(Number.MAX_SAFE_INTEGER, Math.ceil(parseQuantity(String(value)) / unit)));
+}
+
+const FILL_IN = 'Pass the manifest as it is applied, with the number in place.';
+
+/** Why the pool cannot be counted, where the reason is in the pool itself. */
+export function unreadPool(pool: unknown): FoundGroup['unread'] {
+  if (at(pool, 'spec', 'template', 'spec', 'nodeClassRef', 'kind') === 'NodeClass') {
+    return {
+      message: "It belongs to EKS Auto Mode, whose nodes' IPs the audit cannot count.",
+      fix: AUDIT_LIVE,
+    };
+  }
+  const limit = (key: string): unknown => at(pool, 'spec', 'limits', key) ?? undefined;
+  const key = ['cpu', 'memory', 'pods', 'nodes'].find(
+    (one) => limit(one) !== undefined && quantity(limit(one)) === undefined,
+  );
+  return key === undefined
+    ? undefined
+    : {
+        message: `Its limits.${key} is ${formatValue(limit(key))}, not a quantity, so it is not counted.`,
+        fix: FILL_IN,
+      };
+}
+
+/** max-pods as kubelet's settings and user data give it. */
+function poolMaxPods(
+  pool: unknown,
+  nodeClass: unknown,
+): Pick<FoundGroup, 'maxPods' | 'maxPodsAt' | 'openMaxPods' | 'unknowns'> {
+  const stated = at(kubeletOf(pool, nodeClass), 'maxPods') ?? undefined;
+  const place = at(pool, 'spec', 'template', 'spec', 'kubelet') ? 'the NodePool' : 'its EC2NodeClass';
+  const own = { maxPods: count(stated), maxPodsAt: `kubelet.maxPods in ${place}` };
+  if (stated !== undefined && own.maxPods === undefined) {
+    return {
+      ...own,
+      openMaxPods: { message: `Its kubelet.maxPods is ${formatValue(stated)}, not a number.`, fix: FILL_IN },
+    };
+  }
+  const { maxPods, computedMaxPods } = readUserData(text(at(nodeClass, 'spec', 'userData')) ?? '');
+  const fix = 'Set max-pods in kubelet.maxPods, and the same number or none in userData.';
+  if (computedMaxPods) return { ...own, openMaxPods: { message: 'Its userData computes max-pods.', fix } };
+  if (maxPods === undefined || maxPods === own.maxPods) return own;
+  const fromUserData = { maxPods, maxPodsAt: "max-pods in its EC2NodeClass's userData" };
+  // For a custom AMI, Karpenter adds nothing to the user data.
+  if (at(nodeClass, 'spec', 'amiFamily') === 'Custom') return fromUserData;
+  const message = `Its userData sets max-pods to ${maxPods}, which Karpenter's own value may or may not replace.`;
+  return {
+    ...own,
+    unknowns: [{ message, fix, readings: [{ label: `max-pods stays at ${maxPods}`, values: fromUserData }] }],
+  };
 }

@@ -2,7 +2,7 @@
 import type { FoundCni, FoundManifest, Inventory } from '../inventory/inventory';
 import { at, count, list, record, text, textMap, texts, unique } from '../inventory/json-values';
 import { CNI_SWITCHES, REFERENCED_VALUE } from '../inventory/unknowns';
-import { cniOfObject, type CniSighting } from './other-cni';
+import { cniOfObject, type CniSighting } from './cni';
 
 export interface AwsNode extends Pick<FoundCni, 'env' | 'version' | 'source'> {
   /** A patch, as for Kustomize, has no image, and sets only the variables that it names. */
@@ -80,7 +80,7 @@ function patchedAwsNode(found: readonly AwsNode[]): AwsNode | undefined {
   return base && { ...base, env: patches.reduce((env, patch) => ({ ...env, ...patch.env }), base.env) };
 }
 
-function readAwsNode({ object, source }: FoundManifest): AwsNode {
+export function readAwsNode({ object, source }: FoundManifest): AwsNode {
   const container = containersOf(object).find((one) => at(one, 'name') === 'aws-node') ?? containersOf(object)[0];
   const version = /:(v\d+\.\d+\.\d+(?:-eksbuild\.\d+)?)/.exec(String(at(container, 'image')))?.[1];
   const isPatch = at(container, 'image') === undefined;

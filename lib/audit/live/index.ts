@@ -1,56 +1,53 @@
-import { groupBy } from '../../plan/util/arithmetic';
 import type { Finding } from '../../plan/cluster-plan';
+import { groupBy } from '../../plan/util/arithmetic';
 import { formatCount, formatList } from '../../plan/util/format';
-import { auditInventory, completeInventory, nodeMathOf, type AuditOptions } from '../audit-inventory';
-import { compareWithPlan, type ExpectedCluster } from '../expect';
+import type { ClusterFacts } from '../count/group-size';
 import { assumed, finding, notCounted } from '../findings';
 import type { FoundCni, Inventory } from '../inventory/inventory';
-import type { AuditResult } from '../result';
-import { withOtherCni } from '../kubernetes/other-cni';
-import { toSpec } from '../spec/cluster-spec';
+import { withOtherCni } from '../kubernetes/cni';
+import type { SubnetReport } from '../result';
 import { ClusterView } from './cluster-view';
-import { nodeFindings, nodeStates } from './nodes';
+import { nodeFindings, type NodeState, nodeStates } from './nodes';
 import type { Gap, Snapshot, SnapshotNode } from './snapshot';
 import { inspectSubnets } from './subnets';
 
-export function auditSnapshot(
-  snapshot: Snapshot,
-  options: AuditOptions & { readonly expect?: ExpectedCluster } = {},
-): AuditResult {
-  const view = new ClusterView(snapshot);
-  const { name, kubernetesVersion, ipv6, serviceCidr, controlPlaneSubnets, takenAt, workloads } = snapshot;
-  const inventory = (planned: ReadonlySet<string>): Inventory => ({
-    ...{ name, kubernetesVersion, ipv6, serviceCidr, controlPlaneSubnets },
-    subnets: view.subnets(planned),
-    cni: cniOf(snapshot),
+/** What only a live cluster shows. */
+export interface LiveFacts {
+  readonly subnets: readonly SubnetReport[];
+  readonly nodes: readonly NodeState[];
+  readonly findings: readonly Finding[];
+}
+
+/** @param counted The sources of the groups whose nodes' IPs are not to be taken as held by others. */
+export function liveInventory(view: ClusterView, counted: ReadonlySet<string>): Inventory {
+  const { name, kubernetesVersion, ipv6, serviceCidr, controlPlaneSubnets, workloads, gaps, cni } = view.snapshot;
+  return {
+    ...{ format: 'live', name, kubernetesVersion, ipv6, serviceCidr, controlPlaneSubnets },
+    subnets: view.subnets(counted),
+    cni: cniOf(view.snapshot),
     autoscaler: workloads?.autoscaler,
     // All NodePools were listed, so a Karpenter that has none launches nothing.
     karpenter: view.groups.some(({ kind }) => kind === 'karpenter') ? workloads?.karpenter : undefined,
     groups: view.groups,
-    findings: [...snapshot.gaps.map((gap) => gapFinding(gap, name)), ...(snapshot.cni || workloads ? [] : [NO_CNI])],
-  });
+    findings: [...gaps.map((gap) => gapFinding(gap, name)), ...(cni || workloads ? [] : [NO_CNI])],
+  };
+}
 
-  // Nodes of a group that cannot be planned must count as they are now, so first learn which groups can be.
-  const trial = completeInventory(inventory(new Set()), options);
-  const math = nodeMathOf(trial, options, []);
-  const planned = new Set([...(toSpec(trial, math, [])?.entries.values() ?? [])].map(({ found }) => found.source));
-
-  const subnets = inspectSubnets(view, math.cni);
+export function inspectLive(view: ClusterView, facts: ClusterFacts): LiveFacts {
+  const subnets = inspectSubnets(view, facts.cni);
   // Under another CNI, max-pods and the pods have nothing to do with the IPs on a node's ENIs.
-  const nodes = trial.cni.other ? [] : nodeStates(view, math);
+  const nodes = facts.inventory.cni.other ? [] : nodeStates(view, facts);
   const findings = [
     ...subnets.findings,
-    ...nodeFindings(view, nodes, math),
+    ...nodeFindings(view, nodes, facts),
     ...nodesOutsideGroups(view),
     ...outsideLimits(view),
   ];
-  const compared = options.expect && compareWithPlan(view, trial, options.expect);
-  const facts = { takenAt, subnets: subnets.reports, nodes, findings: [...findings, ...(compared?.findings ?? [])] };
-  return { ...auditInventory(inventory(planned), options, facts), expectations: compared?.expectations };
+  return { subnets: subnets.reports, nodes, findings };
 }
 
 function cniOf({ cni, workloads }: Snapshot): FoundCni {
-  const found = cni ?? { env: {}, podSubnets: [] };
+  const found = cni ?? { env: {}, podSubnets: [], isAssumed: true };
   if (!workloads) return found;
   const known = withOtherCni(found, workloads.otherCnis, workloads.awsNodeRuns);
   if (cni || known.other || known.unknown || workloads.awsNodeRuns) return known;
@@ -72,7 +69,7 @@ function gapFinding({ call, denied, reason, lacking }: Gap, cluster: string): Fi
   const allow = call.includes(':') ? `Allow ${call} in IAM.` : `Allow "${call}" in RBAC.`;
   const fix = denied ? allow : (remedies.get(reason) ?? 'Check the network, and run the audit again.');
   const message = `${call} ${denied ? 'was denied' : `failed (${reason})`}. The audit lacks ${lacking}.`;
-  return finding('call-failed', 'warning', call, message, fix);
+  return finding('call-failed', 'error', call, message, fix);
 }
 
 function nodesOutsideGroups(view: ClusterView): Finding[] {
@@ -81,7 +78,13 @@ function nodesOutsideGroups(view: ClusterView): Finding[] {
   const message =
     `No group that the audit found holds ${formatCount(nodes.length, 'node')}: ${formatList(nodes.map(({ name }) => name))}. ` +
     'Their IPs count as they are now, with no growth.';
-  return [notCounted('nodes', message, 'Leave room for whatever launches them, such as Fargate or EKS Auto Mode.')];
+  return [
+    notCounted(
+      'nodes',
+      message,
+      'Leave room for whatever launches them, such as Fargate or EKS Auto Mode, and pass --acknowledge not-counted.',
+    ),
+  ];
 }
 
 /** The plan counts a group by its limit and its subnets, which running nodes can outlast. */

@@ -1,17 +1,21 @@
-import { findInstanceType } from '../../catalog/lookup';
-import type { CatalogOptions } from '../../catalog/types';
-import { ec2TcpTimeoutSeconds } from '../../plan/groups/conntrack';
-import { groupBy, sum } from '../../plan/util/arithmetic';
-import { cniAtLeast, CONNTRACK_COPYING_VERSIONS, copiesConntrack } from '../../plan/cni/version';
 import type { Finding, Severity } from '../../plan/cluster-plan';
-import { formatCount, formatNumber, formatList } from '../../plan/util/format';
-import { finding, notCounted, REFRESH_CATALOG } from '../findings';
+import { poolRule, settledSlots } from '../../plan/cni/ip-pool';
+import { CONNTRACK_COPYING_VERSIONS, copiesConntrack } from '../../plan/cni/version';
+import { ec2TcpTimeoutSeconds } from '../../plan/groups/conntrack';
+import { type EniLayout, eniLayout, podAddresses } from '../../plan/node/eni-layout';
+import { networkMaxPods } from '../../plan/node/max-pods';
+import { unsupportedEnis } from '../../plan/node/unsupported';
+import type { CniSpec, WarmTargets } from '../../plan/spec/cluster-spec';
+import { groupBy, sum } from '../../plan/util/arithmetic';
+import { formatCount, formatList, formatNumber } from '../../plan/util/format';
+import { type ClusterFacts, cniFor } from '../count/group-size';
+import type { NodeType } from '../count/instance-types';
+import { finding, notCounted } from '../findings';
 import type { Timeouts } from '../inventory/inventory';
-import type { NodeKind, NodeMath } from '../spec/node-math';
-import type { NodeReport } from '../result';
 import { unique } from '../inventory/json-values';
-import type { ClusterView } from './cluster-view';
-import { addressesOn } from './occupancy';
+import { maxPodsName, REFRESH_CATALOG } from '../inventory/names';
+import type { NodeReport } from '../result';
+import { addressesOn, ClusterView } from './cluster-view';
 import type { SnapshotNode } from './snapshot';
 
 /** A full pool is worth a word once this share of it belongs to no pod. */
@@ -19,28 +23,37 @@ const NOTABLE_SHARE = 0.1;
 
 export interface NodeState extends NodeReport {
   readonly node: SnapshotNode;
-  readonly kind: NodeKind;
+  /** Absent where its type is unknown, or cannot run pods. */
+  readonly layout?: EniLayout;
+}
+
+/** The IPs that aws-node settles at for a node's pods. */
+export function settledPool(layout: EniLayout, targets: WarmTargets, pods: number, maxPods: number): number {
+  return (
+    settledSlots({ layout, rule: poolRule(layout, targets), maxPods }, Math.min(pods, maxPods)) *
+    layout.addressesPerSlot
+  );
 }
 
 /** The nodes whose IPs come from the VPC CNI or the Windows controller. */
-export function nodeStates(view: ClusterView, math: NodeMath): NodeState[] {
-  const stopsAtMaxPods = cniAtLeast(math.cni.version, '1.16.3');
+export function nodeStates(view: ClusterView, facts: ClusterFacts): NodeState[] {
   return view.nodes
     .filter(({ computeType }) => computeType === undefined)
     .map((node) => {
-      const kind: NodeKind = { type: node.type ?? '', os: node.windows ? 'windows' : undefined };
-      const capacity = math.capacity(kind);
+      const [type, os] = [facts.catalog.find(node.type), node.windows ? 'windows' : 'al2023'] as const;
+      const cni = cniFor({ os }, facts);
+      const layout = type && !unsupportedEnis(type, cni, os) ? eniLayout(type, cni, os) : undefined;
       const enis = view.enisOf(node.instance);
-      const known = enis.length > 0 && math.cni.ipMode !== 'ipv6';
+      const known = enis.length > 0 && cni.ipMode !== 'ipv6';
       const poolAddresses = known ? sum(enis, (eni) => Math.max(0, addressesOn(eni) - 1)) : undefined;
-      const ceiling = capacity && Math.min(capacity.podAddresses, (stopsAtMaxPods && node.maxPods) || Infinity);
+      const ceiling = layout && Math.min(podAddresses(layout), (layout.stopsAtMaxPods && node.maxPods) || Infinity);
       return {
         node,
-        kind,
+        layout,
         name: node.name,
         instanceType: node.type,
         maxPods: node.maxPods,
-        networkMaxPods: math.cni.ipMode === 'ipv6' ? undefined : capacity?.networkMaxPods,
+        networkMaxPods: cni.ipMode === 'ipv6' ? undefined : layout && networkMaxPods(layout),
         poolAddresses,
         poolFull: poolAddresses === undefined || ceiling === undefined ? undefined : poolAddresses >= ceiling,
         pods: node.pods?.addressed,
@@ -54,18 +67,18 @@ export function nodeReport(state: NodeState): NodeReport {
   return { name, instanceType, maxPods, networkMaxPods, poolAddresses, poolFull, pods, waitingPods };
 }
 
-export function nodeFindings(view: ClusterView, states: readonly NodeState[], math: NodeMath): Finding[] {
-  return [...fullPools(states, math), ...maxPods(states), ...timeouts(view, math), ...unknownTypes(states, math)];
+export function nodeFindings(view: ClusterView, states: readonly NodeState[], facts: ClusterFacts): Finding[] {
+  return [...fullPools(states, facts.cni), ...maxPods(states, view), ...timeouts(view, facts), ...unknownTypes(states)];
 }
 
 const unexplained = ({ poolAddresses = 0, pods = 0 }: NodeState): number => poolAddresses - pods;
 
-function poolSeverity(state: NodeState, math: NodeMath): Severity | undefined {
+function poolSeverity(state: NodeState, cni: CniSpec): Severity | undefined {
   const { poolAddresses = 0, pods, node } = state;
   if (!state.poolFull || pods === undefined || unexplained(state) <= 0) return undefined;
   if (node.pods?.refused) return 'error';
   if (unexplained(state) < poolAddresses * NOTABLE_SHARE) return undefined;
-  const wanted = math.footprint(state.kind, pods, state.maxPods)?.poolAddresses ?? 0;
+  const wanted = state.layout ? settledPool(state.layout, cni, pods, state.maxPods) : 0;
   return state.waitingPods || poolAddresses > wanted ? 'warning' : 'info';
 }
 
@@ -75,8 +88,8 @@ const POOL_EVIDENCE: Readonly<Record<Severity, string>> = {
   info: 'No pod waits, and the warm targets ask for as many. If pods stall there, it is cooldown or leak, not subnet size.',
 };
 
-function fullPools(states: readonly NodeState[], math: NodeMath): Finding[] {
-  return [...groupBy(states, (state) => poolSeverity(state, math))].flatMap(([severity, nodes]) => {
+function fullPools(states: readonly NodeState[], cni: CniSpec): Finding[] {
+  return [...groupBy(states, (state) => poolSeverity(state, cni))].flatMap(([severity, nodes]) => {
     if (!severity) return [];
     const shown = nodes
       .toSorted((a, b) => unexplained(b) - unexplained(a))
@@ -90,7 +103,7 @@ function fullPools(states: readonly NodeState[], math: NodeMath): Finding[] {
   });
 }
 
-function maxPods(states: readonly NodeState[]): Finding[] {
+function maxPods(states: readonly NodeState[], view: ClusterView): Finding[] {
   // On Windows the scheduler counts IPs too. Further host-network pods use up max-pods and take none.
   const served = ({ networkMaxPods = Infinity, node }: NodeState): number =>
     networkMaxPods + Math.max(0, (node.pods?.hostNetwork ?? 0) - 2);
@@ -102,28 +115,31 @@ function maxPods(states: readonly NodeState[]): Finding[] {
       `${first.instanceType} can serve ${first.networkMaxPods} pods with these CNI settings, but max-pods is ` +
       `${first.maxPods} on ${formatCount(nodes.length, 'node')}: ${formatList(nodes.map(({ name }) => name))}. ` +
       'The pods beyond stay in ContainerCreating.';
-    const fix = `Set max-pods to ${first.networkMaxPods} in their user data or node class, and replace them.`;
+    const group = view.groupOf(first.node.instance);
+    const place = group ? maxPodsName(group) : 'max-pods in their user data';
+    // A NodePool's max-pods is for all of its types, so one type's number is no fix.
+    const change =
+      group?.kind === 'karpenter'
+        ? `Lower or remove ${place}, or set Karpenter's reservedENIs, so that they get ${first.networkMaxPods} at most`
+        : `Set ${place} to ${first.networkMaxPods}`;
+    const fix = `${change}, and replace them.`;
     return finding('node-max-pods', 'error', 'nodes', message, fix);
   });
 }
 
 /** An ENI's timeouts in seconds, with EC2's defaults for those that are not set. */
-export function describeTimeouts(
-  values: Timeouts | undefined,
-  type: string | undefined,
-  catalog: CatalogOptions,
-): string {
-  const facts = findInstanceType(type ?? '', catalog);
-  const tcp = facts && type ? ec2TcpTimeoutSeconds({ ...facts, name: type }) : 'default';
+export function describeTimeouts(values: Timeouts | undefined, type: NodeType | undefined): string {
+  const tcp = type ? ec2TcpTimeoutSeconds(type) : 'default';
   const { tcpEstablishedSeconds = tcp, udpStreamSeconds = 180, udpSeconds = 30 } = values ?? {};
   return `TCP ${tcpEstablishedSeconds}, UDP ${udpStreamSeconds}/${udpSeconds}`;
 }
 
-function timeouts(view: ClusterView, { cni, catalog }: NodeMath): Finding[] {
+function timeouts(view: ClusterView, { cni, catalog }: ClusterFacts): Finding[] {
   const nodeOf = new Map(view.nodes.map((node) => [node.instance, node]));
   const differing = view.instanceIds.flatMap((instance) => {
     const node = nodeOf.get(instance);
-    const effective = (values?: Timeouts): string => describeTimeouts(values, node?.type, catalog);
+    const type = catalog.find(node?.type);
+    const effective = (values?: Timeouts): string => describeTimeouts(values, type);
     const enis = view.enisOf(instance);
     const primary = enis.find((eni) => eni.primary);
     const wanted = effective(primary?.timeouts);
@@ -144,8 +160,8 @@ function timeouts(view: ClusterView, { cni, catalog }: NodeMath): Finding[] {
   return [finding('conntrack-enis-differ', 'warning', 'nodes', message, fix)];
 }
 
-function unknownTypes(states: readonly NodeState[], math: NodeMath): Finding[] {
-  const unknown = states.filter(({ kind }) => !math.capacity(kind));
+function unknownTypes(states: readonly NodeState[]): Finding[] {
+  const unknown = states.filter(({ layout }) => !layout);
   if (unknown.length === 0) return [];
   const types = unique(unknown.map(({ instanceType }) => instanceType ?? 'no type label'));
   const message =

@@ -1,7 +1,8 @@
 import * as v from 'valibot';
 import { tryParseCidr } from '../../plan/network/cidr';
-import { formatPath } from '../../plan/validation/problems';
+import { catalogSchema } from '../../plan/spec/schema';
 import { formatValue } from '../../plan/util/format';
+import { formatPath } from '../../plan/validation/problems';
 import { AuditInputError, countSchema, foundGroupSchema, textMapSchema, timeoutsSchema } from '../inventory/inventory';
 import { record } from '../inventory/json-values';
 
@@ -109,7 +110,17 @@ export const snapshotSchema = object({
   ipv6: v.boolean(),
   serviceCidr: optional(string()),
   controlPlaneSubnets: array(string()),
-  cni: optional(object({ env: textMapSchema, version: optional(string()), podSubnets: array(string()) })),
+  cni: optional(
+    object({
+      env: textMapSchema,
+      version: optional(string()),
+      podSubnets: array(string()),
+      eniConfigs: optional(textMapSchema),
+      windowsPrefixes: optional(v.boolean()),
+    }),
+  ),
+  /** The region's types that the bundled catalog lacked. */
+  catalog: optional(catalogSchema),
   groups: array(foundGroupSchema),
   subnets: optional(array(subnet)),
   enis: optional(array(eni)),

@@ -1,13 +1,12 @@
-import { groupBy, sum } from '../../plan/util/arithmetic';
-import { parseCidr, PREFIX_SIZE, usableAddresses } from '../../plan/network/cidr';
 import type { Finding } from '../../plan/cluster-plan';
+import { parseCidr, PREFIX_SIZE, usableAddresses } from '../../plan/network/cidr';
 import type { CniSpec, SubnetRole } from '../../plan/spec/cluster-spec';
-import { formatCount, formatNumber, formatList } from '../../plan/util/format';
+import { groupBy, sum } from '../../plan/util/arithmetic';
+import { formatCount, formatList, formatNumber } from '../../plan/util/format';
 import { finding } from '../findings';
-import type { Holder, SubnetReport } from '../result';
 import { median } from '../inventory/json-values';
-import type { ClusterView } from './cluster-view';
-import { addressesOn, freePrefixes } from './occupancy';
+import type { Holder, SubnetReport } from '../result';
+import { addressesOn, ClusterView, freePrefixes } from './cluster-view';
 import type { SnapshotEni, SnapshotSubnet } from './snapshot';
 
 export const HOLDER_NAMES: Readonly<Record<Holder, string>> = {

@@ -1,9 +1,9 @@
 import { formatList } from '../../plan/util/format';
 import { taggedClusters } from '../inventory/aws-terms';
 import { AuditInputError } from '../inventory/inventory';
-import { at, text, texts, unique } from '../inventory/json-values';
-import { isWithin, managed, ofType, SHOW_COMMAND, tagsOf, type Resource, type TerraformDocument } from './document';
-import type { ClusterSubnets, Network } from './network';
+import { text, texts, unique } from '../inventory/json-values';
+import { isWithin, managed, ofType, type Resource, SHOW_COMMAND, tagsOf, type TerraformDocument } from './document';
+import { type ClusterSubnets, Network } from './network';
 import { References } from './references';
 
 /** The cluster under audit. It may be made in this file, read by a data source, or only named by its groups. */
@@ -92,8 +92,4 @@ function noCluster(document: TerraformDocument): string {
     `It is ${kind} with no EKS cluster or node group in it. ` +
     `${SHOW_COMMAND} where the cluster is defined, or run \`eks-headroom audit --cluster NAME\`.`
   );
-}
-
-export function usesAutoMode({ resource }: Cluster): boolean {
-  return at(resource?.values, 'compute_config', 'enabled') === true;
 }

@@ -1,17 +1,17 @@
 import type { Finding } from '../../plan/cluster-plan';
 import { AUDIT_TAG_PREFIX } from '../../plan/output/audit-tags';
 import { assumed, simplified } from '../findings';
+import { CNI_VARIABLES } from '../inventory/cni';
 import type { FoundCni, Unknown } from '../inventory/inventory';
-import { text, unique } from '../inventory/json-values';
-import { parseDocuments, readChartValues } from '../kubernetes/chart-values';
-import { cniOfChart, withOtherCni } from '../kubernetes/other-cni';
+import { at, list, record, text, textMap, texts, unique } from '../inventory/json-values';
+import { PASS_AWS_NODE } from '../inventory/names';
+import { cniOfChart, parseDocuments, readChartValues, withOtherCni } from '../kubernetes/cni';
+import { namedValues } from '../kubernetes/workloads';
 import type { Cluster } from './cluster';
-import { cniPatches } from './cni-patches';
-import { isUnknown, managed, ofType, tagsOf, type Resource, type TerraformDocument } from './document';
-import type { HelmRelease } from './helm';
-import type { Network } from './network';
-
-const PASS_AWS_NODE = 'Save `kubectl get daemonset aws-node -n kube-system -o json`, and pass it as --manifests.';
+import { blockOf, isUnknown, managed, ofType, type Resource, tagsOf, type TerraformDocument } from './document';
+import type { HelmRelease } from './manifests';
+import { Network } from './network';
+import { References } from './references';
 
 /** What one resource says of aws-node. `hidden` is set where part of that is unknown. */
 interface Layer extends FoundCni {
@@ -62,6 +62,7 @@ export function readCni(
     windowsPrefixes: layers.some(({ windowsPrefixes }) => windowsPrefixes) || undefined,
     eniConfigs: Object.fromEntries(layers.flatMap(({ eniConfigs = {} }) => Object.entries(eniConfigs))),
     source: (open ?? layers.at(-1))?.source,
+    isAssumed: Object.keys(env).length === 0,
     unknown: hidden && {
       ...hidden,
       readings: [{ label: 'prefix delegation is on', values: { env: withPrefixes } }],
@@ -126,4 +127,58 @@ function fromChart(release: HelmRelease, network: Network): Layer {
     source: resource.address,
     hidden: release.mayHide('env') ? hidden : undefined,
   };
+}
+
+export interface CniPatch {
+  readonly resource: Resource;
+  readonly env: Record<string, string>;
+  /** It may set more than `env`. */
+  readonly isPartial: boolean;
+}
+
+const ASSIGNMENT = new RegExp(`\\b(${CNI_VARIABLES.join('|')})=["']?([^\\s"'\\\\;]+)`, 'g');
+const NAMED_FOR_CNI = /(?<![a-z])cni|aws[_-]?node(?![a-z]|[_-]?termination)|prefix[_-]?delegation|custom[_-]?network/i;
+
+const NAMED_FOR_CLUSTER = /^(local|var|module|self)\..*(cluster_(name|endpoint)|eks_cluster)/;
+
+export function cniPatches(document: TerraformDocument, clusterName: string): CniPatch[] {
+  const patches = managed(document, 'kubernetes_env')
+    .filter(({ values }) => at(values, 'metadata', 'name') === 'aws-node')
+    .map((resource) => ({ resource, env: namedValues(resource.values.env), isPartial: isUnknown(resource, 'env') }));
+  const clusters = new References(document, ['aws_eks_cluster']);
+  const scripts = document.resources.flatMap((resource) => {
+    const provisioners = list(at(blockOf(document, resource), 'provisioners')).map((one) => at(one, 'expressions'));
+    if (provisioners.length === 0 && resource.type !== 'null_resource') return [];
+    const mayHide = provisioners.some((one) => hidesCommandForCluster(resource, one, clusters, clusterName));
+    return fromScript(resource, provisioners, mayHide);
+  });
+  return [...patches, ...scripts];
+}
+
+const commandOf = (provisioner: unknown): unknown => at(provisioner, 'command') ?? at(provisioner, 'inline');
+
+/** `kubectl set env daemonset aws-node`, as a provisioner runs it. */
+function fromScript(resource: Resource, provisioners: readonly unknown[], mayHide: boolean): CniPatch[] {
+  const commands = texts(provisioners.flatMap((one) => at(commandOf(one), 'constant_value')));
+  const script = [...commands, ...Object.values(textMap(resource.values.triggers))].join('\n');
+  const settings = script.includes('aws-node') ? [...script.matchAll(ASSIGNMENT)] : [];
+  const env = Object.fromEntries(settings.map(([, name = '', value = '']) => [name, value]));
+  const isNamedForIt = provisioners.length > 0 && NAMED_FOR_CNI.test(resource.name) && !script.includes('aws-node');
+  const isPartial = mayHide || isNamedForIt;
+  return settings.length > 0 || isPartial ? [{ resource, env, isPartial }] : [];
+}
+
+/** A plan hides a command that refers to anything. One that is given the cluster can reach aws-node. */
+function hidesCommandForCluster(resource: Resource, provisioner: unknown, clusters: References, name: string): boolean {
+  const command = record(commandOf(provisioner));
+  const isWrittenOut = !command.references && /\b(kubectl|aws) /.test(String(command.constant_value));
+  if (isWrittenOut) return false;
+  const inputs = [command, at(provisioner, 'environment')];
+  const references = inputs.flatMap((one) => texts(at(one, 'references')));
+  // This package's constructs run one that only sets managed groups' limits.
+  if (/^module\.EksHeadroomGuard[\w-]*\.terraform_data\.limits\b/.test(resource.address)) return false;
+  if (references.some((reference) => NAMED_FOR_CLUSTER.test(reference))) return true;
+  if (resource.type.startsWith('aws_eks_') && references.some((one) => one.startsWith('self.'))) return true;
+  const { resources, constants } = clusters.ofExpressions(resource, inputs);
+  return resources.some(({ values }) => (values.name ?? name) === name) || constants.includes(name);
 }

@@ -1,5 +1,6 @@
+import { groupBy } from '../../plan/util/arithmetic';
 import { AuditInputError } from '../inventory/inventory';
-import { at, list, record, text, textMap, type Json } from '../inventory/json-values';
+import { at, type Json, list, record, text, textMap } from '../inventory/json-values';
 
 export type Key = string | number;
 
@@ -26,6 +27,7 @@ export interface Resource {
 export interface TerraformDocument {
   readonly isPlan: boolean;
   readonly resources: readonly Resource[];
+  readonly byType: ReadonlyMap<string, readonly Resource[]>;
   readonly configuration: unknown;
   readonly variables: unknown;
   readonly errored: boolean;
@@ -48,9 +50,11 @@ export function readDocument(json: unknown): TerraformDocument {
   const addresses = new Set(planned.map((resource) => resource.address));
   // Data sources that were read during the plan are in the prior state only.
   const read = flatten(at(root, 'prior_state', 'values', 'root_module'), new Map());
+  const resources = [...planned, ...read.filter((resource) => resource.isData && !addresses.has(resource.address))];
   return {
     isPlan: root.planned_values !== undefined,
-    resources: [...planned, ...read.filter((resource) => resource.isData && !addresses.has(resource.address))],
+    resources,
+    byType: groupBy(resources, ({ type }) => type),
     configuration: at(root, 'configuration', 'root_module'),
     variables: root.variables,
     errored: root.errored === true,
@@ -114,7 +118,7 @@ function moduleSteps(address: string): ModuleStep[] {
 }
 
 export function ofType(document: TerraformDocument, ...types: string[]): Resource[] {
-  return document.resources.filter((resource) => types.includes(resource.type));
+  return types.flatMap((type) => document.byType.get(type) ?? []);
 }
 
 /** The resources of these types that Terraform manages, without data sources. */
@@ -156,7 +160,13 @@ export function moduleConfiguration({ configuration }: TerraformDocument, module
   return module.reduce((parent, { name }) => at(parent, 'module_calls', name, 'module'), configuration);
 }
 
+/** The blocks of each module's configuration, by address. A module can have tens of thousands. */
+const BLOCKS = new WeakMap<readonly unknown[], Map<unknown, unknown>>();
+
 /** The block of the configuration that makes the resource. */
 export function blockOf(document: TerraformDocument, { module, block }: Resource): unknown {
-  return list(at(moduleConfiguration(document, module), 'resources')).find((item) => at(item, 'address') === block);
+  const all = list(at(moduleConfiguration(document, module), 'resources'));
+  const blocks = BLOCKS.get(all) ?? new Map(all.map((item) => [at(item, 'address'), item]));
+  BLOCKS.set(all, blocks);
+  return blocks.get(block);
 }

@@ -1,21 +1,31 @@
-import { AUTOSCALER_PREFIX, AUDIT_TAG, SUBNET_AUDIT_TAG_PREFIX } from '../../plan/output/audit-tags';
+import { AUDIT_TAG, AUTOSCALER_PREFIX, SUBNET_AUDIT_TAG_PREFIX } from '../../plan/output/audit-tags';
 import {
   DEFAULT_MANAGED_TYPE,
+  fromTemplate,
   groupTags,
+  launchesOf,
+  openMaxPodsOf,
   osOfImage,
   refreshSurgePercent,
+  type StatedOverride,
   taggedClusters,
   warmPoolOf,
 } from '../inventory/aws-terms';
-import type { FoundGroup, Unknown } from '../inventory/inventory';
-import { unknownMaxPods, unknownTypes } from '../inventory/unknowns';
-import { toTaint } from '../inventory/user-data';
+import type { FoundGroup, Lack, Unknown } from '../inventory/inventory';
 import { at, count, list, record, text, textMap, texts } from '../inventory/json-values';
+import { toTaint } from '../inventory/user-data';
 import type { Cluster } from './cluster';
-import { isUnknown, managed, tagsOf, type Resource, type TerraformDocument } from './document';
-import { findTemplate, namesTemplate, settlesMaxPods, TEMPLATE_TYPES, type Template } from './launch-template';
-import type { Network } from './network';
-import { launchesOf, overrideBlocks, type OverrideBlock } from './overrides';
+import { isUnknown, managed, type Resource, tagsOf, type TerraformDocument } from './document';
+import {
+  findOverrideTemplate,
+  findTemplate,
+  namesTemplate,
+  OVERRIDES,
+  requirementsOf,
+  type Template,
+  TEMPLATE_TYPES,
+} from './launch-template';
+import { Network } from './network';
 import { References } from './references';
 import { attachedToGroups, GROUP_TYPES, groupScaling, statedSizes } from './scaling';
 
@@ -45,13 +55,10 @@ export function readGroups(document: TerraformDocument, cluster: Cluster, networ
       unknowns: [
         ...unknowns,
         ...(scaling.unknowns ?? []),
-        // They all have the same readings, so one is enough.
-        ...[...templateUnknowns(resource, template, tags), ...overrideUnknowns(overrides, tags)].slice(0, 1),
         ...(isManaged ? typeUnknowns(resource, template, templates) : []),
       ],
-      ...template?.enis,
-      maxPods: template?.maxPods,
-      timeouts: template?.timeouts ?? {},
+      ...fromTemplate(template),
+      openMaxPods: templateLack(resource, template) ?? overrides.map(overrideLack).find(Boolean),
       tags: groupTags(tags),
       os: osOfImage(text(resource.values.ami_type)) ?? template?.os ?? taggedOs(tags) ?? 'al2023',
       ...(isManaged ? managedGroup(resource, template) : scalingGroup(resource, template, overrides)),
@@ -93,7 +100,7 @@ function scalingGroup(resource: Resource, template: Template | undefined, overri
   return {
     kind: 'self-managed',
     capacityType: template?.spot || onDemand < 100 ? 'spot' : 'on-demand',
-    ...launchesOf(resource, template, overrides),
+    ...launchesOf(template, overrides, values.desired_capacity_type),
     ...sizes,
     maxUnavailablePercent: refreshSurgePercent(healthy),
     eksImage: false,
@@ -111,7 +118,14 @@ function typeUnknowns(group: Resource, template: Template | undefined, reference
   const defaulted = list(group.values.instance_types).length === 0 && !template?.instanceType;
   if (!defaulted || !isUnknown(group, 'instance_types') || !references.of(group, 'instance_types').hidden) return [];
   const message = `Its instance_types are unknown until apply, or left to EKS, which then launches ${DEFAULT_MANAGED_TYPE}.`;
-  return [unknownTypes({ message, fix: 'Give instance_types the names themselves.' })];
+  const values = { instanceTypes: [], requirements: [], mayBeOneType: true };
+  return [
+    {
+      message,
+      fix: 'Give instance_types the names themselves.',
+      readings: [{ label: 'it launches the type that holds most IPs', values }],
+    },
+  ];
 }
 
 function readPool(block: unknown, maxNodes: number | undefined): FoundGroup['warmPool'] {
@@ -144,37 +158,38 @@ function joins(cluster: Cluster, group: Resource, tags: Record<string, string>, 
   return joinsSome && (cluster.isOnly || template.userData.includes(cluster.name));
 }
 
-function templateUnknowns(
-  group: Resource,
-  template: Template | undefined,
-  tags: Record<string, string>,
-): Unknown<FoundGroup>[] {
-  if (AUDIT_TAG.maxPods in tags) return [];
-  if (!template) return namesTemplate(group) ? missingTemplate('Its launch template') : [];
+function templateLack(group: Resource, template: Template | undefined): Lack | undefined {
+  if (!template) return namesTemplate(group) ? missingTemplate('Its launch template') : undefined;
   const version = count(at(group.values, 'launch_template', 'version'));
   const latest = count(template.resource.values.latest_version);
-  if (version !== undefined && latest !== undefined && version !== latest) {
-    const message = `It runs version ${version} of its launch template, and this file holds version ${latest}.`;
-    return open(message, 'Audit the live cluster, which reads the version in use.');
-  }
-  return userDataUnknowns(template, 'Its user data');
+  if (version === undefined || latest === undefined || version === latest) return openMaxPodsOf(template);
+  const message = `It runs version ${version} of its launch template, and this file holds version ${latest}.`;
+  return { message, fix: 'Audit the live cluster, which reads the version in use.' };
 }
 
-function overrideUnknowns(overrides: readonly OverrideBlock[], tags: Record<string, string>): Unknown<FoundGroup>[] {
-  if (AUDIT_TAG.maxPods in tags) return [];
-  return overrides.flatMap(({ hasOwnTemplate, template }) => {
-    if (template) return userDataUnknowns(template, `The user data of ${template.resource.address}`);
-    return hasOwnTemplate ? missingTemplate('The launch template of one of its overrides') : [];
+function overrideLack({ hasOwnTemplate, template }: OverrideBlock): Lack | undefined {
+  if (template) return openMaxPodsOf(template);
+  return hasOwnTemplate ? missingTemplate('The launch template of one of its overrides') : undefined;
+}
+
+const missingTemplate = (subject: string): Lack => ({
+  message: `${subject} is not in this file, and may set max-pods.`,
+  fix: 'Add a `data "aws_launch_template"` block for it.',
+});
+
+interface OverrideBlock extends StatedOverride {
+  readonly hasOwnTemplate: boolean;
+}
+
+function overrideBlocks(document: TerraformDocument, references: References, group: Resource): OverrideBlock[] {
+  return list(at(group.values, ...OVERRIDES)).map((values, index) => {
+    const hasOwnTemplate = list(at(values, 'launch_template_specification')).length > 0;
+    return {
+      type: text(at(values, 'instance_type')),
+      requirements: requirementsOf(at(values, 'instance_requirements')),
+      weight: count(at(values, 'weighted_capacity')),
+      template: hasOwnTemplate ? findOverrideTemplate(document, references, group, index) : undefined,
+      hasOwnTemplate,
+    };
   });
-}
-
-const open = (message: string, fix: string): Unknown<FoundGroup>[] => [unknownMaxPods({ message, fix })];
-
-const missingTemplate = (subject: string): Unknown<FoundGroup>[] =>
-  open(`${subject} is not in this file, and may set max-pods.`, 'Add a `data "aws_launch_template"` block for it.');
-
-function userDataUnknowns(template: Template, subject: string): Unknown<FoundGroup>[] {
-  const fix = `State its max-pods in the group's tag ${AUDIT_TAG.maxPods}.`;
-  if (template.computedMaxPods) return open(`${subject} computes max-pods.`, fix);
-  return settlesMaxPods(template) ? [] : open(`${subject} cannot be read from this file, and may set max-pods.`, fix);
 }

@@ -3,13 +3,12 @@ import { notChecked, notCounted } from '../findings';
 import { KARPENTER_DISCOVERY_TAG } from '../inventory/aws-terms';
 import type { FoundGroup, Inventory, Uncounted } from '../inventory/inventory';
 import { at, text, texts } from '../inventory/json-values';
-import { findClusters, type Cluster } from './cluster';
-import { ofNeighbour, unseenNodePools } from '../inventory/neighbours';
+import { ofNeighbour, unseenNodePools } from '../inventory/unknowns';
+import { type Cluster, findClusters } from './cluster';
 import { readCni } from './cni';
 import { isUnknown, managed, readDocument, type TerraformDocument } from './document';
 import { readGroups } from './groups';
-import { helmReleases } from './helm';
-import { readControllers, readManifests, unreadableNodePools } from './manifests';
+import { helmReleases, readControllers, readManifests, unreadableNodePools } from './manifests';
 import { Network } from './network';
 import { otherLaunchers, serverless, withOtherUsers } from './other-users';
 

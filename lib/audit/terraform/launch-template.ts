@@ -1,30 +1,18 @@
-import { attributeRequirements, launchTemplateEnis, timeoutsOf, TYPE_LABEL } from '../inventory/aws-terms';
-import type { FoundGroup, Requirement, Timeouts } from '../inventory/inventory';
-import { decodeUserData, readUserData, type UserDataFacts } from '../inventory/user-data';
+import { attributeRequirements, type LaunchTemplate, launchTemplateEnis, timeoutsOf } from '../inventory/aws-terms';
+import type { Requirement } from '../inventory/inventory';
 import { at, count, list, text, textMap, texts } from '../inventory/json-values';
-import { isUnknown, isWithin, ofType, tagsOf, valuesAt, type Resource, type TerraformDocument } from './document';
+import { decodeUserData, readUserData } from '../inventory/user-data';
+import { isUnknown, isWithin, ofType, type Resource, tagsOf, type TerraformDocument, valuesAt } from './document';
 import { References } from './references';
 
 export const TEMPLATE_TYPES = ['aws_launch_template', 'aws_launch_configuration'];
 
-export interface Template extends UserDataFacts {
+export interface Template extends LaunchTemplate {
   readonly resource: Resource;
-  readonly instanceType?: string;
-  readonly requirements?: Requirement[];
-  readonly hasImage: boolean;
-  readonly spot: boolean;
-  readonly timeouts: Timeouts;
   readonly tags: Record<string, string>;
   /** Undefined where it is unknown until apply, or unreadable. */
   readonly userData?: string;
-  /** Whether the part of the user data that cannot be read could set max-pods. */
-  readonly mayHideMaxPods: boolean;
-  readonly enis: Pick<FoundGroup, 'extraIps' | 'efaOnlyEnis'>;
 }
-
-/** Whether the template shows its max-pods, or shows that it sets none. */
-export const settlesMaxPods = ({ computedMaxPods, maxPods, mayHideMaxPods }: Template): boolean =>
-  !computedMaxPods && (maxPods !== undefined || !mayHideMaxPods);
 
 /** Where a group names its template: the block, then the attributes that hold an id or a name. */
 const PLACES = [
@@ -101,6 +89,7 @@ function readTemplate(document: TerraformDocument, resource: Resource): Template
   return {
     ...readUserData(pieces.text),
     resource,
+    source: resource.address,
     userData,
     mayHideMaxPods: !pieces.isAll,
     enis: launchTemplateEnis(
@@ -166,13 +155,12 @@ export function requirementsOf(block: unknown): Requirement[] | undefined {
     max: count(at(block, key, 'max')),
   });
   const allowed = list(at(block, 'allowed_instance_types'));
-  const excluded = texts(at(block, 'excluded_instance_types'));
-  return [
-    ...attributeRequirements(bounds('vcpu_count'), bounds('memory_mib')),
-    // A pattern that is unknown until apply may allow any type.
-    ...(allowed.length > 0 && allowed.every(text)
-      ? [{ key: TYPE_LABEL, operator: 'Like', values: texts(allowed) }]
-      : []),
-    ...(excluded.length > 0 ? [{ key: TYPE_LABEL, operator: 'NotLike', values: excluded }] : []),
-  ];
+  // A pattern that is unknown until apply may allow any type.
+  const patterns = allowed.every(text) ? texts(allowed) : [];
+  return attributeRequirements(
+    bounds('vcpu_count'),
+    bounds('memory_mib'),
+    patterns,
+    texts(at(block, 'excluded_instance_types')),
+  );
 }

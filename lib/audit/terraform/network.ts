@@ -1,20 +1,19 @@
 import { contains, tryParseCidr, usableAddresses } from '../../plan/network/cidr';
 import { AUDIT_TAG, SUBNET_AUDIT_TAG_PREFIX } from '../../plan/output/audit-tags';
-import type { FoundGroup, FoundSubnet } from '../inventory/inventory';
+import type { FoundGroup, FoundSubnet, OpenTag } from '../inventory/inventory';
+import { count, list, record, text, texts, unique } from '../inventory/json-values';
 import { unknownSubnets } from '../inventory/unknowns';
-import { count, list, text, texts, unique } from '../inventory/json-values';
 import {
   isUnknown,
   isWithin,
   managed,
   ofType,
-  tagsOf,
-  valuesAt,
   type Resource,
+  tagsOf,
   type TerraformDocument,
+  valuesAt,
 } from './document';
-import { References, type Origin } from './references';
-import { SubnetTags, type Targets } from './subnet-tags';
+import { type Origin, References } from './references';
 
 /** The control plane's subnets. EKS wants them in two zones. */
 export interface ClusterSubnets {
@@ -181,4 +180,40 @@ function isInside(inner: unknown, outer: unknown): boolean {
 function ipsInUse({ values }: Resource): number | undefined {
   const [range, free] = [tryParseCidr(String(values.cidr_block)), count(values.available_ip_address_count)];
   return range && free !== undefined ? Math.max(0, usableAddresses(range) - free) : undefined;
+}
+
+/** The subnets that an attribute surely names, and whether it may name another. */
+export interface Targets {
+  readonly refs: readonly string[];
+  readonly mayName: (ref: string) => boolean;
+}
+
+export class SubnetTags {
+  /** The tags that are certain, by the subnet's `ref`. */
+  readonly added = new Map<string, Record<string, string>>();
+  private readonly open: { readonly tag: OpenTag; readonly isOn: (ref: string) => boolean }[] = [];
+
+  constructor(document: TerraformDocument, targetsOf: (resource: Resource) => Targets) {
+    for (const resource of managed(document, 'aws_ec2_tag')) {
+      const key = text(resource.values.key);
+      const value = isUnknown(resource, 'value') ? undefined : (text(resource.values.value) ?? '');
+      const { refs, mayName } = targetsOf(resource);
+      const isKnown = key !== undefined && value !== undefined;
+      const isOn = (ref: string): boolean => (refs.includes(ref) ? !isKnown : mayName(ref));
+      this.open.push({ tag: { source: resource.address, key, value }, isOn });
+      if (key === undefined) continue;
+      for (const ref of refs) this.added.set(ref, { ...this.added.get(ref), [key]: value ?? '' });
+    }
+  }
+
+  /** The tags that a subnet may turn out to have. */
+  openOn(ref: string, subnet?: Resource): OpenTag[] {
+    const added = this.open.filter(({ isOn }) => isOn(ref)).map(({ tag }) => tag);
+    // A data source that is read during apply has no CIDR block either, and is like any subnet outside the file.
+    if (!subnet || subnet.isData || !isUnknown(subnet, 'tags')) return added;
+    // Depending on the provider, one unknown value hides the whole map or only itself.
+    const marks = Object.entries(record(record(subnet.unknown).tags)).filter(([, mark]) => mark === true);
+    const keys = marks.length > 0 ? marks.map(([key]) => key) : [undefined];
+    return [...keys.map((key) => ({ source: subnet.address, key })), ...added];
+  }
 }

@@ -2,15 +2,15 @@
 import { tryParseCidr } from '../../plan/network/cidr';
 import { AUDIT_TAG } from '../../plan/output/audit-tags';
 import { groupBy, sum } from '../../plan/util/arithmetic';
-import { formatCount } from '../../plan/util/format';
 import type { FoundSubnet, Uncounted } from '../inventory/inventory';
-import { count, list, text, unique } from '../inventory/json-values';
-import { usesAutoMode, type Cluster } from './cluster';
-import { managed, tagsOf, type Resource, type TerraformDocument } from './document';
-import type { Network } from './network';
+import { at, count, list, text, unique } from '../inventory/json-values';
+import { AUDIT_LIVE } from '../inventory/names';
+import { autoModeNodes, fargatePods } from '../inventory/unknowns';
+import type { Cluster } from './cluster';
+import { managed, type Resource, tagsOf, type TerraformDocument } from './document';
+import { Network } from './network';
 import { groupScaling, serviceScaling, type Size } from './scaling';
 
-const AUDIT_LIVE = 'Run `eks-headroom audit --cluster NAME`, which counts the IPs that they hold now.';
 /** AWS asks for this many free IPs in each subnet of a load balancer, so that it can scale. */
 const LOAD_BALANCER_IPS = 8;
 
@@ -120,19 +120,15 @@ function sizes(document: TerraformDocument): (resource: Resource) => Size {
 }
 
 export function serverless(document: TerraformDocument, cluster: Cluster, network: Network): Uncounted[] {
-  const found: Uncounted[] = [];
   const profiles = managed(document, 'aws_eks_fargate_profile').filter((profile) => cluster.owns(profile));
-  if (profiles[0]) {
-    const message = `The pods of ${formatCount(profiles.length, 'Fargate profile')} take one IP each, and have no limit.`;
-    const subnets = profiles.flatMap((profile) => network.named(profile, 'subnet_ids').refs);
-    found.push({ path: profiles[0].address, message, fix: AUDIT_LIVE, launches: 'pods', subnets });
-  }
-  if (usesAutoMode(cluster)) {
-    const path = cluster.resource?.address ?? cluster.name;
-    const message = "EKS Auto Mode's nodes have no limit.";
-    found.push({ path, message, fix: AUDIT_LIVE, launches: 'nodes', subnets: cluster.subnets });
-  }
-  return found;
+  const subnets = profiles.flatMap((profile) => network.named(profile, 'subnet_ids').refs);
+  const { resource } = cluster;
+  return [
+    ...(profiles[0] ? [fargatePods(profiles[0].address, profiles.length, subnets)] : []),
+    ...(resource && at(resource.values, 'compute_config', 'enabled') === true
+      ? [autoModeNodes(resource.address, cluster.subnets)]
+      : []),
+  ];
 }
 
 const NODE_USER_DATA = /node\.eks\.aws|\/etc\/eks\/bootstrap\.sh|settings\.kubernetes|EKSBootstrap/;

@@ -2,13 +2,13 @@ import { groupBy } from '../../plan/util/arithmetic';
 import { at, list, record, texts, unique } from '../inventory/json-values';
 import {
   blockOf,
-  moduleConfiguration,
-  parseSteps,
-  stepInto,
   type Key,
+  moduleConfiguration,
   type ModuleStep,
+  parseSteps,
   type Resource,
   type Step,
+  stepInto,
   type TerraformDocument,
 } from './document';
 
@@ -81,20 +81,29 @@ function pick(resources: readonly Resource[], key: Key | undefined): Resource[] 
 const blockId = (module: readonly ModuleStep[], block: string): string =>
   JSON.stringify([module.map(({ name, key }) => [name, key]), block]);
 
+const INSTANCES = new WeakMap<TerraformDocument, Map<string, Resource[]>>();
+
+/** The instances of each block, worked out once for a document. */
+function instancesOf(document: TerraformDocument): Map<string, Resource[]> {
+  let instances = INSTANCES.get(document);
+  if (!instances) {
+    instances = groupBy(document.resources, (resource) => blockId(resource.module, resource.block));
+    // Terraform sorts by address, which puts [10] before [2].
+    for (const all of instances.values()) all.sort((a, b) => Number(a.key) - Number(b.key) || 0);
+    INSTANCES.set(document, instances);
+  }
+  return instances;
+}
+
 /** Follows an attribute through variables, outputs, `count` and `for_each` to resources of the wanted types. */
 export class References {
-  private readonly instances: Map<string, Resource[]>;
   private readonly seen = new Map<string, Origin>();
   private depth = 0;
 
   constructor(
     private readonly document: TerraformDocument,
     private readonly wanted: readonly string[],
-  ) {
-    this.instances = groupBy(document.resources, (resource) => blockId(resource.module, resource.block));
-    // Terraform sorts by address, which puts [10] before [2].
-    for (const instances of this.instances.values()) instances.sort((a, b) => Number(a.key) - Number(b.key) || 0);
-  }
+  ) {}
 
   of(resource: Resource, ...path: Key[]): Origin {
     const block = blockOf(this.document, resource);
@@ -205,7 +214,7 @@ export class References {
   }
 
   private resource(module: readonly ModuleStep[], block: string, tail: readonly Step[]): Origin {
-    const all = this.instances.get(blockId(module, block)) ?? [];
+    const all = instancesOf(this.document).get(blockId(module, block)) ?? [];
     const key = tail[0]?.bracketed ? tail[0].key : undefined;
     const picked = all[0]?.key === undefined ? undefined : pick(all, key);
     const resources = picked ?? all;

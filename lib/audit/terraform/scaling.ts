@@ -1,7 +1,7 @@
 import { AUDIT_TAG } from '../../plan/output/audit-tags';
 // Resources that let an Auto Scaling group or an ECS service grow beyond the size in its own block.
-import { maxOf } from '../../plan/util/arithmetic';
-import type { FoundGroup, SizeLimit, Unknown } from '../inventory/inventory';
+import { liftedMaximum, withSchedules } from '../inventory/aws-terms';
+import type { FoundGroup, Lack, SizeLimit, Unknown } from '../inventory/inventory';
 import { at, count, text } from '../inventory/json-values';
 import { isUnknown, managed, type Resource, type TerraformDocument } from './document';
 import { References } from './references';
@@ -57,27 +57,24 @@ export function groupScaling(document: TerraformDocument): (group: Resource) => 
     const own = limitOf(group);
     if (!own) return {};
     const { sure, possible } = schedulesOf(group);
-    const scheduled = sure.flatMap((one) => limitOf(one) ?? []);
-    const maxNodes = maxOf([own, ...scheduled], (limit) => limit.maxNodes);
+    const sizes = withSchedules(
+      own,
+      sure.flatMap((one) => limitOf(one) ?? []),
+    );
     // A schedule's max_size is unknown when left out too. Only its expression tells them apart.
     const unknownSize = sure.find((one) => {
       const origin = isUnknown(one, 'max_size') ? references.of(one, 'max_size') : undefined;
       return origin?.hidden || origin?.computed;
     });
-    const unlimited = policiesOf(group).sure.find(raisesMaximum);
     return {
-      maxNodes,
-      limits: scheduled.length > 0 ? [own, ...scheduled] : undefined,
-      unknowns: possibleSchedule(possible, maxNodes),
+      ...sizes,
+      unknowns: possibleSchedule(possible, sizes.maxNodes),
       unread:
         (unknownSize && {
           message: `The max_size of ${unknownSize.address} is unknown until apply, so the group is not counted.`,
           fix: 'Give the number itself.',
         }) ??
-        (unlimited && {
-          message: `${unlimited.address} raises its maximum to whatever is forecast, so it is not counted.`,
-          fix: 'Set its max_capacity_breach_behavior to HonorMaxCapacity.',
-        }),
+        policiesOf(group).sure.map(raisesMaximum).find(Boolean),
     };
   };
 }
@@ -111,12 +108,12 @@ function possibleSchedule(schedules: readonly Resource[], maxNodes: number): Unk
   ];
 }
 
-function raisesMaximum({ values }: Resource): boolean {
+function raisesMaximum({ address, values }: Resource): Lack | undefined {
   const setting = (key: string): unknown => at(values, 'predictive_scaling_configuration', key);
-  return setting('mode') === 'ForecastAndScale' && setting('max_capacity_breach_behavior') === 'IncreaseMaxCapacity';
+  return liftedMaximum(address, setting('mode'), setting('max_capacity_breach_behavior'));
 }
 
-/** The tasks that Application Auto Scaling can give an ECS service. */
+/** The tasks that Application Auto Scaling can give an ECS service, with a deployment under way. */
 export function serviceScaling(document: TerraformDocument): (service: Resource) => Size {
   const types = ['aws_appautoscaling_target', 'aws_appautoscaling_scheduled_action'];
   const references = new References(document, ['aws_ecs_service']);
@@ -126,7 +123,13 @@ export function serviceScaling(document: TerraformDocument): (service: Resource)
   return (service) => {
     const { sure, possible } = scalersOf(service);
     const most = Math.max(count(service.values.desired_count) ?? 0, ...sure.map(tasksOf));
-    return { most, perhaps: Math.max(most, ...possible.map(tasksOf)) };
+    // A rolling deploy starts new tasks before it stops the old ones, and a blue/green one runs both in full.
+    const isBlueGreen =
+      at(service.values, 'deployment_controller', 'type') === 'CODE_DEPLOY' ||
+      /^(BLUE_GREEN|LINEAR|CANARY)$/.test(String(at(service.values, 'deployment_configuration', 'strategy')));
+    const percent = Math.max(isBlueGreen ? 200 : 100, count(service.values.deployment_maximum_percent) ?? 200);
+    const deploying = (tasks: number): number => Math.floor((tasks * percent) / 100);
+    return { most: deploying(most), perhaps: deploying(Math.max(most, ...possible.map(tasksOf))) };
   };
 }
 

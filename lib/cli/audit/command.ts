@@ -1,7 +1,7 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- The help needs none of the command's code. */
 import { type Command, InvalidArgumentError, Option } from 'commander';
+import { Context } from '../context';
 import { addCommonFlags } from '../options';
-import type { Context } from '../context';
 import type { AuditFlags } from './run';
 
 /** The last of two would win, and a gate would pass with a file unread. */
@@ -25,7 +25,7 @@ export function registerAudit(program: Command, context: Context): void {
     )
     .addOption(live('--cluster <name>', 'a live cluster').argParser(once))
     .addOption(new Option('--snapshot <file>', 'a file from --save, or -').argParser(once).conflicts('terraformPlan'))
-    .optionsGroup('What it leaves out:')
+    .optionsGroup('Beside that, or alone for Karpenter:')
     .option('--manifests <files...>', 'NodePools, EC2NodeClasses, ENIConfigs, aws-node')
     .option('--subnets <file>', 'saved "aws ec2 describe-subnets" output', once)
     .optionsGroup('With --terraform-plan or --eksctl:')

@@ -1,12 +1,12 @@
 import { LineCounter, parseAllDocuments } from 'yaml';
-import { DESCRIBE_SUBNETS } from '../../audit/inventory/described-subnets';
 import { at } from '../../audit/inventory/json-values';
-import { refuseOtherKind, refuseOtherText } from '../../files/input-kind';
-import { LIMITS, PASTED } from '../../files/syntax';
+import { SAVE_SUBNETS } from '../../audit/inventory/subnets';
 import { SHOW_COMMAND } from '../../audit/terraform/document';
-import type { Context } from '../context';
 import { decodeText, inputName, MIB, readInputBytes } from '../../files/disk';
 import { InputError, messageOf } from '../../files/errors';
+import { refuseOtherKind, refuseOtherText } from '../../files/input-kind';
+import { LIMITS, PASTED } from '../../files/syntax';
+import { Context } from '../context';
 
 // Below the longest string that Node can hold.
 const MAX_BYTES = 400 * MIB;
@@ -16,7 +16,7 @@ const REMEDIES = {
   snapshot: 'Save a snapshot with `eks-headroom audit --cluster NAME --save FILE`.',
   eksctl: 'Give the file that you pass to `eksctl create cluster -f`.',
   manifests: 'Give YAML manifests, or the output of `kubectl get -o json`.',
-  subnets: `${DESCRIBE_SUBNETS}.`,
+  subnets: `${SAVE_SUBNETS}.`,
 };
 
 type Kind = keyof typeof REMEDIES;

@@ -2,15 +2,13 @@ import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
 import { AUDIT_FINDINGS } from '../../audit/findings';
 import { didYouMean } from '../../catalog/nearest';
-import { FINDINGS } from '../../plan/findings/codes';
-import { catalogOf, type CommonFlags } from '../options';
-import type { Context } from '../context';
-import { InputError } from '../../files/errors';
 import { refuseSameFile, writeFileAtomic } from '../../files/disk';
-import { formatSpec, formatText } from './report/text';
-import { formatMarkdown } from './report/markdown';
+import { InputError } from '../../files/errors';
+import { FINDINGS } from '../../plan/findings/codes';
+import { Context } from '../context';
+import { catalogOf, type CommonFlags } from '../options';
+import { formatHtml, formatMarkdown, formatSpec, formatText } from './report';
 import { auditSource, inputFiles, type SourceFlags } from './sources';
-import { formatHtml } from './report/html';
 
 export interface AuditFlags extends CommonFlags, SourceFlags {
   readonly markdown?: boolean;

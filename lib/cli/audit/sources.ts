@@ -1,25 +1,18 @@
 /* eslint-disable @typescript-eslint/no-require-imports -- The AWS SDK loads only for a live cluster. */
-import {
-  auditEksctl,
-  AuditInputError,
-  type AuditOptions,
-  type AuditResult,
-  auditSnapshot,
-  auditTerraform,
-  checkSnapshot,
-  type Snapshot,
-} from '../../audit';
+import { auditEksctl, auditManifests, type AuditOptions, auditSnapshot, auditTerraform } from '../../audit';
 import type { ExpectedCluster } from '../../audit/expect';
-import { readDescribedSubnets } from '../../audit/inventory/described-subnets';
-import type { FoundManifest } from '../../audit/inventory/inventory';
-import { planCluster } from '../../plan/plan-cluster';
-import type { Context } from '../context';
-import { InputError } from '../../files/errors';
+import { AuditInputError, type FoundManifest } from '../../audit/inventory/inventory';
+import { readDescribedSubnets } from '../../audit/inventory/subnets';
+import { checkSnapshot, type Snapshot } from '../../audit/live/snapshot';
+import type { AuditResult } from '../../audit/result';
 import { inputName, readInput, writeFileAtomic } from '../../files/disk';
+import { InputError } from '../../files/errors';
 import { kindOf } from '../../files/input-kind';
 import { parseSpec } from '../../files/read-spec';
 import { LIMITS } from '../../files/syntax';
+import { planCluster } from '../../plan/plan-cluster';
 import { safe } from '../../report/text';
+import { Context } from '../context';
 import type { LiveOptions } from './live/collect';
 import { readDocuments } from './read-documents';
 
@@ -77,7 +70,10 @@ export async function auditSource(flags: SourceFlags, common: AuditOptions, cont
     checkSameCluster(taken.name, expect);
     return auditSnapshot(taken, options);
   }
-  throw new InputError('Name what to audit: --terraform-plan FILE, --eksctl FILE, --cluster NAME or --snapshot FILE.');
+  if (manifests.length > 0 && !expect) return auditManifests(options);
+  throw new InputError(
+    'Name what to audit: --terraform-plan FILE, --eksctl FILE, --cluster NAME, --snapshot FILE, or --manifests FILE with NodePools.',
+  );
 }
 
 /** Gives the file's name to what the audit finds wrong with it. */

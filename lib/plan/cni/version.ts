@@ -1,3 +1,5 @@
+import type { CniSpec } from '../spec/cluster-spec';
+
 export const CNI_VERSION = /^v?(\d+)\.(\d+)\.(\d+)(-[0-9a-z.-]+)?$/;
 
 function ordinal(version: string): number {
@@ -22,4 +24,22 @@ export const NOT_COPYING_CONNTRACK = '^v?(0[.]|1[.](1?[0-9][.]|20[.]|21[.][01]($
 /** No version stands for the newest. */
 export function copiesConntrack(version: string | undefined): boolean {
   return version === undefined || !new RegExp(NOT_COPYING_CONNTRACK).test(version);
+}
+
+/** The features in use that the pinned version lacks. From the VPC CNI's README and CHANGELOG.md at v1.23.1. */
+export function lackingFeatures(cni: CniSpec, metal: boolean): { name: string; since: string }[] {
+  const prefixes = cni.ipMode === 'prefix';
+  const features: [used: unknown, name: string, since: string][] = [
+    [cni.warmIpTarget, 'WARM_IP_TARGET', '1.1.0'],
+    [cni.customNetworking, 'custom networking by zone label', '1.4.0'],
+    [cni.maxEni, 'MAX_ENI', '1.4.0'],
+    [cni.minimumIpTarget, 'MINIMUM_IP_TARGET', '1.6.0'],
+    [cni.podSecurityGroups, 'pod security groups', '1.7.0'],
+    [prefixes, 'prefix delegation', '1.9.0'],
+    [cni.ipMode === 'ipv6', 'IPv6', '1.10.0'],
+    [prefixes && metal, 'prefix delegation on bare metal', '1.11.0'],
+    [cni.cooldownSeconds !== undefined, 'IP_COOLDOWN_PERIOD', '1.15.0'],
+    [cni.ipMode === 'ipv6' && cni.podSecurityGroups, 'pod security groups with IPv6', '1.16.0'],
+  ];
+  return features.flatMap(([used, name, since]) => (used && !cniAtLeast(cni.version, since) ? { name, since } : []));
 }

@@ -1,5 +1,5 @@
+import { partsOfName } from '../../catalog/lookup';
 import type { NamedInstanceType } from '../cluster-plan';
-import { familyOf } from './instance-selector';
 import type { ClusterSpec, ConntrackSpec, NodeGroupSpec } from '../spec/cluster-spec';
 
 /** TCP stays above Linux's 7,200 s keep-alive. UDP is at EC2's own defaults. */
@@ -27,5 +27,5 @@ const NITRO_V6 = new Set(
 );
 
 export function ec2TcpTimeoutSeconds(type: NamedInstanceType): number {
-  return type.defaultTcpTimeoutSeconds ?? (NITRO_V6.has(familyOf(type.name)) ? 350 : 432_000);
+  return type.defaultTcpTimeoutSeconds ?? (NITRO_V6.has(partsOfName(type.name).family) ? 350 : 432_000);
 }

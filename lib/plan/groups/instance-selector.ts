@@ -1,27 +1,20 @@
-import { listInstanceTypes } from '../../catalog/lookup';
+import { listInstanceTypes, partsOfName } from '../../catalog/lookup';
 import type { CatalogOptions } from '../../catalog/types';
 import { instanceType } from '../node/instance-type';
 import type { NamedInstanceType } from '../cluster-plan';
 import type { InstanceSelector, NumberRange } from '../spec/cluster-spec';
-
-export const familyOf = (name: string): string => name.slice(0, name.indexOf('.'));
 
 const within = (value: number, range: NumberRange = {}): boolean =>
   value >= (range.min ?? 0) && value <= (range.max ?? Infinity);
 
 const among = <T>(value: T, allowed: readonly T[] | undefined): boolean => allowed?.includes(value) ?? true;
 
-/**
- * Family, category and generation are read from the name, as Karpenter v1.14 does in
- * pkg/providers/instancetype/types.go.
- */
 function matches(type: NamedInstanceType, selector: InstanceSelector): boolean {
-  const family = familyOf(type.name);
-  const [, category = '', generation] = /^([a-z]+)(?:-\d+tb)?(\d+)?/.exec(family) ?? [];
+  const { family, category, generation } = partsOfName(type.name);
   return (
     among(family, selector.families) &&
     among(category, selector.categories) &&
-    among(Number(generation), selector.generations) &&
+    among(generation, selector.generations) &&
     among<string>(type.architecture, selector.architectures ?? ['x86_64']) &&
     within(type.vcpus, selector.vcpus) &&
     within(type.memoryMiB / 1024, selector.memoryGiB) &&

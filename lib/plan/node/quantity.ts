@@ -7,20 +7,16 @@ export const PERCENT = String.raw`(100|\d{1,2}(\.\d{1,3})?)%`;
 export const MIB = 2 ** 20;
 export const GIB = 2 ** 30;
 
-const UNITS: Readonly<Record<string, number>> = {
-  Ki: 2 ** 10,
-  Mi: MIB,
-  Gi: GIB,
-  Ti: 2 ** 40,
-  k: 1e3,
-  M: 1e6,
-  G: 1e9,
-  T: 1e12,
-};
+/** Any Kubernetes quantity, such as `500m`, `1k` or `400Gi`. NaN where the text is none. */
+export function parseQuantity(text: string): number {
+  const [, digits, unit = '', binary] = /^(\d+(?:\.\d+)?(?:e\d+)?)(?:([mkMGTPE])|([KMGTPE])i)?$/.exec(text) ?? [];
+  if (binary) return Number(digits) * 1024 ** ' KMGTPE'.indexOf(binary);
+  return unit === 'm' ? Number(digits) / 1000 : Number(digits) * 1000 ** ' kMGTPE'.indexOf(unit);
+}
 
-export const millicoresOf = (cpu = '0'): number => Math.round(parseFloat(cpu) * (cpu.endsWith('m') ? 1 : 1000));
+export const millicoresOf = (cpu = '0'): number => Math.round(parseQuantity(cpu) * 1000);
 
-export const bytesOf = (amount = '0'): number => parseFloat(amount) * (UNITS[amount.replace(/^[\d.]+/, '')] ?? 1);
+export const bytesOf = (amount = '0'): number => parseQuantity(amount);
 
 /** An eviction threshold in bytes. kubelet takes '100%' to switch the threshold off. */
 export function thresholdBytes(threshold = '0', capacityBytes: number): number {

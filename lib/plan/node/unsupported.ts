@@ -1,7 +1,7 @@
 import type { NamedInstanceType } from '../cluster-plan';
 import type { FindingCode } from '../findings/codes';
 import { type EniSettings, isXen, maxSlots, eniLayout } from './eni-layout';
-import type { CniFeatures, NodeOs } from '../spec/cluster-spec';
+import type { CniFeatures, CniSpec, NodeOs, WarmTargets } from '../spec/cluster-spec';
 
 /** Why a combination cannot work. The planner reports it as a finding, and the one-node calculators throw it. */
 export interface Unsupported {
@@ -11,6 +11,31 @@ export interface Unsupported {
 }
 
 export const NO_PREFIX_TARGET = 'With prefixes and every target at 0, aws-node exits.';
+
+interface UnworkableTarget {
+  readonly code: 'minimum-without-warm' | 'warm-without-minimum' | 'prefix-targets-zero' | 'warm-eni-zero';
+  readonly key: keyof WarmTargets;
+  readonly message: string;
+}
+
+/** Warm targets with which aws-node works badly or not at all, on any type. */
+export function unworkableTargets(cni: CniSpec): UnworkableTarget | undefined {
+  const { ipMode, warmIpTarget: warm, minimumIpTarget: minimum } = cni;
+  if (ipMode === 'ipv6' || (warm && minimum)) return undefined;
+  if (minimum) {
+    const message = `Without WARM_IP_TARGET, aws-node stops at ${minimum} IPs, and a node's further pods get none.`;
+    return { code: 'minimum-without-warm', key: 'minimumIpTarget', message };
+  }
+  if (warm) {
+    const message = 'Without MINIMUM_IP_TARGET, aws-node calls EC2 whenever pods start or exit.';
+    return { code: 'warm-without-minimum', key: 'warmIpTarget', message };
+  }
+  const key = ipMode === 'prefix' ? 'warmPrefixTarget' : 'warmEniTarget';
+  if (cni[key] !== 0) return undefined;
+  if (ipMode === 'prefix') return { code: 'prefix-targets-zero', key, message: NO_PREFIX_TARGET };
+  const message = "Whenever a node's pods exactly fill its ENIs, aws-node creates and deletes one about once a minute.";
+  return { code: 'warm-eni-zero', key, message };
+}
 
 /** Settings that exclude each other on any type. */
 export function unsupportedMode(mode: CniFeatures, os: NodeOs): Unsupported | undefined {

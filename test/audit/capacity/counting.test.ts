@@ -97,7 +97,7 @@ describe('a NodePool', () => {
   test('is counted with its own budget', () => {
     const budgeted = (cpu: number, budgets: object[]) =>
       alone({ limits: { cpu }, disruption: { budgets } }, {}, onDemand);
-    expect(needed(budgeted(240, [{ nodes: '1' }]))).toEqual([61 * 60, 61 * 60]);
+    expect(needed(budgeted(240, [{ nodes: '1' }]))).toEqual([62 * 60, 62 * 60]);
     expect(problems(budgeted(200, [{ nodes: '50%' }]))).toMatchObject([
       { code: 'node-pool-surge', message: expect.stringContaining('4,500') },
     ]);
@@ -113,7 +113,7 @@ describe('a NodePool', () => {
 
   test("fills a zone's subnets together", () => {
     const third = { 'aws_subnet.more': tfSubnet('a', '10.0.32.0/20', { tags: { 'karpenter.sh/discovery': 'prod' } }) };
-    expect(needed(alone({ limits: { cpu: 160 } }, {}, onDemand, third))).toEqual([22 * 60, 44 * 60, 22 * 60]);
+    expect(needed(alone({ limits: { cpu: 160 } }, {}, onDemand, third))).toEqual([24 * 60, 48 * 60, 24 * 60]);
   });
 
   test('has the max-pods that reservedENIs gives it', () => {
@@ -195,7 +195,10 @@ describe('max-pods', () => {
       'data.cloudinit_config.web': { values: { part } },
     });
     expect(problems(result)).toMatchObject([
-      { code: 'max-pods-exceeds-addresses', fix: 'Set max-pods in its user data to 29.' },
+      {
+        code: 'max-pods-exceeds-addresses',
+        fix: expect.stringMatching(/^Set max-pods in the user data of aws_launch_template.web to 29,/),
+      },
     ]);
   });
 

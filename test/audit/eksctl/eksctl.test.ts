@@ -198,13 +198,13 @@ describe('on one existing /24', () => {
     expect(() => on({ desiredCapacity: 60, maxSize: 3 })).toThrow('managedNodeGroups.web has a maxSize below');
   });
 
-  test('prefixes for Windows alone are not checked, whether the add-on or the ConfigMap asks for them', () => {
+  test('prefixes for Windows alone are counted, whether the add-on or the ConfigMap asks for them', () => {
     const windows = { amiFamily: 'WindowsServer2022FullContainer', maxSize: 5 };
     const addons = [{ name: 'vpc-cni', configurationValues: 'enableWindowsPrefixDelegation: "true"' }];
     const data = { 'enable-windows-prefix-delegation': 'true' };
     const configMap = { apiVersion: 'v1', kind: 'ConfigMap', metadata: { name: 'amazon-vpc-cni' }, data };
     const verdicts = [on(windows), on(windows, { addons }), on(windows, {}, [configMap])].map(({ verdict }) => verdict);
-    expect(verdicts).toEqual(['fits', 'not-checked', 'not-checked']);
+    expect(verdicts).toEqual(['fits', 'does-not-fit', 'does-not-fit']);
   });
 
   test("a selector's allow and deny narrow its types", () => {

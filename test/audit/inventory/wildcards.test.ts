@@ -1,4 +1,4 @@
-import { matchesWildcards } from '../../../lib/audit/inventory/wildcards';
+import { matchesWildcards } from '../../../lib/audit/inventory/json-values';
 
 test.each([
   ['*', '', true],

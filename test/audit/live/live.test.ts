@@ -55,7 +55,7 @@ test('a /24 with 8 nodes at 30 addresses has no room for a ninth', () => {
   const live = new Live(24, { maxNodes: 20 });
   for (let node = 0; node < 8; node += 1) live.node('m5.large', 29, [10, 10, 10], { addressed: 20 });
   const result = audit(live);
-  expect(errors(result)).toEqual(expect.arrayContaining(['subnet-full', 'subnet-exhausted', 'maximum-too-high']));
+  expect(errors(result)).toEqual(expect.arrayContaining(['subnet-full', 'maximum-too-high']));
   expect(withCode(result, 'subnet-full')[0]!.message).toMatch(/has 11 free.* holds 30 .*nodes 240/);
   expect(withCode(result, 'maximum-too-high')[0]!.message).toContain('6 nodes fit');
 });
@@ -169,7 +169,7 @@ test("nodes that no planned group holds, and other accounts' addresses, count as
   const result = audit(live);
   expect(result.spec!.network!.subnets![0]!.usedAddresses).toBe(130);
   expect(result.subnets[0]!.holders).toEqual({ nodes: 30, unlisted: 100 });
-  expect(withCode(result, 'not-counted').map(({ path }) => path)).toEqual(['NodePool all', 'nodes']);
+  expect(withCode(result, 'not-counted').map(({ path }) => path)).toEqual(['nodes', 'NodePool all']);
 });
 
 test("a branch interface belongs to its pod's node", () => {
@@ -207,7 +207,7 @@ test('nodes from before a change of type do not set the max-pods of the new type
   const live = new Live(24, { maxNodes: 6, instanceTypes: ['m5.4xlarge'] });
   const result = audit(live.node('m5.large', 29, [10, 10], { addressed: 5 }));
   expect(result.plan!.nodeGroups.web!.maxPods).toBe(110);
-  expect(errors(result)).toContain('subnet-exhausted');
+  expect(errors(result)).toContain('maximum-too-high');
 });
 
 test('max-pods may exceed the addresses by the further host-network pods, and no more', () => {

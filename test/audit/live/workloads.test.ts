@@ -1,5 +1,5 @@
 import { auditSnapshot, checkSnapshot } from '../../../lib/audit';
-import { RunningWorkloads } from '../../../lib/cli/audit/live/workloads';
+import { RunningWorkloads } from '../../../lib/cli/audit/live/kubernetes';
 import { errors, Live } from '../fixtures';
 
 const pod = (kind: string, name: string, container: object = {}) => ({

@@ -67,6 +67,7 @@ describe('a /24 that a NodePool may select by tag', () => {
 });
 
 // Ten m5.large and an upgrade take 210 IPs of each /24, and the control plane 6. That leaves 35.
+// A rolling deploy doubles a service's tasks, unless it says otherwise.
 describe('an ECS service', () => {
   const service = (desired_count: number, network_configuration = BOTH_SUBNETS) => ({
     ...smallSubnets,
@@ -77,10 +78,21 @@ describe('an ECS service', () => {
   });
 
   test.each(['local.subnets', 'aws_subnet.private'])('in %s may have all its tasks in any one subnet', (subnets) => {
-    expect(audit(service(35, [subnets])).verdict).toBe('fits');
-    expect(problems(audit(service(36, [subnets])))).toMatchObject([
+    expect(audit(service(17, [subnets])).verdict).toBe('fits');
+    expect(problems(audit(service(18, [subnets])))).toMatchObject([
       { code: 'not-checked', path: 'aws_ecs_service.app' },
     ]);
+  });
+
+  test.each([
+    [{ deployment_maximum_percent: 100 }, 241],
+    [{ deployment_maximum_percent: 150 }, 236],
+    [{}, 231],
+    [{ deployment_maximum_percent: 100, deployment_controller: [{ type: 'CODE_DEPLOY' }] }, 231],
+  ])('of 20 tasks and %j leaves %d IPs of each subnet', (values, usable) => {
+    const blocks = service(20);
+    Object.assign(blocks['aws_ecs_service.app'].values, values);
+    expect(audit(blocks).subnets).toMatchObject(Array(2).fill({ usable }));
   });
 
   test('has subnets even in a dynamic block, of which a plan shows no expression', () => {
@@ -88,9 +100,9 @@ describe('an ECS service', () => {
   });
 
   const target = (values: object, unknown = {}): Record<string, Block> => ({
-    'aws_appautoscaling_target.app': { values: { service_namespace: 'ecs', max_capacity: 400, ...values }, unknown },
+    'aws_appautoscaling_target.app': { values: { service_namespace: 'ecs', max_capacity: 200, ...values }, unknown },
   });
-  const scheduled = { service_namespace: 'ecs', scalable_target_action: [{ max_capacity: '400' }] };
+  const scheduled = { service_namespace: 'ecs', scalable_target_action: [{ max_capacity: '200' }] };
   const resource_id = 'service/apps/app';
 
   test.each([
@@ -102,9 +114,9 @@ describe('an ECS service', () => {
       'does-not-fit',
       51,
     ],
-    ['a target that may be its own', target({}, { resource_id: ['local.service'] }), 'not-checked', 250],
-    ["another cluster's target", target({ resource_id: 'service/other/app' }), 'fits', 250],
-  ])('with %s of 400', (_, scaler, verdict, usable) => {
+    ['a target that may be its own', target({}, { resource_id: ['local.service'] }), 'not-checked', 249],
+    ["another cluster's target", target({ resource_id: 'service/other/app' }), 'fits', 249],
+  ])('with %s of 200', (_, scaler, verdict, usable) => {
     expect(audit({ ...service(2), ...scaler })).toMatchObject({ verdict, subnets: Array(2).fill({ usable }) });
   });
 });
@@ -158,13 +170,44 @@ describe("a provisioner's hidden command, where prefixes would overrun a /24", (
   });
 });
 
-test('a Windows group is not checked where the add-on gives only Windows nodes prefixes', () => {
-  const verdict = (enableWindowsPrefixDelegation: string) =>
+test('a Windows group is counted with prefixes where the add-on gives only Windows nodes prefixes', () => {
+  const maxPods = (enableWindowsPrefixDelegation: string) =>
     audit({
       'aws_eks_addon.cni': {
         values: { addon_name: 'vpc-cni', configuration_values: JSON.stringify({ enableWindowsPrefixDelegation }) },
       },
       'aws_eks_node_group.web': tfGroup({ ami_type: 'WINDOWS_CORE_2022_x86_64' }),
-    }).verdict;
-  expect([verdict('false'), verdict('true')]).toEqual(['fits', 'not-checked']);
+    }).groups[0]!.maxPods;
+  expect([maxPods('false'), maxPods('true')]).toEqual([9, 110]);
+});
+
+describe("the CNI's discovery tag", () => {
+  const key = 'kubernetes.io/role/cni';
+  const pods = { 'aws_subnet.pods': tfSubnet('a', '100.64.0.0/18', { tags: { [key]: '1' } }) };
+
+  // With 0 on its subnet, an m5.large serves 20 of its 29 pods.
+  test.each<[string, Record<string, Block>]>([
+    [
+      'on a local value',
+      { 'aws_ec2_tag.out': { values: { key, value: '0' }, unknown: { resource_id: ['local.ids'] } } },
+    ],
+    [
+      'of an unknown value',
+      {
+        'aws_ec2_tag.out': {
+          values: { key },
+          unknown: { resource_id: ['aws_subnet.private[0].id'], value: ['local.x'] },
+        },
+      },
+    ],
+    [
+      'among unknown tags',
+      { 'aws_subnet.private[0]': { ...tfSubnet('a', '10.0.0.0/20'), unknown: { tags: ['local.tags'] } } },
+    ],
+  ])('may keep pods out of a subnet, where it is %s', (_, blocks) => {
+    expect(audit(pods).verdict).toBe('fits');
+    expect(problems(audit({ ...pods, ...blocks }))).toMatchObject([
+      { code: 'not-checked', message: expect.stringContaining(`${key} is 0`) },
+    ]);
+  });
 });

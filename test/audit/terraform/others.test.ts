@@ -49,7 +49,7 @@ describe("the file's other resources", () => {
     });
     const subnet = { ref: 'subnet-0a', id: 'subnet-0a', zone: 'us-east-1a', cidr: '10.9.0.0/23' };
     const subnets = [{ ...subnet, tags: {}, prefixReservations: [], usedAddresses: 100 }];
-    expect(auditTerraform(json, { subnets })).toMatchObject({ verdict: 'does-not-fit', subnets: [{ usable: 307 }] });
+    expect(auditTerraform(json, { subnets })).toMatchObject({ verdict: 'does-not-fit', subnets: [{ usable: 207 }] });
   });
 
   test.each([

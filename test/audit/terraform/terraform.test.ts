@@ -232,9 +232,9 @@ describe('a NodePool', () => {
   });
 
   test('is told the CPU limit that fits', () => {
-    // The zone holds 136 m5.large. The managed group takes 7, and 117 come with 12 on their way out.
-    expect(withCode(pool({ limits: { cpu: 1000 } }), 'maximum-too-high')[0]!.fix).toContain('limits.cpu to 234,');
-    expect([234, 236].map((cpu) => errors(pool({ limits: { cpu } })).length > 0)).toEqual([false, true]);
+    // The zone holds 136 m5.large. The managed group takes 7, and 107 come with two batches of 11 on their way out.
+    expect(withCode(pool({ limits: { cpu: 1000 } }), 'maximum-too-high')[0]!.fix).toContain('limits.cpu to 214,');
+    expect([214, 216].map((cpu) => errors(pool({ limits: { cpu } })).length > 0)).toEqual([false, true]);
   });
 
   test('is counted whatever labels a spec refuses', () => {
@@ -301,7 +301,8 @@ describe("the constructs' hints", () => {
 
   test('bring back the group, and the subnets that Terraform knows by id alone', () => {
     const result = built([11, 10]);
-    expect(Object.keys(result.spec!.nodeGroups)).toEqual(['api']);
+    expect(Object.keys(result.spec!.nodeGroups)).toEqual(['api', 'api-2']);
+    expect(result.groups).toMatchObject([{ name: 'api', maxNodes: 21 }]);
     expect(result.plan!.zones).toMatchObject([
       { usable: 919, expected: 11 * 20, worstCase: 13 * 30 },
       { usable: 1019 },
@@ -416,11 +417,10 @@ describe('the size that fits', () => {
     expect(errors(sized(2, {}, tight))).toEqual([]);
   });
 
-  test('is one figure in every finding, where an upgrade is a share', () => {
+  test('allows for it, where an upgrade is a share', () => {
     const update = { update_config: [{ max_unavailable_percentage: 33 }] };
     // A zone holds 136 nodes: 102, and half of the 68 that are 33% of 204.
     expect(fixOf(sized(400, update))).toContain('max_size to 204,');
-    expect(fixOf(sized(400, update), 'subnet-exhausted')).toContain('max_size to 204,');
     expect([204, 205].map((size) => errors(sized(size, update)).length > 0)).toEqual([false, true]);
   });
 

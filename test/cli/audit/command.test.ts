@@ -2,6 +2,7 @@ import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gzipSync } from 'node:zlib';
 import { AUDIT_FINDINGS } from '../../../lib/audit/findings';
+import { bundledCatalog } from '../../../lib/catalog/lookup';
 import { escapeMarkdown } from '../../../lib/cli/markdown';
 import { FINDINGS } from '../../../lib/plan/findings/codes';
 import { Live, tfCluster, tfGroup, tfPlan } from '../../audit/fixtures';
@@ -18,8 +19,7 @@ test('the exit code is a gate', async () => {
   const guessed = JSON.stringify(tfCluster({ 'aws_eks_fargate_profile.f': {} }));
   expect(await audit(fits, '--strict')).toMatchObject({ code: 0, stdout: expect.stringContaining('Fits.') });
   expect(await audit(crowded)).toMatchObject({ code: 1, stdout: expect.stringContaining('Does not fit.') });
-  expect((await audit(crowded, '--acknowledge', 'subnet-exhausted')).code).toBe(0);
-  expect([(await audit(guessed)).code, (await audit(guessed, '--strict')).code]).toEqual([0, 1]);
+  expect([(await audit(guessed)).code, (await audit(guessed, '--acknowledge', 'not-counted')).code]).toEqual([1, 0]);
 });
 
 test('Markdown leads with the verdict and the findings', async () => {
@@ -67,9 +67,6 @@ test("an overrun is one finding, with one name for a subnet and a fix in the fil
   expect(stdout).toContain('max_size to 268');
   expect(stdout).not.toMatch(/maxNodes|nodeGroups|network\.subnets|node-us-east|10\.0\.0\.0/);
   expect(readFileSync(page, 'utf8')).toContain('<strong>Does not fit</strong>');
-  // Scripts that look for the subnets' own code still find it, and either code can be acknowledged.
-  const { findings } = JSON.parse((await audit(crowded, '--json')).stdout);
-  expect(findings.filter(({ code }) => code === 'subnet-exhausted')).toHaveLength(2);
   expect(await audit(crowded, '--acknowledge', 'maximum-too-high')).toMatchObject({
     code: 0,
     stdout: expect.stringMatching(/^Does not fit/),
@@ -168,4 +165,29 @@ test("the manual lists each of the audit's codes, and the planner has none of th
   const listed = [...manual.matchAll(/^\| `([a-z-]+)` +\| (?:error|warning|info|any)/gm)].map(([, code]) => code);
   expect(listed).toEqual(Object.keys(AUDIT_FINDINGS));
   expect(listed.filter((code) => code! in FINDINGS)).toEqual([]);
+});
+
+test('a live audit that could not see the NodePools does not pass', async () => {
+  const { snapshot } = new Live(20);
+  snapshot.gaps.push({ call: 'kubectl', denied: false, reason: 'NoContext', lacking: 'the NodePools' });
+  const run = (...args: string[]) => cli(['audit', '--snapshot', '-', ...args], { stdin: JSON.stringify(snapshot) });
+  expect(await run()).toMatchObject({ code: 1, stdout: expect.stringMatching(/^Not checked/) });
+  expect(await run('--acknowledge', 'call-failed')).toMatchObject({
+    code: 0,
+    stdout: expect.stringMatching(/^Not checked/),
+  });
+});
+
+test("every form of the report gives the catalog's date and the command that refreshes it", async () => {
+  const page = scratch()('page.html');
+  const texts = [
+    (await audit(fits, '--html', page)).stdout,
+    (await audit(fits, '--markdown')).stdout,
+    readFileSync(page, 'utf8'),
+  ];
+  for (const text of texts)
+    expect(text.replace(/\s+/g, ' ').replaceAll('\\', '')).toMatch(
+      new RegExp(`${bundledCatalog.date}.*catalog refresh`),
+    );
+  expect(JSON.parse((await audit(fits, '--json')).stdout).catalogDate).toBe(bundledCatalog.date);
 });

@@ -172,3 +172,35 @@ test.each(['--terraform-plan', '--eksctl', '--snapshot', '--subnets'])('%s is re
   const { code, stderr } = await cli(['audit', flag, 'a', flag, 'b']);
   expect([code, stderr]).toEqual([2, expect.stringContaining('given as a too')]);
 });
+
+describe("Karpenter's files alone", () => {
+  const alone = async (...args: string[]) => {
+    const { code, stdout } = await cli(['audit', '--manifests', at('manifests'), '--json', ...args]);
+    return { code, ...JSON.parse(stdout) };
+  };
+
+  // 20 m5.large of 30 IPs, and two batches of 2 on their way out.
+  test('are a source, with --subnets', async () => {
+    expect(await alone('--subnets', at('subnets'))).toMatchObject({
+      code: 0,
+      verdict: 'fits',
+      subnets: Array(2).fill({ worstCase: 720 }),
+    });
+  });
+
+  test('say what each NodePool needs in a zone, without', async () => {
+    const { code, verdict, findings } = await alone();
+    expect([code, verdict]).toEqual([1, 'not-checked']);
+    expect(findings[0]).toMatchObject({
+      message: expect.stringContaining('720 IPs in each of its zones'),
+      fix: expect.stringContaining('--subnets'),
+    });
+  });
+
+  test('are not spread over the subnets of several VPCs', async () => {
+    const { stdout } = await cli(['audit', '--manifests', at('manifests'), '--subnets', '-'], {
+      stdin: SUBNETS.replace('vpc-1', 'vpc-2'),
+    });
+    expect(stdout.replace(/\s+/g, ' ')).toMatch(/^Not checked.*several VPCs/);
+  });
+});

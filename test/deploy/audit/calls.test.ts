@@ -101,10 +101,11 @@ async function audit(files: Record<string, object | string> | undefined, ...args
   return { ...run, read, result: (run.stdout && JSON.parse(run.stdout)) as AuditResult };
 }
 
-test('it reads every page through throttling and an expired token, with just the documented actions', async () => {
+test('it reads every page through throttling, a 500 and an expired token, with just the documented actions', async () => {
   account.failures['ec2:DescribeNetworkInterfaces'] = ['RequestLimitExceeded'];
   const { result, stderr, read } = await audit({
     'nodes.error': 'Error from server (TooManyRequests): later',
+    'nodepools.error': 'Error from server: etcdserver: leader changed',
     'pods2.error': 'Error from server (Expired): The provided continue parameter is too old',
   });
   expect(withCode(result, 'call-failed')).toEqual([]);
@@ -113,10 +114,11 @@ test('it reads every page through throttling and an expired token, with just the
   expect(result.subnets[0]!.holders).toEqual({ nodes: 18, 'load-balancer': 1, leaked: 1 });
   expect(result.spec).toMatchObject({
     cni: { warmEniTarget: 2 },
+    instanceTypeFacts: { 'm99g.large': { enis: 3, addressesPerEni: 20 } },
     network: { subnets: [{ usedAddresses: 2, prefixReservations: ['10.0.8.0/24'] }] },
     nodeGroups: {
       web: { maxNodes: 2 },
-      own: { maxPods: 20, warmPool: { size: 1 } },
+      own: { maxNodes: 5, maxPods: 20, warmPool: { size: 1 } },
       all: { kind: 'karpenter', maxNodes: 10 },
     },
   });
@@ -139,8 +141,18 @@ test.each(Object.keys(AWS_ACTIONS))('a denied %s is named, and the audit goes on
   expect(withCode(result, 'call-failed')).toContainEqual(expect.objectContaining({ fix: `Allow ${action} in IAM.` }));
   const blind = action === 'ec2:DescribeSubnets';
   expect(result.plan === undefined).toBe(blind);
-  if (blind) expect(code).toBe(1);
+  expect(code).toBe(1);
   expect(read('saved')).not.toContain('hunter2');
+});
+
+test('Windows nodes take prefixes where their ConfigMap says so', async () => {
+  const [nodeClass] = FILES['ec2nodeclasses.json'].items;
+  const { result } = await audit({
+    'ec2nodeclasses.json': { items: [{ ...nodeClass, spec: { ...nodeClass!.spec, amiFamily: 'Windows2022' } }] },
+    'nodes.json': { items: [] },
+    'amazon-vpc-cni.json': { data: { 'enable-windows-prefix-delegation': 'true' } },
+  });
+  expect(result.groups).toContainEqual(expect.objectContaining({ name: 'all', maxPods: 110 }));
 });
 
 test('a list that fails part of the way counts for nothing', async () => {

@@ -22,6 +22,16 @@ const SCALING_GROUP = fields({
   WarmPoolConfiguration: fields({ MinSize: 1 }),
 });
 
+const NEWER_TYPE = fields({
+  ...{ instanceType: 'm99g.large', hypervisor: 'nitro', vCpuInfo: fields({ defaultVCpus: 2 }) },
+  memoryInfo: fields({ sizeInMiB: 8192 }),
+  processorInfo: fields({ supportedArchitectures: items('item', 'arm64') }),
+  networkInfo: fields({
+    ipv4AddressesPerInterface: 20,
+    networkCards: items('item', fields({ networkCardIndex: 0, maximumNetworkInterfaces: 3 })),
+  }),
+});
+
 /** The pages of each answer, by IAM action. Text is XML. */
 const PAGES: Record<string, (object | string)[]> = {
   'eks:DescribeCluster': [
@@ -49,6 +59,11 @@ const PAGES: Record<string, (object | string)[]> = {
     items('AutoScalingGroups', items('member', SCALING_GROUP)),
   ],
   'autoscaling:DescribeWarmPool': [items('Instances', items('member', fields({ InstanceId: 'i-0b' })))],
+  'autoscaling:DescribeScheduledActions': [
+    items('ScheduledUpdateGroupActions', items('member', fields({ ScheduledActionName: 'day', MaxSize: 5 }))),
+  ],
+  'autoscaling:DescribePolicies': [''],
+  'ec2:DescribeInstanceTypes': ['', items('instanceTypeSet', items('item', NEWER_TYPE))],
   'ec2:DescribeLaunchTemplateVersions': [
     items(
       'launchTemplateVersionSet',

@@ -117,5 +117,7 @@ test('once prefixes are switched on in aws-node itself, the fragmented subnet is
   await rig.kubectl('prod', ['set', 'env', 'daemonset/aws-node', '-n', 'kube-system', 'ENABLE_PREFIX_DELEGATION=true']);
   const { result } = await audit('eks-headroom-audit');
   expect(withCode(result, 'subnet-fragmented')).toMatchObject([{ path: scattered, severity: 'error' }]);
-  expect(errors(result)).toContain('prefixes-exhausted');
+  expect(withCode(result, 'maximum-too-high')).toContainEqual(
+    expect.objectContaining({ message: expect.stringContaining('/28') }),
+  );
 });

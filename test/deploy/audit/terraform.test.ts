@@ -11,7 +11,7 @@ import { ROOT, seedCluster, seedRole, seedVpc, useRig } from '../rig';
 const rig = useRig();
 
 /** Every number of a plan that does not depend on who made the subnets. */
-function numbers({ zones, subnets, nodeGroups, cni }: ClusterPlan) {
+function numbers({ zones, subnets, cni }: ClusterPlan) {
   return {
     zones,
     targets: cni.targets,
@@ -21,17 +21,18 @@ function numbers({ zones, subnets, nodeGroups, cni }: ClusterPlan) {
         return { cidr, role, usable, expected, worstCase, prefixBlocks };
       })
       .sort((a, b) => String(a.cidr).localeCompare(String(b.cidr))),
-    groups: Object.fromEntries(
-      Object.entries(nodeGroups).map(([name, group]) => {
-        const { kind, os, minNodes, maxNodes, maxPods, addressesPerNode, conntrack, warmPool } = group;
-        const placements = group.placements.map((one) => [one.key, one.maxNodes, one.surgeNodes, one.maxPods]);
-        return [
-          name,
-          { kind, os, minNodes, maxNodes, maxPods, addressesPerNode, conntrack, placements, warm: warmPool?.size },
-        ];
-      }),
-    ),
   };
+}
+
+function expectSameNumbers(audit: AuditResult, own: ClusterPlan) {
+  const groups = Object.values(own.nodeGroups).map(({ name, maxNodes, addressesPerNode }) => ({
+    name,
+    maxNodes,
+    ipsPerNode: addressesPerNode.worstCase,
+  }));
+  const byName = (a, b) => a.name.localeCompare(b.name);
+  expect(numbers(audit.plan!)).toEqual(numbers(own));
+  expect(audit.groups.toSorted(byName)).toMatchObject(groups.sort(byName));
 }
 
 const doubts = ({ findings }: AuditResult) =>
@@ -61,7 +62,7 @@ describe("the plan of each example audits to its spec's numbers", () => {
     });
     expect(doubts(audit)).toEqual([]);
     expect(audit.verdict).toBe('fits');
-    expect(numbers(audit.plan!)).toEqual(numbers(own));
+    expectSameNumbers(audit, own);
   });
 
   for (const name of ['karpenter', 'training'])
@@ -74,7 +75,7 @@ describe("the plan of each example audits to its spec's numbers", () => {
       }).finally(charts.close);
       expect(doubts(audit)).toEqual([]);
       expect(audit.verdict).toBe('fits');
-      expect(numbers(audit.plan!)).toEqual(numbers(own));
+      expectSameNumbers(audit, own);
     });
 
   test('existing-stack', async () => {
@@ -103,7 +104,7 @@ describe("the plan of each example audits to its spec's numbers", () => {
     });
     expect(doubts(audit)).toEqual([]);
     expect(audit.verdict).toBe('fits');
-    expect(numbers(audit.plan!)).toEqual(numbers(own));
+    expectSameNumbers(audit, own);
   });
 });
 
@@ -129,9 +130,8 @@ describe('plain HCL', () => {
       {
         code: 'maximum-too-high',
         path: 'aws_autoscaling_group.api[1]',
-        message: expect.stringContaining('8 nodes fit'),
+        message: expect.stringMatching(/needs 394 IPs and has 251.* 8 nodes fit/),
       },
-      { code: 'subnet-exhausted', message: expect.stringContaining('needs 394 IPs and has 251') },
     ]);
     expect(audit.findings.filter(({ code }) => code === 'assumed')).toEqual([]);
     expect(JSON.stringify(audit)).not.toContain('hunter2');

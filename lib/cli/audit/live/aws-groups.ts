@@ -1,28 +1,37 @@
-import { DescribeAutoScalingGroupsCommand, DescribeWarmPoolCommand } from '@aws-sdk/client-auto-scaling';
-import type { AutoScalingGroup } from '@aws-sdk/client-auto-scaling';
-import { DescribeLaunchTemplateVersionsCommand, type ResponseLaunchTemplateData } from '@aws-sdk/client-ec2';
+import {
+  type AutoScalingGroup,
+  DescribeAutoScalingGroupsCommand,
+  DescribePoliciesCommand,
+  DescribeScheduledActionsCommand,
+  DescribeWarmPoolCommand,
+  type LaunchTemplateSpecification,
+} from '@aws-sdk/client-auto-scaling';
+import { DescribeLaunchTemplateVersionsCommand, type InstanceRequirements } from '@aws-sdk/client-ec2';
 import { DescribeNodegroupCommand, ListNodegroupsCommand, type Nodegroup } from '@aws-sdk/client-eks';
 import {
   attributeRequirements,
-  type Bounds,
+  fromTemplate,
   groupTags,
+  launchesOf,
+  type LaunchTemplate,
   launchTemplateEnis,
+  liftedMaximum,
+  openMaxPodsOf,
   osOfImage,
   refreshSurgePercent,
+  type StatedOverride,
   taggedClusters,
   timeoutsOf,
   warmPoolOf,
+  withSchedules,
 } from '../../../audit/inventory/aws-terms';
-import type { FoundGroup } from '../../../audit/inventory/inventory';
-import { decodeUserData, readUserData, toTaint, type UserDataFacts } from '../../../audit/inventory/user-data';
-import { texts, unique } from '../../../audit/inventory/json-values';
-import { maxOf, minOf } from '../../../plan/util/arithmetic';
-import { tagMap, type Aws } from './aws';
-import type { Calls } from './calls';
+import type { FoundGroup, Requirement } from '../../../audit/inventory/inventory';
+import { count, texts, unique } from '../../../audit/inventory/json-values';
+import { decodeUserData, readUserData, toTaint } from '../../../audit/inventory/user-data';
+import { type Aws, tagMap } from './aws';
+import { type AwsAction, Calls, type Page } from './calls';
 
 const LARGEST_PAGE = 100;
-
-type Template = UserDataFacts & Pick<FoundGroup, 'timeouts'> & { readonly data: ResponseLaunchTemplateData };
 
 /** The managed groups, and the Auto Scaling groups that are tagged for the cluster or hold one of its nodes. */
 export async function describeGroups(
@@ -37,18 +46,19 @@ export async function describeGroups(
   for (const nodegroup of nodegroups) {
     const name = nodegroup.resources?.autoScalingGroups?.[0]?.name;
     const { id, name: templateName, version } = nodegroup.launchTemplate ?? {};
-    const template = await describeTemplate(aws, calls, id, templateName, version);
+    const template = await describeTemplate(aws, calls, {
+      LaunchTemplateId: id,
+      LaunchTemplateName: templateName,
+      Version: version,
+    });
     const own = scaling.get(name);
     scaling.delete(name);
-    groups.push({ ...managedGroup(nodegroup, own, template), instances: await instancesOf(aws, calls, own) });
+    groups.push(await withScaling(aws, calls, managedGroup(nodegroup, own, template), own));
   }
   for (const group of scaling.values()) {
     const tagged = taggedClusters(tagMap(group.Tags)).includes(clusterName);
     if (!tagged && !group.Instances?.some(({ InstanceId }) => nodeInstances.has(InstanceId))) continue;
-    const { LaunchTemplateId, LaunchTemplateName, Version } =
-      group.LaunchTemplate ?? group.MixedInstancesPolicy?.LaunchTemplate?.LaunchTemplateSpecification ?? {};
-    const template = await describeTemplate(aws, calls, LaunchTemplateId, LaunchTemplateName, Version);
-    groups.push({ ...scalingGroup(group, template), instances: await instancesOf(aws, calls, group) });
+    groups.push(await withScaling(aws, calls, await scalingGroup(aws, calls, group), group));
   }
   return groups;
 }
@@ -80,38 +90,98 @@ function describeScalingGroups(aws: Aws, calls: Calls): Promise<AutoScalingGroup
   );
 }
 
-async function instancesOf(aws: Aws, calls: Calls, group: AutoScalingGroup | undefined): Promise<string[]> {
-  const { AutoScalingGroupName, WarmPoolConfiguration, Instances = [] } = group ?? {};
-  const warm =
-    WarmPoolConfiguration &&
-    (await calls.aws('autoscaling:DescribeWarmPool', () =>
-      calls.pages('', async (NextToken) => {
+/** Adds a group's instances, and what can raise its maximum. */
+async function withScaling(
+  aws: Aws,
+  calls: Calls,
+  found: FoundGroup,
+  group: AutoScalingGroup | undefined,
+): Promise<FoundGroup> {
+  if (!group) return found;
+  const { AutoScalingGroupName, WarmPoolConfiguration, Instances = [] } = group;
+  const read = async <T>(action: AwsAction, page: (NextToken?: string) => Promise<Page<T>>): Promise<T[]> =>
+    (await calls.aws(action, () => calls.pages('', page))) ?? [];
+  const warm = !WarmPoolConfiguration
+    ? []
+    : await read('autoscaling:DescribeWarmPool', async (NextToken) => {
         const page = await aws.scaling.send(new DescribeWarmPoolCommand({ AutoScalingGroupName, NextToken }));
         return { items: page.Instances ?? [], next: page.NextToken };
-      }),
-    ));
-  return texts([...Instances, ...(warm ?? [])].map(({ InstanceId }) => InstanceId));
+      });
+  const actions = await read('autoscaling:DescribeScheduledActions', async (NextToken) => {
+    const page = await aws.scaling.send(new DescribeScheduledActionsCommand({ AutoScalingGroupName, NextToken }));
+    return { items: page.ScheduledUpdateGroupActions ?? [], next: page.NextToken };
+  });
+  const policies = await read('autoscaling:DescribePolicies', async (NextToken) => {
+    const page = await aws.scaling.send(new DescribePoliciesCommand({ AutoScalingGroupName, NextToken }));
+    return { items: page.ScalingPolicies ?? [], next: page.NextToken };
+  });
+  const scheduled = actions.flatMap(({ ScheduledActionName, MinSize, DesiredCapacity, MaxSize }) => {
+    const [source, maxNodes] = [`scheduled action ${ScheduledActionName}`, count(MaxSize)];
+    return maxNodes === undefined
+      ? []
+      : { source, minNodes: count(MinSize) ?? 0, desiredNodes: count(DesiredCapacity), maxNodes };
+  });
+  const lifted = policies.map(({ PolicyName, PredictiveScalingConfiguration: predictive }) =>
+    liftedMaximum(`The policy ${PolicyName}`, predictive?.Mode, predictive?.MaxCapacityBreachBehavior),
+  );
+  const { source, minNodes, maxNodes } = found;
+  return {
+    ...found,
+    ...(maxNodes !== undefined && withSchedules({ source, minNodes, maxNodes }, scheduled)),
+    unread: lifted.find(Boolean),
+    instances: texts([...Instances, ...warm].map(({ InstanceId }) => InstanceId)),
+  };
 }
 
 async function describeTemplate(
   aws: Aws,
   calls: Calls,
-  id: string | undefined,
-  name: string | undefined,
-  version = '$Default',
-): Promise<Template | undefined> {
-  if (!id && !name) return undefined;
-  const input = { ...(id ? { LaunchTemplateId: id } : { LaunchTemplateName: name }), Versions: [version] };
-  const command = new DescribeLaunchTemplateVersionsCommand(input);
-  const answer = await calls.aws('ec2:DescribeLaunchTemplateVersions', () => aws.ec2.send(command));
+  { LaunchTemplateId, LaunchTemplateName, Version = '$Default' }: LaunchTemplateSpecification = {},
+): Promise<LaunchTemplate | undefined> {
+  if (!LaunchTemplateId && !LaunchTemplateName) return undefined;
+  const input = { ...(LaunchTemplateId ? { LaunchTemplateId } : { LaunchTemplateName }), Versions: [Version] };
+  const answer = await calls.aws('ec2:DescribeLaunchTemplateVersions', () =>
+    aws.ec2.send(new DescribeLaunchTemplateVersionsCommand(input)),
+  );
   const data = answer?.LaunchTemplateVersions?.[0]?.LaunchTemplateData;
   if (!data) return undefined;
-  const tracking = data.NetworkInterfaces?.find(({ DeviceIndex }) => !DeviceIndex)?.ConnectionTrackingSpecification;
+  const { NetworkInterfaces: enis = [] } = data;
+  const tracking = enis.find((eni) => !eni.DeviceIndex && !eni.NetworkCardIndex)?.ConnectionTrackingSpecification;
+  const userData = decodeUserData(data.UserData ?? '');
   return {
-    ...readUserData(decodeUserData(data.UserData ?? '') ?? ''),
+    ...readUserData(userData ?? ''),
+    source: `launch template ${LaunchTemplateName ?? LaunchTemplateId}`,
+    mayHideMaxPods: userData === undefined,
+    instanceType: data.InstanceType,
+    requirements: requirementsOf(data.InstanceRequirements),
+    hasImage: Boolean(data.ImageId),
+    spot: data.InstanceMarketOptions?.MarketType === 'spot',
     timeouts: timeoutsOf(tracking?.TcpEstablishedTimeout, tracking?.UdpStreamTimeout, tracking?.UdpTimeout),
-    data,
+    enis: launchTemplateEnis(
+      enis.map((eni) => ({
+        card: eni.NetworkCardIndex,
+        type: eni.InterfaceType,
+        ips: eni.SecondaryPrivateIpAddressCount,
+        prefixes: eni.Ipv4PrefixCount,
+      })),
+    ),
   };
+}
+
+type Attributes = Pick<
+  InstanceRequirements,
+  'VCpuCount' | 'MemoryMiB' | 'AllowedInstanceTypes' | 'ExcludedInstanceTypes'
+>;
+
+function requirementsOf(attributes: Attributes | undefined): Requirement[] | undefined {
+  if (!attributes) return undefined;
+  const { VCpuCount: vcpus, MemoryMiB: memory, AllowedInstanceTypes, ExcludedInstanceTypes } = attributes;
+  return attributeRequirements(
+    { min: vcpus?.Min, max: vcpus?.Max },
+    { min: memory?.Min, max: memory?.Max },
+    AllowedInstanceTypes,
+    ExcludedInstanceTypes,
+  );
 }
 
 /** The types that a group states or, failing that, those that it runs now. */
@@ -120,41 +190,27 @@ function typesOf(stated: readonly (string | undefined)[], group: AutoScalingGrou
   return unique(texts(stated).length > 0 ? texts(stated) : texts(running));
 }
 
-function furtherEnis(template: Template | undefined): ReturnType<typeof launchTemplateEnis> {
-  return launchTemplateEnis(
-    (template?.data.NetworkInterfaces ?? []).map((eni) => ({
-      card: eni.NetworkCardIndex,
-      device: eni.DeviceIndex,
-      type: eni.InterfaceType,
-      ips: eni.SecondaryPrivateIpAddressCount,
-      prefixes: eni.Ipv4PrefixCount,
-    })),
-  );
-}
-
 function poolOf(group: AutoScalingGroup | undefined): FoundGroup['warmPool'] {
   const pool = group?.WarmPoolConfiguration;
   const settings = { minSize: pool?.MinSize, prepared: pool?.MaxGroupPreparedCapacity, state: pool?.PoolState };
   return pool && warmPoolOf({ ...settings, reuse: pool.InstanceReusePolicy?.ReuseOnScaleIn }, group.MaxSize);
 }
 
-function managedGroup(group: Nodegroup, scaling?: AutoScalingGroup, template?: Template): FoundGroup {
+function managedGroup(group: Nodegroup, scaling?: AutoScalingGroup, template?: LaunchTemplate): FoundGroup {
   return {
     source: `managed group ${group.nodegroupName}`,
     name: group.nodegroupName ?? '',
     kind: 'managed',
     os: osOfImage(group.amiType) ?? template?.os ?? 'al2023',
     capacityType: group.capacityType === 'SPOT' ? 'spot' : 'on-demand',
-    instanceTypes: typesOf([...(group.instanceTypes ?? []), template?.data.InstanceType], scaling),
+    instanceTypes: typesOf([...(group.instanceTypes ?? []), template?.instanceType], scaling),
     minNodes: group.scalingConfig?.minSize ?? 0,
     maxNodes: group.scalingConfig?.maxSize,
     maxUnavailable: group.updateConfig?.maxUnavailable,
     maxUnavailablePercent: group.updateConfig?.maxUnavailablePercentage,
     subnets: group.subnets ?? [],
-    maxPods: template?.maxPods,
-    eksImage: group.amiType !== 'CUSTOM' && !template?.data.ImageId,
-    timeouts: template?.timeouts ?? {},
-    ...furtherEnis(template),
+    ...fromTemplate(template),
+    eksImage: group.amiType !== 'CUSTOM' && !template?.hasImage,
     warmPool: poolOf(scaling),
     labels: group.labels ?? {},
     taints: (group.taints ?? []).flatMap((taint) => toTaint({ ...taint })),
@@ -162,43 +218,36 @@ function managedGroup(group: Nodegroup, scaling?: AutoScalingGroup, template?: T
   };
 }
 
-/** Each override may have requirements of its own, and the group launches a type that meets any of them. */
-function widest(ranges: readonly ({ Min?: number; Max?: number } | undefined)[]): Bounds {
-  const max = maxOf(ranges, (range) => range?.Max ?? Infinity);
-  return { min: minOf(ranges, (range) => range?.Min ?? 0), max: Number.isFinite(max) ? max : undefined };
-}
-
-function scalingGroup(group: AutoScalingGroup, template?: Template): FoundGroup {
-  const { LaunchTemplate, InstancesDistribution } = group.MixedInstancesPolicy ?? {};
-  const overrides = LaunchTemplate?.Overrides ?? [];
-  const ofOverrides = overrides.flatMap((one) => one.InstanceRequirements ?? []);
-  const attributes = ofOverrides.length > 0 ? ofOverrides : [template?.data.InstanceRequirements ?? []].flat();
-  const stated = overrides.length > 0 ? overrides.map((one) => one.InstanceType) : [template?.data.InstanceType];
-  const spot =
-    template?.data.InstanceMarketOptions?.MarketType === 'spot' ||
-    (InstancesDistribution?.OnDemandPercentageAboveBaseCapacity ?? 100) < 100;
+async function scalingGroup(aws: Aws, calls: Calls, group: AutoScalingGroup): Promise<FoundGroup> {
+  const { LaunchTemplate: mixed, InstancesDistribution } = group.MixedInstancesPolicy ?? {};
+  const template = await describeTemplate(aws, calls, group.LaunchTemplate ?? mixed?.LaunchTemplateSpecification);
+  const overrides: StatedOverride[] = [];
+  for (const one of mixed?.Overrides ?? []) {
+    overrides.push({
+      type: one.InstanceType,
+      requirements: requirementsOf(one.InstanceRequirements),
+      weight: count(one.WeightedCapacity),
+      template: await describeTemplate(aws, calls, one.LaunchTemplateSpecification),
+    });
+  }
+  const launches = launchesOf(template, overrides, group.DesiredCapacityType);
+  const templates = [template, ...overrides.map((one) => one.template)];
+  const spot = template?.spot || (InstancesDistribution?.OnDemandPercentageAboveBaseCapacity ?? 100) < 100;
   return {
     source: `Auto Scaling group ${group.AutoScalingGroupName}`,
     name: group.AutoScalingGroupName ?? '',
     kind: 'self-managed',
     os: template?.os ?? 'al2023',
     capacityType: spot ? 'spot' : 'on-demand',
-    instanceTypes: attributes.length > 0 ? [] : typesOf(stated, group),
-    requirements:
-      attributes.length > 0
-        ? attributeRequirements(
-            widest(attributes.map((one) => one.VCpuCount)),
-            widest(attributes.map((one) => one.MemoryMiB)),
-          )
-        : undefined,
+    ...fromTemplate(template),
+    ...launches,
+    instanceTypes: launches.requirements ? [] : typesOf(launches.instanceTypes, group),
+    openMaxPods: templates.map((one) => one && openMaxPodsOf(one)).find(Boolean),
     minNodes: group.MinSize ?? 0,
     maxNodes: group.MaxSize,
     maxUnavailablePercent: refreshSurgePercent(group.InstanceMaintenancePolicy?.MaxHealthyPercentage),
     subnets: texts(group.VPCZoneIdentifier?.split(',').map((id) => id.trim())),
-    maxPods: template?.maxPods,
     eksImage: false,
-    timeouts: template?.timeouts ?? {},
-    ...furtherEnis(template),
     warmPool: poolOf(group),
     labels: template?.labels ?? {},
     taints: template?.taints ?? [],

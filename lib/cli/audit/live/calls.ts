@@ -1,7 +1,7 @@
 import type { Gap } from '../../../audit/live/snapshot';
-import type { Context } from '../../context';
 import { codeOf, messageOf } from '../../../files/errors';
 import { formatNumber } from '../../../report/text';
+import { Context } from '../../context';
 
 /** Every IAM action that a live audit uses, with what the audit lacks without it. */
 export const AWS_ACTIONS = {
@@ -11,6 +11,9 @@ export const AWS_ACTIONS = {
   'eks:DescribeNodegroup': "the managed groups' own settings",
   'autoscaling:DescribeAutoScalingGroups': 'the self-managed groups, and the instances and tags of managed ones',
   'autoscaling:DescribeWarmPool': 'the instances of warm pools, whose IPs then count twice',
+  'autoscaling:DescribeScheduledActions': 'the schedules that raise a maximum',
+  'autoscaling:DescribePolicies': 'predictive scaling, which can raise a maximum',
+  'ec2:DescribeInstanceTypes': 'the facts of instance types that are newer than its catalog',
   'ec2:DescribeLaunchTemplateVersions': "launch templates' types, max-pods and timeouts",
   'ec2:DescribeSubnets': 'the subnets',
   'ec2:GetSubnetCidrReservations': "subnets' reservations",

@@ -1,16 +1,26 @@
 import type { Cluster } from '@aws-sdk/client-eks';
-import { CNI_VARIABLES } from '../../../audit/spec/cni-spec';
+import { CNI_VARIABLES } from '../../../audit/inventory/cni';
 import type { FoundGroup } from '../../../audit/inventory/inventory';
-import type { Snapshot } from '../../../audit/live/snapshot';
 import { readNodePool } from '../../../audit/kubernetes/node-pool';
-import type { Context } from '../../context';
+import type { Snapshot } from '../../../audit/live/snapshot';
 import { InputError } from '../../../files/errors';
-import { connect, describeCluster, describeCni, disconnect, tagMap, type Aws } from './aws';
+import { Context } from '../../context';
+import {
+  type Aws,
+  connect,
+  describeCluster,
+  describeCni,
+  describeEnis,
+  describeNewerTypes,
+  describeSubnets,
+  disconnect,
+  tagMap,
+  withReservations,
+} from './aws';
 import { describeGroups } from './aws-groups';
-import { describeEnis, describeSubnets, withReservations } from './aws-network';
 import { Calls } from './calls';
 import { Kubectl, type KubectlOptions } from './kubectl';
-import { readKubernetes, type KubernetesState } from './kubernetes';
+import { type KubernetesState, readKubernetes, readWindowsPrefixes } from './kubernetes';
 
 export interface LiveOptions extends KubectlOptions {
   readonly region?: string;
@@ -31,9 +41,9 @@ async function collect(aws: Aws, name: string, options: LiveOptions, context: Co
   const takenAt = new Date().toISOString();
   const calls = new Calls(context);
   const cluster = await describeCluster(aws, calls, name);
-  const kubernetes = cluster ? await inspect(cluster, new Kubectl(calls, context.streams.env, options), calls) : {};
+  const kubectl = cluster && (await reach(cluster, new Kubectl(calls, context.streams.env, options), calls));
+  const kubernetes = kubectl ? await readKubernetes(kubectl, calls) : {};
   const groups = await describeGroups(aws, calls, name, new Set(kubernetes.nodes?.map(({ instance }) => instance)));
-  const cni = await readCni(aws, calls, name, kubernetes);
 
   const vpcId = cluster?.resourcesVpcConfig?.vpcId ?? (await vpcOf(aws, calls, groups));
   const subnets = vpcId ? await describeSubnets(aws, calls, { Name: 'vpc-id', Values: [vpcId] }) : undefined;
@@ -41,11 +51,17 @@ async function collect(aws: Aws, name: string, options: LiveOptions, context: Co
   const selectable = (subnets ?? []).map((one) => ({
     ref: one.SubnetId ?? '',
     zone: one.AvailabilityZone,
+    zoneId: one.AvailabilityZoneId,
     tags: tagMap(one.Tags),
   }));
-  const pools = (kubernetes.nodePools ?? []).map((pool) =>
-    readNodePool(pool, kubernetes.nodeClasses ?? [], selectable),
-  );
+  const pools = (kubernetes.nodePools ?? []).map((pool) => {
+    const { unknowns, ...group } = readNodePool(pool, kubernetes.nodeClasses ?? [], selectable);
+    // A snapshot holds no readings. The only ones here are of max-pods.
+    return { ...group, openMaxPods: group.openMaxPods ?? unknowns?.map(({ message, fix }) => ({ message, fix }))[0] };
+  });
+  const hasWindows = [...groups, ...pools].some(({ os }) => os === 'windows');
+  const windowsPrefixes = hasWindows && kubectl ? await readWindowsPrefixes(kubectl, calls) : undefined;
+  const cni = await readCni(aws, calls, name, { ...kubernetes, windowsPrefixes });
   const used = new Set([...[...groups, ...pools].flatMap((group) => group.subnets), ...(cni?.podSubnets ?? [])]);
 
   return {
@@ -57,6 +73,7 @@ async function collect(aws: Aws, name: string, options: LiveOptions, context: Co
     serviceCidr: cluster?.kubernetesNetworkConfig?.serviceIpv4Cidr,
     controlPlaneSubnets: cluster?.resourcesVpcConfig?.subnetIds ?? [],
     cni,
+    catalog: await describeNewerTypes(aws, calls, takenAt.slice(0, 10)),
     groups: [...groups, ...pools],
     subnets: subnets && (await withReservations(aws, calls, subnets, used)),
     enis,
@@ -66,25 +83,31 @@ async function collect(aws: Aws, name: string, options: LiveOptions, context: Co
   };
 }
 
-async function inspect(cluster: Cluster, kubectl: Kubectl, calls: Calls): Promise<KubernetesState> {
+async function reach(cluster: Cluster, kubectl: Kubectl, calls: Calls): Promise<Kubectl | undefined> {
   const opened = kubectl.forCluster(cluster);
   // A context that the user named and that is wrong is bad usage, not a gap.
   await opened.catch((error: unknown) => (error instanceof InputError ? Promise.reject(error) : undefined));
-  const reachable = await calls.attempt('kubectl', "the nodes, the pods and aws-node's own settings", async () => {
+  return calls.attempt('kubectl', "the NodePools, the nodes, the pods and aws-node's own settings", async () => {
     await (await opened).get('/version');
     return opened;
   });
-  return reachable ? readKubernetes(reachable, calls) : {};
 }
 
 /** aws-node itself comes first, since edits to it do not show in the add-on. */
 async function readCni(aws: Aws, calls: Calls, name: string, state: KubernetesState): Promise<Snapshot['cni']> {
-  const addon = state.cni && state.podSubnets ? undefined : await describeCni(aws, calls, name);
+  const addon = state.cni && state.eniConfigs ? undefined : await describeCni(aws, calls, name);
   const found = state.cni ?? addon;
   if (!found) return undefined;
   const env = Object.entries(found.env).filter(([key]) => CNI_VARIABLES.some((variable) => variable === key));
-  const podSubnets = [...(state.podSubnets ?? addon?.podSubnets ?? [])];
-  return { env: Object.fromEntries(env), version: found.version, podSubnets };
+  const eniConfigs = state.eniConfigs ?? addon?.eniConfigs ?? {};
+  const windowsPrefixes = state.windowsPrefixes ?? addon?.windowsPrefixes;
+  return {
+    env: Object.fromEntries(env),
+    version: found.version,
+    podSubnets: Object.values(eniConfigs),
+    eniConfigs,
+    windowsPrefixes,
+  };
 }
 
 async function vpcOf(aws: Aws, calls: Calls, groups: readonly FoundGroup[]): Promise<string | undefined> {

@@ -1,11 +1,11 @@
 import { execFile } from 'node:child_process';
-import { setTimeout as sleep } from 'node:timers/promises';
+import { setTimeout } from 'node:timers/promises';
 import type { Cluster } from '@aws-sdk/client-eks';
 import { at, list, text } from '../../../audit/inventory/json-values';
-import type { Streams } from '../../context';
-import { codeOf, InputError, messageOf } from '../../../files/errors';
 import { MIB } from '../../../files/disk';
-import { reasonOf, type Calls } from './calls';
+import { codeOf, InputError, messageOf } from '../../../files/errors';
+import type { Streams } from '../../context';
+import { Calls, reasonOf } from './calls';
 
 // Each call is a process, and most kubeconfigs start the AWS CLI in it for a token, so pages are large.
 const PAGE_SIZE = 1000;
@@ -70,7 +70,7 @@ export class Kubectl {
       } catch (error) {
         if (reasonOf(error) === 'NotFound') return undefined;
         if (attempt === ATTEMPTS || !TRANSIENT.test(reasonOf(error))) throw error;
-        await sleep(100 * 3 ** attempt);
+        await setTimeout(100 * 3 ** attempt);
       }
     }
   }
@@ -109,8 +109,10 @@ export class Kubectl {
 function explain(error: unknown, stderr: string): Error {
   if (codeOf(error) === 'ENOENT') return failure('NoKubectl', 'kubectl is not on PATH');
   const line = stderr.trim().split('\n').at(-1)?.replace(/\.$/, '') || messageOf(error);
-  const status = /Error from server \((\w+)\)/.exec(stderr)?.[1];
-  if (status) return failure(status, line);
+  // A 500 often comes without a reason, as when etcd changes its leader.
+  const [answer, status = 'InternalError'] =
+    /Error from server(?: \((\w+)\))?|an error on the server/.exec(stderr) ?? [];
+  if (answer) return failure(status, line);
   if (/must be logged in|getting credentials/.test(stderr)) return failure('Unauthorized', line);
   return failure(
     /connection reset|unexpected EOF|stream error|GOAWAY/.test(stderr) ? 'ConnectionLost' : 'Unreachable',

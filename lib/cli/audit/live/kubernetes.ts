@@ -1,13 +1,13 @@
 import { isIPv4 } from 'node:net';
-import type { FoundCni } from '../../../audit/inventory/inventory';
-import type { PodCounts, Snapshot, SnapshotNode } from '../../../audit/live/snapshot';
-import { quantity } from '../../../audit/kubernetes/node-pool';
+import type { FoundCni, FoundManifest } from '../../../audit/inventory/inventory';
 import { at, list, text, textMap, texts } from '../../../audit/inventory/json-values';
-import { containerEnv } from '../../../audit/kubernetes/workloads';
+import { windowsPrefixesIn } from '../../../audit/kubernetes/manifests';
+import { quantity } from '../../../audit/kubernetes/node-pool';
+import { nameOf, readAwsNode, readWorkloads, type Workloads } from '../../../audit/kubernetes/workloads';
+import type { PodCounts, Snapshot, SnapshotNode } from '../../../audit/live/snapshot';
 import { groupBy } from '../../../plan/util/arithmetic';
-import type { Calls } from './calls';
-import type { Kubectl } from './kubectl';
-import { RunningWorkloads } from './workloads';
+import { Calls } from './calls';
+import { Kubectl } from './kubectl';
 
 /** Every request that a live audit makes of Kubernetes, as RBAC names it, with what the audit lacks without it. */
 const KUBERNETES_READS = {
@@ -18,7 +18,7 @@ const KUBERNETES_READS = {
   'list eniconfigs.crd.k8s.amazonaws.com': 'the pod subnets of custom networking',
   'list nodepools.karpenter.sh': "Karpenter's limits",
   'list ec2nodeclasses.karpenter.k8s.aws': "Karpenter's subnets and max-pods",
-  'get configmaps': "Cilium's settings",
+  'get configmaps': 'the settings of Cilium, or of Windows nodes',
   'get installations.operator.tigera.io': "Calico's settings",
 } as const;
 
@@ -34,7 +34,9 @@ const WAIT_MS = 60_000;
 export interface KubernetesState {
   readonly nodes?: SnapshotNode[];
   readonly cni?: Omit<FoundCni, 'podSubnets'>;
-  readonly podSubnets?: string[];
+  /** Each ENIConfig's subnet, by its name. */
+  readonly eniConfigs?: Record<string, string>;
+  readonly windowsPrefixes?: boolean;
   readonly nodePools?: unknown[];
   readonly nodeClasses?: unknown[];
   readonly workloads?: Snapshot['workloads'];
@@ -77,16 +79,25 @@ export async function readKubernetes(kubectl: Kubectl, calls: Calls): Promise<Ku
     whole('/apis/crd.k8s.amazonaws.com/v1alpha1/eniconfigs'),
   );
   const nodePools = await attempt('list nodepools.karpenter.sh', whole('/apis/karpenter.sh/v1/nodepools'));
+  const daemonSet = await attempt('get daemonsets.apps', () => kubectl.get(awsNode));
   return {
     nodes: nodes?.map((node) => ({ ...node, pods: pods && countPods(byNode.get(node.name) ?? [], refused) })),
-    cni: toCni(await attempt('get daemonsets.apps', () => kubectl.get(awsNode))),
-    podSubnets: eniConfigs && texts(eniConfigs.map((item) => at(item, 'spec', 'subnet'))),
+    cni: daemonSet ? readAwsNode({ object: daemonSet, source: 'the cluster' }) : undefined,
+    eniConfigs:
+      eniConfigs && textMap(Object.fromEntries(eniConfigs.map((item) => [nameOf(item), at(item, 'spec', 'subnet')]))),
     workloads: pods && { karpenter, autoscaler, otherCnis: [...otherCnis], awsNodeRuns: awsNodePod !== undefined },
     nodePools,
     nodeClasses: nodePools?.length
       ? await attempt('list ec2nodeclasses.karpenter.k8s.aws', whole('/apis/karpenter.k8s.aws/v1/ec2nodeclasses'))
       : [],
   };
+}
+
+export async function readWindowsPrefixes(kubectl: Kubectl, calls: Calls): Promise<boolean | undefined> {
+  const path = '/api/v1/namespaces/kube-system/configmaps/amazon-vpc-cni';
+  return windowsPrefixesIn(
+    await calls.attempt('get configmaps', KUBERNETES_READS['get configmaps'], () => kubectl.get(path)),
+  );
 }
 
 function toNode(item: unknown): SnapshotNode[] {
@@ -135,12 +146,28 @@ function countPods(pods: readonly Pod[], refused: ReadonlySet<string | undefined
   };
 }
 
-function toCni(daemonSet: unknown): KubernetesState['cni'] {
-  const containers = list(at(daemonSet, 'spec', 'template', 'spec', 'containers'));
-  const container = containers.find((one) => at(one, 'name') === 'aws-node');
-  if (!container) return undefined;
-  return {
-    env: containerEnv(container),
-    version: /:(v\d+\.\d+\.\d+(?:-eksbuild\.\d+)?)/.exec(text(at(container, 'image')) ?? '')?.[1],
-  };
+/**
+ * The autoscalers and CNIs that run, told from their pods. The audit lists those anyway, and so needs no access to
+ * Deployments and DaemonSets.
+ */
+export class RunningWorkloads {
+  private readonly byOwner = new Map<string, FoundManifest>();
+
+  /** Keeps one pod of each DaemonSet and ReplicaSet, in the form of its owner. */
+  note(pod: unknown): void {
+    const [owner] = list(at(pod, 'metadata', 'ownerReferences'));
+    const [ownerKind, name] = [at(owner, 'kind'), text(at(owner, 'name'))];
+    if (name === undefined || (ownerKind !== 'DaemonSet' && ownerKind !== 'ReplicaSet')) return;
+    const kind = ownerKind === 'DaemonSet' ? ownerKind : 'Deployment';
+    const object = { kind, metadata: { name }, spec: { template: { spec: at(pod, 'spec') } } };
+    const source = `${ownerKind} ${name}`;
+    // A cluster can have tens of thousands of owners, of which a handful matter.
+    const { karpenter, autoscaler, awsNode, otherCnis } = readWorkloads([{ object, source }]);
+    if (karpenter ?? autoscaler ?? awsNode ?? otherCnis[0]) this.byOwner.set(source, { object, source });
+  }
+
+  /** `settings` are objects that say how a CNI is set up. */
+  read(settings: readonly FoundManifest[] = []): Workloads {
+    return readWorkloads([...this.byOwner.values(), ...settings]);
+  }
 }

@@ -1,6 +1,6 @@
 import { TOLERATED_DELAY_SECONDS, topUps } from '../../cni/ec2-rate-limits';
 import { addressesOf, holding } from '../../cni/ip-pool';
-import { cniAtLeast } from '../../cni/version';
+import { lackingFeatures } from '../../cni/version';
 import { givenTargets } from '../../cni/warm-targets';
 import { fleetsOf, ipsAt, type Workload, workloadOf } from '../../cni/workload';
 import type { Model } from '../../model';
@@ -26,28 +26,12 @@ export function cniFindings(model: Model): DraftFinding[] {
   ];
 }
 
-/** The versions are from the VPC CNI's README and CHANGELOG.md at v1.23.1. */
 function versionFindings({ groups, tuning: { targets } }: Model, cni: CniSpec): DraftFinding[] {
-  const prefixes = cni.ipMode === 'prefix';
   const metal = groups.some(({ nodeTypes }) => nodeTypes.some(({ type }) => type.metal));
-  const features: [used: unknown, name: string, since: string][] = [
-    [targets.warmIpTarget, 'WARM_IP_TARGET', '1.1.0'],
-    [cni.customNetworking, 'custom networking by zone label', '1.4.0'],
-    [cni.maxEni, 'MAX_ENI', '1.4.0'],
-    [targets.minimumIpTarget, 'MINIMUM_IP_TARGET', '1.6.0'],
-    [cni.podSecurityGroups, 'pod security groups', '1.7.0'],
-    [prefixes, 'prefix delegation', '1.9.0'],
-    [cni.ipMode === 'ipv6', 'IPv6', '1.10.0'],
-    [prefixes && metal, 'prefix delegation on bare metal', '1.11.0'],
-    [cni.cooldownSeconds !== undefined, 'IP_COOLDOWN_PERIOD', '1.15.0'],
-    [cni.ipMode === 'ipv6' && cni.podSecurityGroups, 'pod security groups with IPv6', '1.16.0'],
-  ];
-  return features
-    .filter(([used, , since]) => used && !cniAtLeast(cni.version, since))
-    .map(([, name, since]) => {
-      const fix = `Use v${since} or later, or remove cni.version.`;
-      return finding('cni-version', 'cni.version', `${cni.version} lacks ${name}.`, fix);
-    });
+  return lackingFeatures({ ...cni, ...targets }, metal).map(({ name, since }) => {
+    const fix = `Use v${since} or later, or remove cni.version.`;
+    return finding('cni-version', 'cni.version', `${cni.version} lacks ${name}.`, fix);
+  });
 }
 
 function throttling(model: Model, workload: Workload): DraftFinding[] {

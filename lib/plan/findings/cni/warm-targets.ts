@@ -7,10 +7,10 @@ import { workloadOf } from '../../cni/workload';
 import { typicalPods } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
 import { podAddresses, stockGrowthStep } from '../../node/eni-layout';
-import { NO_PREFIX_TARGET } from '../../node/unsupported';
+import { unworkableTargets } from '../../node/unsupported';
 import type { CniSpec, WarmTargets } from '../../spec/cluster-spec';
 import { maxOf, minOf } from '../../util/arithmetic';
-import { finding, type FindingCode } from '../codes';
+import { finding } from '../codes';
 import { type Choices, type DraftFinding, type Edit, type Fix, fixOf, set, withFixes } from '../fixes';
 
 /** Edits that leave the spec with exactly these warm targets. */
@@ -66,35 +66,17 @@ function ignored(cni: CniSpec, given: WarmTargets): DraftFinding[] {
 }
 
 function unworkable(model: Model, cni: CniSpec, given: WarmTargets): DraftFinding[] {
-  const { warmIpTarget: warm, minimumIpTarget: minimum } = given;
-  const found = (code: FindingCode, key: keyof WarmTargets, message: string, edit: Edit): DraftFinding[] => [
-    withFixes(
-      finding(code, `cni.${key}`, message, 'Remove the warm targets, so that the planner chooses them.'),
-      () => [[fixOf(edit)], computeTargets(model)],
-    ),
-  ];
-  if (cni.ipMode === 'ipv6') return [];
-  if (minimum && !warm) {
-    const message = `Without WARM_IP_TARGET, aws-node stops at ${minimum} IPs, and a node's further pods get none.`;
-    const edit = set('cni.warmIpTarget', leastWarm(model.groups, cni));
-    return found('minimum-without-warm', 'minimumIpTarget', message, edit);
-  }
-  if (warm && !minimum) {
+  const fault = unworkableTargets(cni);
+  if (!fault) return [];
+  const edit = (): Edit => {
+    if (fault.code === 'minimum-without-warm') return set('cni.warmIpTarget', leastWarm(model.groups, cni));
+    if (fault.code !== 'warm-without-minimum') return set(`cni.${fault.key}`, 1);
     const [commonest] = [...workloadOf(model.groups, cni).kinds].sort((a, b) => b.nodes - a.nodes);
-    const message = 'Without MINIMUM_IP_TARGET, aws-node calls EC2 whenever pods start or exit.';
-    const edit = set('cni.minimumIpTarget', (commonest?.pods ?? 0) + warm);
-    return found('warm-without-minimum', 'warmIpTarget', message, edit);
-  }
-  if (byAddresses(given)) return [];
-  if (cni.ipMode === 'prefix' && given.warmPrefixTarget === 0) {
-    return found('prefix-targets-zero', 'warmPrefixTarget', NO_PREFIX_TARGET, set('cni.warmPrefixTarget', 1));
-  }
-  if (cni.ipMode !== 'prefix' && given.warmEniTarget === 0) {
-    const message =
-      "Whenever a node's pods exactly fill its ENIs, aws-node creates and deletes one about once a minute.";
-    return found('warm-eni-zero', 'warmEniTarget', message, set('cni.warmEniTarget', 1));
-  }
-  return [];
+    return set('cni.minimumIpTarget', (commonest?.pods ?? 0) + (given.warmIpTarget ?? 0));
+  };
+  const fix = 'Remove the warm targets, so that the planner chooses them.';
+  const draft = finding(fault.code, `cni.${fault.key}`, fault.message, fix);
+  return [withFixes(draft, () => [[fixOf(edit())], computeTargets(model)])];
 }
 
 function oversized(model: Model, given: WarmTargets): DraftFinding[] {

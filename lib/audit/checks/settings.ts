@@ -1,0 +1,169 @@
+// Settings that leave pods without an IP however large the subnets are, or that AWS refuses.
+import type { Finding } from '../../plan/cluster-plan';
+import { addressesOf } from '../../plan/cni/ip-pool';
+import { CONNTRACK_COPYING_VERSIONS, copiesConntrack, lackingFeatures } from '../../plan/cni/version';
+import { overlaps, PREFIX_SIZE, sizeOf, tryParseCidr } from '../../plan/network/cidr';
+import { hasRoomFor } from '../../plan/network/subnets';
+import { isLocalZone, REFUSED_ZONE_IDS } from '../../plan/network/zones';
+import { isXen } from '../../plan/node/eni-layout';
+import { kubeReservedMemoryMiB } from '../../plan/node/max-pods';
+import { unsupportedEnis, unsupportedMode, unworkableTargets } from '../../plan/node/unsupported';
+import { binarySearchLast, minOf } from '../../plan/util/arithmetic';
+import { formatList, formatNumber } from '../../plan/util/format';
+import { type GroupDemand, isCounted } from '../count/group-demand';
+import { type ClusterFacts, formulaMaxPods, type GroupSize, listedNodes } from '../count/group-size';
+import { enisWithoutPods } from '../count/implied-unknowns';
+import { ClusterReading } from '../count/readings';
+import type { SubnetUsage } from '../count/subnet-usage';
+import { assumed, notChecked, sharedFinding } from '../findings';
+import { hasTimeouts } from '../inventory/aws-terms';
+import { cniSpec } from '../inventory/cni';
+import type { Inventory } from '../inventory/inventory';
+import { unique } from '../inventory/json-values';
+import { DESCRIBE_SUBNETS, maxPodsName, subnetLabel } from '../inventory/names';
+
+const TARGET_FIXES = {
+  'minimum-without-warm': 'Set WARM_IP_TARGET on aws-node too, or remove MINIMUM_IP_TARGET.',
+  'warm-without-minimum': "Set MINIMUM_IP_TARGET on aws-node too, to a typical node's pods plus the warm target.",
+  'prefix-targets-zero': 'Set WARM_PREFIX_TARGET=1 on aws-node.',
+  'warm-eni-zero': 'Set WARM_ENI_TARGET=1 on aws-node.',
+};
+
+export function cniFindings({ inventory, cni, likeliest }: ClusterReading): Finding[] {
+  if (inventory.cni.other) return [];
+  const path = inventory.cni.source ?? 'cni';
+  const groups = likeliest.filter(({ neighbour }) => neighbour === undefined).filter(isCounted);
+  const hasMetal = groups.some(({ size }) => listedNodes(size).some(({ type }) => type.metal));
+  const findings = lackingFeatures(cni, hasMetal).map(({ name, since }) =>
+    sharedFinding('cni-version', path, `${cni.version} lacks ${name}.`, `Upgrade the VPC CNI to v${since} or later.`),
+  );
+  // Reading the variables reports those that are malformed.
+  cniSpec(inventory, findings);
+  const targets = unworkableTargets(cni);
+  if (targets) findings.push(sharedFinding(targets.code, path, targets.message, TARGET_FIXES[targets.code]));
+  const modes = unique(groups.map(({ found }) => found.os)).map((os) => unsupportedMode(cni, os));
+  const mode = modes.find((one) => one?.code === 'mode-unsupported');
+  if (mode)
+    findings.push(
+      sharedFinding(mode.code, path, mode.message, 'Change the operating system, or switch that CNI setting off.'),
+    );
+
+  if (cni.ipMode === 'ipv6' || !groups.some(({ found }) => found.os !== 'windows' && hasTimeouts(found)))
+    return findings;
+  if (!cni.version) {
+    const message =
+      "The CNI's version is unknown. Assumed: one that copies the connection-tracking timeouts to pods' ENIs.";
+    findings.push(assumed(path, message, `Pin the add-on to ${CONNTRACK_COPYING_VERSIONS}.`));
+  } else if (!copiesConntrack(cni.version)) {
+    const message = `${cni.version} does not copy the connection-tracking timeouts to its ENIs, so most pods get EC2's defaults.`;
+    findings.push(sharedFinding('conntrack-not-copied', path, message, `Run VPC CNI ${CONNTRACK_COPYING_VERSIONS}.`));
+  }
+  return findings;
+}
+
+export function networkFindings(
+  { controlPlaneSubnets, serviceCidr, ipv6 }: Inventory,
+  usages: readonly SubnetUsage[],
+): Finding[] {
+  const service = ipv6 ? undefined : tryParseCidr(serviceCidr ?? '');
+  return usages.flatMap(({ found, subnet, load, shares }, index) => {
+    const { ref, zone = '', zoneId = '', id, vpc } = found;
+    const [path, { range }, findings] = [subnetLabel(found), subnet, [] as Finding[]];
+    if (controlPlaneSubnets.includes(ref) && (isLocalZone(zone) || REFUSED_ZONE_IDS.includes(zoneId))) {
+      const fix = 'Give the control plane subnets in other zones. Nodes may stay in this one.';
+      findings.push(sharedFinding('zone-refused', path, `EKS puts no control plane in ${zone}.`, fix));
+    }
+    if (!range && shares.size > 0) {
+      const length = binarySearchLast(1, 28, (bits) => hasRoomFor(subnet, load, { first: 0, size: sizeOf(bits) }));
+      const message = `Its CIDR block is not in the input. It needs ${formatNumber(addressesOf(load))} IPs.`;
+      findings.push(
+        notChecked(
+          path,
+          message,
+          id ? DESCRIBE_SUBNETS : `Make it a /${length} or larger, and audit again once it exists.`,
+        ),
+      );
+    }
+    if (range && service && overlaps(range, service)) {
+      const fix = "Before the cluster exists, give it a service range outside the VPC's CIDR blocks.";
+      findings.push(sharedFinding('service-cidr-overlap', path, `The service range ${serviceCidr} overlaps it.`, fix));
+    }
+    const twin = usages
+      .slice(0, index)
+      .find((other) => range && other.subnet.range && other.found.vpc === vpc && overlaps(range, other.subnet.range));
+    if (twin)
+      findings.push(
+        notChecked(path, `It overlaps ${subnetLabel(twin.found)}.`, 'Use CIDR blocks that do not overlap.'),
+      );
+    return findings;
+  });
+}
+
+/** The faults of a group's instance types. */
+export function nodeTypeFindings({ found, size }: GroupDemand, facts: ClusterFacts): Finding[] {
+  const named = found.instanceTypes.flatMap((name) => facts.catalog.find(name) ?? []);
+  const findings = named.flatMap((type) => {
+    const unsupported = !facts.inventory.cni.other && unsupportedEnis(type, facts.cni, found.os);
+    if (unsupported) return sharedFinding(unsupported.code, found.source, unsupported.message, 'Use another type.');
+    if (!isXen(type) || !hasTimeouts(found)) return [];
+    const message = `Connection-tracking timeouts cannot be set on ${type.name}, a Xen type.`;
+    return sharedFinding('conntrack-on-xen', found.source, message, 'Use Nitro types, or remove the timeouts.');
+  });
+  const starved =
+    size &&
+    listedNodes(size).find(
+      ({ type, maxPods }) => !type.mayHavePerEni && kubeReservedMemoryMiB(maxPods) >= type.memoryMiB,
+    );
+  if (starved) {
+    const message = `At max-pods ${starved.maxPods}, kubelet reserves all the memory of ${starved.type.name}.`;
+    findings.push(
+      sharedFinding(
+        'reserved-memory',
+        found.source,
+        message,
+        `Lower ${maxPodsName(starved.group)}, or use a type with more memory.`,
+      ),
+    );
+  }
+  return [...(size ? maxPodsFindings(size, facts) : []), ...findings];
+}
+
+/** Reports a max-pods that lets kubelet admit pods for which the node has no IP. */
+function maxPodsFindings({ launchable }: GroupSize, { inventory, cni }: ClusterFacts): Finding[] {
+  // Running nodes with this max-pods have a finding of their own.
+  const short = launchable.filter(
+    ({ maxPods, served, group }) => maxPods > served && maxPods !== group.observed?.maxPods,
+  );
+  const [first, ...others] = short.map(({ type }) => type.name);
+  if (!short[0]) return [];
+  const { group, maxPods, served } = short[0];
+  const message =
+    `Its max-pods is ${maxPods}, but the ENIs of ${first} serve ${served} pods. The pods beyond that get no IP.` +
+    (others.length > 0 ? ` The same goes for ${formatList(others)}.` : '');
+
+  const peers = launchable.filter((node) => node.group === group);
+  const fewest = minOf(peers, (node) => node.served);
+  const isPool = group.kind === 'karpenter';
+  const reserved = enisWithoutPods(cni);
+  const formulaFits = (reservedEnis?: number): boolean =>
+    peers.every((node) => formulaMaxPods({ ...group, reservedEnis }, node.type) <= node.served);
+  // One number suits types that are alike. Otherwise it would hold the large ones to the pods of the smallest.
+  const byType = (isPool && group.maxPods === undefined) || peers.some((node) => node.served > 2 * fewest);
+  const steps = [
+    group.maxPods !== undefined && `remove ${maxPodsName(group)}, so that each type gets its own`,
+    !formulaFits(group.reservedEnis) && `set settings.reservedENIs to "${reserved}" in Karpenter's Helm values`,
+  ];
+  const remedy =
+    byType && formulaFits(reserved) ? steps.filter(Boolean).join(', and ') : `set ${maxPodsName(group)} to ${fewest}`;
+  const beyondPrefixes = short.filter((node) => isXen(node.type) || node.maxPods > (node.served - 2) * PREFIX_SIZE + 2);
+  const leaveOut =
+    beyondPrefixes.length > 0 ? ` and leave out ${formatList(beyondPrefixes.map(({ type }) => type.name))}` : '';
+  const prefixes = cni.ipMode === 'secondary-ip' && beyondPrefixes.length < short.length;
+  const fix = [
+    `${remedy.replace(/^./, (letter) => letter.toUpperCase())}${prefixes ? `, or turn on prefix delegation${leaveOut}` : ''}.`,
+    inventory.cni.isAssumed &&
+      "The input does not show the CNI's settings. If it has prefixes, or is another CNI, pass its DaemonSet and settings as --manifests.",
+  ];
+  const code = isPool ? 'node-max-pods' : 'max-pods-exceeds-addresses';
+  return [{ code, severity: 'error', path: group.source, message, fix: fix.filter(Boolean).join(' ') }];
+}

@@ -1,0 +1,257 @@
+// Where one group's nodes take their IPs, and how many come on top of its limits.
+import type { Finding } from '../../plan/cluster-plan';
+import { addressesOf } from '../../plan/cni/ip-pool';
+import type { Load } from '../../plan/network/subnets';
+import { AUDIT_TAG } from '../../plan/output/audit-tags';
+import {
+  FEWEST_UPGRADE_NODES,
+  KARPENTER_BUDGET_PERCENT,
+  lossSurge,
+  MOST_UNAVAILABLE,
+  nodePoolSurge,
+} from '../../plan/placement/upgrade-surge';
+import { groupBy, sum } from '../../plan/util/arithmetic';
+import { formatCount, formatList, formatNumber } from '../../plan/util/format';
+import { notChecked, sharedFinding } from '../findings';
+import { DISCOVERY_TAG, hasLimit, isEniConfigLabel } from '../inventory/aws-terms';
+import { type Discovery, discoveryFrom, NO_DISCOVERY } from '../inventory/cni';
+import type { FoundGroup, FoundSubnet, Inventory, Lack } from '../inventory/inventory';
+import { count, texts, unique } from '../inventory/json-values';
+import { DESCRIBE_SUBNETS, subnetList } from '../inventory/names';
+import { type ClusterFacts, type FullNode, type GroupSize, groupSize, heldBy, nodesOf } from './group-size';
+
+/** IPs that each node takes from whichever of `subnets` has most free. */
+export interface NodeIps {
+  readonly subnets: readonly FoundSubnet[];
+  readonly load: Load;
+  /** What it holds of that before its pods arrive. @default - all */
+  readonly ipsAtLaunch?: number;
+}
+
+/** The nodes of one type that a group can have in one subnet or, for a NodePool, in one zone. */
+export interface SubnetDemand {
+  readonly nodes: number;
+  /** Further nodes during an upgrade. */
+  readonly surge: number;
+  /** Further nodes when Karpenter replaces all that it may at once. */
+  readonly widestSurge: number;
+  /** Further single IPs, such as one for each instance of a warm pool. */
+  readonly singles: number;
+  /** The primary ENI's part comes first. */
+  readonly parts: readonly NodeIps[];
+  readonly ipsPerNode: number;
+}
+
+interface GroupSubnets {
+  readonly nodeSubnets: readonly FoundSubnet[];
+  readonly podSubnets: readonly FoundSubnet[];
+}
+
+export interface GroupDemand extends GroupSubnets {
+  readonly found: FoundGroup;
+  /** Set for a group of another cluster. */
+  readonly neighbour?: string;
+  /** Absent where its nodes cannot be told. */
+  readonly size?: GroupSize;
+  /** Empty where the group takes no IPs or cannot be counted. */
+  readonly demands: readonly SubnetDemand[];
+  readonly findings: readonly Finding[];
+}
+
+export const isCounted = <T extends GroupDemand>(group: T): group is T & { size: GroupSize } =>
+  group.demands.length > 0;
+
+export const subnetsOf = ({ demands }: GroupDemand): FoundSubnet[] =>
+  unique(demands.flatMap(({ parts }) => parts.flatMap(({ subnets }) => subnets)));
+
+/** Such as "19 nodes of r8i.large at 60 IPs each". */
+export function describeMix({ mix }: GroupSize): string {
+  return formatList(
+    mix.map(
+      ({ node, count }) => `${formatCount(count, 'node')} of ${node.type.name} at ${formatCount(node.ips, 'IP')} each`,
+    ),
+  );
+}
+
+export function groupDemand(found: FoundGroup, facts: ClusterFacts): GroupDemand {
+  const nothing = { found, nodeSubnets: [], podSubnets: [], demands: [], findings: [] };
+  const refuse = ({ message, fix }: Lack): GroupDemand => ({
+    ...nothing,
+    findings: [notChecked(found.source, message, fix)],
+  });
+  // The cluster has one finding for a CNI that cannot be modelled.
+  if (facts.inventory.cni.other?.overlay === false || (found.maxNodes === 0 && !found.warmPool?.size)) return nothing;
+  if (found.unread) return refuse(found.unread);
+  if (!hasLimit(found) && found.kind !== 'karpenter') {
+    return refuse({
+      message: 'Its maximum size is not a known number, so it is not counted.',
+      fix: 'Give the number itself, or audit the live cluster.',
+    });
+  }
+  const place = locate(found, facts);
+  const isExcluded =
+    !('fix' in place) && place.nodeSubnets.some((subnet) => discoveryOf(subnet, found, facts).excluded);
+  // A NodePool without a limit has a finding of its own.
+  const size = hasLimit(found) ? groupSize(found, facts, isExcluded) : undefined;
+  if (size && 'fix' in size) return refuse(size);
+  if ('fix' in place) {
+    if (found.kind !== 'karpenter' || !size?.mix.length) return refuse(place);
+    return { ...refuse({ ...place, message: `${place.message} ${describeNeed(found, size)}` }), size };
+  }
+  if (!size) return nothing;
+
+  const zones = [...groupBy(place.nodeSubnets, ({ zone }) => zone).values()];
+  const demandOf = (subnets: readonly FoundSubnet[], node: FullNode): Pick<SubnetDemand, 'parts' | 'ipsPerNode'> => {
+    const parts = partsOf(node, subnets, place.podSubnets, facts);
+    return { parts, ipsPerNode: sum(parts, ({ load }) => addressesOf(load)) };
+  };
+  // Karpenter may put every node in one zone, and picks its emptiest subnet. Auto Scaling balances the zones, and picks
+  // a zone's subnet at random.
+  const demands = zones.flatMap((subnets) =>
+    found.kind === 'karpenter'
+      ? poolNodes(found, size).map(({ node, ...counts }) => ({ ...counts, ...demandOf(subnets, node) }))
+      : size.mix.flatMap(({ node, count }) =>
+          subnets.map((subnet) => ({
+            ...shareOfGroup(found, count, zones.length, subnets.length),
+            ...demandOf([subnet], node),
+          })),
+        ),
+  );
+  return {
+    found,
+    ...place,
+    size,
+    demands,
+    findings: [...strandedPods(found, demands), ...misplacedEniConfigs(found, place, facts.inventory)],
+  };
+}
+
+type Counts = Omit<SubnetDemand, 'parts' | 'ipsPerNode'>;
+
+/** Shares are rounded up, so that every subnet must hold a node. */
+function shareOfGroup(found: FoundGroup, maxNodes: number, zones: number, subnets: number): Counts {
+  const inZone = Math.ceil(maxNodes / zones);
+  const batch = Math.ceil(unavailable(found, maxNodes) / zones);
+  // EKS turns capacity rebalancing on for Spot, which may exceed the maximum by 10%.
+  const rebalanced = found.kind === 'managed' && found.capacityType === 'spot' ? Math.ceil(inZone / 10) : 0;
+  const upgrade = Math.max(FEWEST_UPGRADE_NODES, batch) + rebalanced;
+  const nodes = Math.ceil(inZone / subnets);
+  const surge = Math.ceil((inZone + upgrade) / subnets) - nodes;
+  const stopped = found.warmPool?.reuse === false ? found.warmPool.size : 0;
+  return { nodes, surge, widestSurge: surge, singles: Math.ceil(stopped / zones / subnets) };
+}
+
+/** The nodes of the whole group that an upgrade or an instance refresh replaces at once. */
+export function unavailable(found: FoundGroup, maxNodes: number): number {
+  const { maxUnavailablePercent: percent } = found;
+  const stated = percent === undefined ? found.maxUnavailable : Math.ceil((maxNodes * percent) / 100);
+  const total = stated ?? count(found.tags[AUDIT_TAG.maxUnavailable]) ?? 1;
+  return found.kind === 'managed' ? Math.min(MOST_UNAVAILABLE, total) : total;
+}
+
+/** A NodePool's mix, with its heaviest nodes as the ones that are being replaced. */
+function poolNodes(found: FoundGroup, size: GroupSize): (Counts & { node: FullNode })[] {
+  const { maxUnavailable = Infinity, maxUnavailablePercent = KARPENTER_BUDGET_PERCENT } = found;
+  const [all, spot] = [nodesOf(size), found.capacityType === 'spot'];
+  const budget = Math.min(maxUnavailable, Math.ceil((all * maxUnavailablePercent) / 100));
+  const routine = Math.min(budget, Math.ceil((all * KARPENTER_BUDGET_PERCENT) / 100));
+  return size.mix.map(({ node, count: nodes }, index) => {
+    const heavier = sum(size.mix.slice(0, index), ({ count }) => count);
+    const among = (replaced: number): number => Math.max(0, Math.min(nodes, replaced - heavier));
+    const surge = nodePoolSurge(among(routine), spot);
+    const widestSurge = spot ? lossSurge(among(routine), nodes) : Math.max(surge, among(budget));
+    return { node, nodes, surge, widestSurge, singles: index === 0 ? size.margin : 0 };
+  });
+}
+
+/** What a NodePool needs, for where its subnets are unknown. */
+function describeNeed(found: FoundGroup, size: GroupSize): string {
+  const ips = sum(poolNodes(found, size), ({ node, nodes, surge, singles }) => (nodes + surge) * node.ips + singles);
+  return `It needs ${formatNumber(ips)} IPs in each of its zones, for ${describeMix(size)}, and for those being replaced.`;
+}
+
+function locate(found: FoundGroup, { inventory, cni }: ClusterFacts): GroupSubnets | Lack {
+  const described = (refs: readonly string[]): FoundSubnet[] =>
+    inventory.subnets.filter(({ ref, zone }) => zone !== undefined && refs.includes(ref));
+  const nodeSubnets = described(found.subnets);
+  const missing = found.subnets.filter((ref) => !nodeSubnets.some((subnet) => subnet.ref === ref));
+  const zoneless = inventory.subnets.filter(({ ref, id }) => missing.includes(ref) && id === undefined);
+  if (zoneless.length > 0) {
+    const fix = "Give `availability_zone` the zone's name, or audit again once the subnet exists.";
+    return { message: `The zone of ${subnetList(zoneless)} is unknown until apply, so the group is not counted.`, fix };
+  }
+  if (missing.length > 0 || nodeSubnets.length === 0) {
+    const what = missing.length > 0 ? `the zone and CIDR block of ${formatList(missing)}` : 'its subnets';
+    const fix = inventory.format === 'live' ? 'Allow ec2:DescribeSubnets, and audit again.' : DESCRIBE_SUBNETS;
+    return found.openSubnets ?? { message: `The input does not show ${what}, so it is not counted.`, fix };
+  }
+  if (!cni.customNetworking || found.os === 'windows') return { nodeSubnets, podSubnets: [] };
+
+  const zones = unique(nodeSubnets.map(({ zone }) => zone));
+  const refs = found.podSubnets?.length ? found.podSubnets : inventory.cni.podSubnets;
+  const podSubnets = described(refs).filter(({ zone }) => zones.includes(zone));
+  const lacking = zones.filter((zone) => !podSubnets.some((subnet) => subnet.zone === zone));
+  if (lacking.length === 0) return { nodeSubnets, podSubnets };
+  const undescribed = inventory.cni.podSubnets.filter((ref) => described([ref]).length === 0);
+  if (undescribed.length > 0) {
+    const message = `The input does not show the zone and CIDR block of the pod subnets ${formatList(undescribed)}.`;
+    return { message, fix: DESCRIBE_SUBNETS };
+  }
+  const message = `Custom networking is on, but the input shows no ENIConfig with a subnet in ${formatList(texts(lacking))}.`;
+  return { message, fix: 'Save `kubectl get eniconfigs -o json`, and pass it as --manifests.' };
+}
+
+const discoveryOf = (subnet: FoundSubnet, { os }: FoundGroup, { inventory, cni }: ClusterFacts): Discovery =>
+  os === 'windows' ? NO_DISCOVERY : discoveryFrom(subnet, inventory, cni);
+
+/** What a full node takes from which subnets, when it is launched into one of `subnets`, which share a zone. */
+function partsOf(
+  node: FullNode,
+  subnets: readonly FoundSubnet[],
+  podSubnets: readonly FoundSubnet[],
+  facts: ClusterFacts,
+): NodeIps[] {
+  const discoveries = subnets.map((subnet) => discoveryOf(subnet, node.group, facts));
+  const isExcluded = discoveries.every(({ excluded }) => excluded);
+  const { full, idle } = heldBy(node, facts, isExcluded);
+  const custom = podSubnets.filter(({ zone }) => zone === subnets[0]?.zone).slice(0, 1);
+  const discovered = unique([...(isExcluded ? [] : subnets), ...discoveries.flatMap(({ others }) => others)]);
+  const servesPods = custom.length === 0 && !isExcluded;
+  const staysInSubnet = facts.inventory.cni.other || (servesPods && discovered.length === subnets.length);
+  const slots = servesPods ? node.type.addressesPerEni - 1 : 0;
+  const primaryEni = {
+    singles: 1 + Math.min(slots, full.singles - full.enis),
+    prefixes: Math.min(slots, full.prefixes),
+  };
+  const { singles, prefixes } = staysInSubnet ? full : primaryEni;
+  const load = { singles: singles + (node.group.extraIps ?? 0), prefixes };
+  const own = { subnets, load, ipsAtLaunch: Math.min(addressesOf(idle), addressesOf(load)) };
+  const rest = { singles: full.singles - singles, prefixes: full.prefixes - prefixes };
+  return staysInSubnet ? [own] : [own, { subnets: custom.length > 0 ? custom : discovered, load: rest }];
+}
+
+function strandedPods({ source }: FoundGroup, demands: readonly SubnetDemand[]): Finding[] {
+  const stranded = unique(
+    demands.flatMap(({ parts: [own, pods] }) => (pods?.subnets.length === 0 && own?.subnets) || []),
+  );
+  if (stranded.length === 0) return [];
+  const message = `The tag ${DISCOVERY_TAG}=0 keeps pods out of ${subnetList(stranded)}, and no other subnet of the zone is tagged for them.`;
+  return [sharedFinding('no-pod-eni', source, message, `Tag a subnet in each zone ${DISCOVERY_TAG}=1.`)];
+}
+
+/** A node takes the ENIConfig that is named after its zone, and EC2 attaches no ENI from another zone. */
+function misplacedEniConfigs(
+  found: FoundGroup,
+  { nodeSubnets, podSubnets }: GroupSubnets,
+  { cni, subnets }: Inventory,
+): Finding[] {
+  if (podSubnets.length === 0 || Object.keys(found.labels).some(isEniConfigLabel)) return [];
+  const wrong = Object.entries(cni.eniConfigs ?? {}).flatMap(([name, ref]) => {
+    const { zone = name } = subnets.find((subnet) => subnet.ref === ref) ?? {};
+    const isUsed = nodeSubnets.some((subnet) => subnet.zone === name);
+    return isUsed && zone !== name ? `ENIConfig ${name} names ${ref}, which is in ${zone}.` : [];
+  });
+  if (wrong.length === 0) return [];
+  const message = `${wrong.join(' ')} An ENI cannot attach across zones, so pods on those nodes get no IP.`;
+  return [sharedFinding('no-pod-eni', found.source, message, 'Give each ENIConfig a subnet of its own zone.')];
+}

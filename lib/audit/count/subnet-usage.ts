@@ -1,0 +1,181 @@
+// Adds up the groups' demands in each subnet. The planner cannot: it chooses where its own groups go, and other tools'
+// groups go wherever Auto Scaling, Karpenter and the CNI put them.
+import { addressesOf } from '../../plan/cni/ip-pool';
+import { tryParseCidr } from '../../plan/network/cidr';
+import {
+  CONTROL_PLANE_ADDRESSES,
+  freePrefixesIn,
+  hasRoomFor,
+  type Load,
+  prefixesNeeded,
+  type Subnet,
+  usableIps,
+  usableSingles,
+} from '../../plan/network/subnets';
+import { costliestMix } from '../../plan/placement/node-cap';
+import { groupBy } from '../../plan/util/arithmetic';
+import { bindingCap } from '../inventory/aws-terms';
+import type { FoundSubnet, Inventory } from '../inventory/inventory';
+import { texts, unique } from '../inventory/json-values';
+import type { GroupDemand, SubnetDemand } from './group-demand';
+
+/** One group's part of a subnet. */
+export interface GroupShare {
+  readonly nodes: number;
+  readonly ips: number;
+}
+
+export interface SubnetUsage {
+  readonly found: FoundSubnet;
+  /** The same subnet as the planner sees it. */
+  readonly subnet: Subnet;
+  load: Load;
+  readonly shares: Map<GroupDemand, GroupShare>;
+}
+
+export interface Counting {
+  /** Which nodes come on top of the limits. @default 'surge' */
+  readonly extra?: 'surge' | 'widestSurge' | 'none';
+  /** @default - the input's own */
+  readonly maxNodesTotal?: number;
+}
+
+/** What runs out first in a subnet. */
+export interface Fill {
+  readonly needed: number;
+  readonly room: number;
+  readonly unit: 'IPs' | '/28 prefixes' | 'IPs outside its prefix reservations';
+}
+
+export const isOverfull = ({ subnet, load }: SubnetUsage): boolean => !hasRoomFor(subnet, load);
+
+const shareOf = ({ needed, room }: Fill): number => needed && needed / room;
+
+/** Undefined for a subnet of unknown size. */
+export function fillOf({ subnet, load }: SubnetUsage): Fill | undefined {
+  const { range } = subnet;
+  if (!range) return undefined;
+  const ips: Fill = { needed: addressesOf(load), room: usableIps(subnet, range), unit: 'IPs' };
+  if (ips.needed > ips.room) return ips;
+  const others: Fill[] = [
+    { needed: prefixesNeeded(subnet, load), room: freePrefixesIn(subnet, range), unit: '/28 prefixes' },
+    { needed: load.singles, room: usableSingles(subnet, range), unit: 'IPs outside its prefix reservations' },
+  ];
+  return others.reduce((most, one) => (shareOf(one) > shareOf(most) ? one : most), ips);
+}
+
+/** The share of the subnet that is needed. 0 where its size is unknown. */
+export const fullness = (usage: SubnetUsage): number => shareOf(fillOf(usage) ?? { needed: 0, room: 0, unit: 'IPs' });
+
+/** The subnets of one inventory, on which any choice of groups can be added up. */
+export class SubnetCounter {
+  private readonly subnets: ReadonlyMap<FoundSubnet, Subnet>;
+
+  constructor(private readonly inventory: Inventory) {
+    const { subnets, controlPlaneSubnets, groups } = inventory;
+    // Where the input does not show the control plane's subnets, the planner takes the first two zones' node subnets.
+    const launchedInto = subnets.filter(({ ref }) => groups.some((group) => group.subnets.includes(ref)));
+    const zones = unique(texts(launchedInto.map(({ zone }) => zone))).sort();
+    const likely = zones.slice(0, 2).map((zone) => launchedInto.find((subnet) => subnet.zone === zone)?.ref);
+    const hosts = controlPlaneSubnets.length > 0 ? controlPlaneSubnets : likely;
+    this.subnets = new Map(subnets.map((found) => [found, plannerSubnet(found, hosts.includes(found.ref))]));
+  }
+
+  /** The subnets that this cluster's groups or control plane use. */
+  count(groups: readonly GroupDemand[], counting: Counting = {}): SubnetUsage[] {
+    const usages = this.place(groups, counting, false);
+    if (!groups.some(({ demands }) => demands.some(({ parts }) => parts[0]?.subnets[1]))) return this.own(usages);
+    // Karpenter picks a subnet by its free IPs at launch. Nodes that fill up only later crowd into the largest one.
+    const late = this.place(groups, counting, true);
+    const ips = (usage?: SubnetUsage): number => (usage ? addressesOf(usage.load) : 0);
+    return this.own(usages.map((usage, index) => (ips(late[index]) > ips(usage) && late[index]) || usage));
+  }
+
+  private own(usages: readonly SubnetUsage[]): SubnetUsage[] {
+    return usages.filter(
+      ({ subnet, shares }) =>
+        subnet.controlPlane > 0 || [...shares.keys()].some(({ neighbour }) => neighbour === undefined),
+    );
+  }
+
+  private place(
+    groups: readonly GroupDemand[],
+    { extra = 'surge', maxNodesTotal }: Counting,
+    fillsLate: boolean,
+  ): SubnetUsage[] {
+    const usage = new Map([...this.subnets.keys()].map((found) => [found, this.empty(found)]));
+    const capped = cappedNodes(groups, maxNodesTotal ?? bindingCap(this.inventory));
+    const bookings = groups.flatMap((group) =>
+      group.demands.flatMap((demand) => {
+        const nodes = (capped.get(demand) ?? demand.nodes) + (extra === 'none' ? 0 : demand[extra]);
+        return demand.parts.map((part) => ({ group, demand, part, nodes }));
+      }),
+    );
+    // What can choose its subnet goes first. That is the worse order, since it leaves no room for what cannot.
+    bookings.sort((a, b) => b.part.subnets.length - a.part.subnets.length);
+    const seen = new Map<SubnetUsage, number>();
+    const free = (one: SubnetUsage): number =>
+      one.subnet.range ? usableIps(one.subnet, one.subnet.range) - (seen.get(one) ?? 0) : Infinity;
+    for (const { group, demand, part, nodes } of bookings) {
+      const choices = part.subnets.flatMap((subnet) => usage.get(subnet) ?? []);
+      const [primary] = demand.parts;
+      const { singles, prefixes } = part.load;
+      const ipsSeen = (fillsLate && part.ipsAtLaunch) || addressesOf(part.load);
+      // Each node goes to the subnet with most free IPs, in batches small enough for the others to catch up.
+      for (let left = choices.length > 0 ? nodes : 0; left > 0;) {
+        const batch = choices.length === 1 ? left : Math.max(1, Math.floor(left / (2 * choices.length)));
+        const chosen = choices.reduce((most, one) => (free(one) > free(most) ? one : most));
+        // A node that takes from one subnet for its primary ENI and for its others is still one node there.
+        const isThere = part !== primary && primary?.subnets.includes(chosen.found);
+        book(chosen, group, isThere ? 0 : batch, { singles: batch * singles, prefixes: batch * prefixes });
+        seen.set(chosen, (seen.get(chosen) ?? 0) + batch * ipsSeen);
+        left -= batch;
+      }
+      if (part === primary && choices[0]) book(choices[0], group, 0, { singles: demand.singles, prefixes: 0 });
+    }
+    return [...usage.values()];
+  }
+
+  /** A subnet that nothing has been counted in. */
+  empty(found: FoundSubnet): SubnetUsage {
+    const subnet = this.subnets.get(found) ?? plannerSubnet(found, false);
+    return { found, subnet, load: { singles: 0, prefixes: 0 }, shares: new Map() };
+  }
+}
+
+function plannerSubnet(found: FoundSubnet, hostsControlPlane: boolean): Subnet {
+  return {
+    key: found.ref,
+    path: found.ref,
+    zone: found.zone ?? '',
+    role: 'node',
+    position: 0,
+    range: tryParseCidr(found.cidr ?? ''),
+    used: found.usedAddresses ?? 0,
+    spare: 0,
+    controlPlane: hostsControlPlane ? CONTROL_PLANE_ADDRESSES : 0,
+    freePrefixes: found.freePrefixes,
+    reservations: found.prefixReservations.flatMap((range) => tryParseCidr(range) ?? []),
+  };
+}
+
+/** Under Cluster Autoscaler's cap, a subnet is fullest when all of the nodes are its own heaviest ones. */
+function cappedNodes(groups: readonly GroupDemand[], cap: number | undefined): Map<SubnetDemand, number> {
+  const nodes = new Map<SubnetDemand, number>();
+  if (cap === undefined) return nodes;
+  const scaled = groups.filter(
+    ({ found, neighbour }) => found.kind !== 'karpenter' && !found.ignoresCap && neighbour === undefined,
+  );
+  const demands = scaled.flatMap((group) => group.demands);
+  for (const sharing of groupBy(demands, ({ parts }) => parts.at(-1)?.subnets[0]).values()) {
+    const mix = costliestMix(sharing.map((one) => ({ count: one.nodes, costEach: one.ipsPerNode, cap })));
+    sharing.forEach((demand, index) => nodes.set(demand, mix[index] ?? demand.nodes));
+  }
+  return nodes;
+}
+
+function book(usage: SubnetUsage, group: GroupDemand, nodes: number, load: Load): void {
+  const before = usage.shares.get(group) ?? { nodes: 0, ips: 0 };
+  usage.shares.set(group, { nodes: before.nodes + nodes, ips: before.ips + addressesOf(load) });
+  usage.load = { singles: usage.load.singles + load.singles, prefixes: usage.load.prefixes + load.prefixes };
+}

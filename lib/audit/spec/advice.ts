@@ -1,0 +1,143 @@
+// What the planner makes of the cluster's spec: its plan, its warnings, and the warm targets that it would choose.
+import type { ClusterPlan, Finding } from '../../plan/cluster-plan';
+import { TARGET_ENV, TARGET_KEYS } from '../../plan/cni/warm-targets';
+import type { FindingCode } from '../../plan/findings/codes';
+import { AUDIT_TAG } from '../../plan/output/audit-tags';
+import { planWithoutFixes } from '../../plan/plan-cluster';
+import type { ClusterSpec } from '../../plan/spec/cluster-spec';
+import { sum } from '../../plan/util/arithmetic';
+import { formatNumber } from '../../plan/util/format';
+import { SpecError } from '../../plan/validation/problems';
+import { ClusterReading } from '../count/readings';
+import { fullness, type SubnetUsage } from '../count/subnet-usage';
+import { finding, simplified } from '../findings';
+import { hasAutoscalerTags } from '../inventory/aws-terms';
+import type { Inventory } from '../inventory/inventory';
+import { defined } from '../inventory/json-values';
+import { type NodeState, settledPool } from '../live/nodes';
+import { type FoundSpec, toSpec } from './to-spec';
+
+/** Below this share of the fullest subnet, advice on saving IPs is not worth a reader's time. */
+const WORTH_TUNING = 0.5;
+/** A smaller gain is not worth a restart of aws-node. */
+const NOTABLE_SHARE = 0.2;
+
+/** The planner's warnings that hold for any cluster. The others are about what this package's constructs can build. */
+const ADVICE: readonly string[] = [
+  'quota-enis',
+  'quota-address-usage',
+  'prefix-on-xen',
+  'prefix-sparse',
+  'no-trunk',
+  'target-ignored',
+  'target-exceeds-node',
+  'warm-below-churn',
+  'churn-margin',
+  'ec2-throttling',
+  'reserved-memory-high',
+  'mixed-sizes',
+  'max-pods-cut',
+  'conntrack-defaults-differ',
+] satisfies FindingCode[];
+
+export interface Described extends Partial<FoundSpec> {
+  readonly plan?: ClusterPlan;
+  /** None of them is an error. */
+  readonly findings: readonly Finding[];
+}
+
+export function describeAsSpec(
+  cluster: ClusterReading,
+  usages: readonly SubnetUsage[],
+  nodes: readonly NodeState[],
+): Described {
+  const found = toSpec(cluster, usages);
+  if (!found) return { findings: [] };
+  const spec = { ...found.spec, ...cluster.catalog.options };
+  try {
+    const plan = planWithoutFixes(spec);
+    const isWorthTuning = nodes.length > 0 || usages.some((usage) => fullness(usage) > WORTH_TUNING);
+    const findings = [
+      ...warnings(plan, found, cluster.inventory),
+      ...(isWorthTuning ? poolWaste(spec, plan, nodes, cluster) : []),
+    ];
+    return { ...found, spec: defined({ ...spec, catalog: undefined }), plan, findings };
+  } catch (error) {
+    if (!(error instanceof SpecError)) throw error;
+    const message = `A spec cannot describe this cluster, so --emit-spec has nothing to write. ${error.problems[0]?.message}`;
+    return {
+      findings: [
+        simplified(cluster.inventory.name, message, 'Nothing is needed: the verdict does not rest on a spec.'),
+      ],
+    };
+  }
+}
+
+function warnings(plan: ClusterPlan, { members }: FoundSpec, { cni, groups, autoscaler }: Inventory): Finding[] {
+  const picksTypes = groups.some(({ kind, requirements }) => kind === 'karpenter' || requirements);
+  const hasAutoscaler =
+    autoscaler !== undefined || groups.some((group) => group.kind !== 'managed' && hasAutoscalerTags(group));
+  const { warmIpTarget = 0, minimumIpTarget = 0 } = plan.cni.targets;
+  const mayNotApply: Readonly<Record<string, boolean>> = {
+    // These rest on the few types that stand for many.
+    'quota-enis': picksTypes,
+    'quota-address-usage': picksTypes,
+    'conntrack-defaults-differ': picksTypes,
+    'mixed-sizes': !hasAutoscaler,
+    // The group may well run fewer pods than that.
+    'max-pods-cut': true,
+    // One setting serves all nodes, so a target for the large ones may well be above what the small ones can have.
+    'target-exceeds-node': Object.values(plan.nodeGroups).some(
+      ({ addressesPerNode }) => addressesPerNode.worstCase > Math.max(warmIpTarget, minimumIpTarget),
+    ),
+  };
+  return plan.findings
+    .filter(({ code }) => ADVICE.includes(code))
+    .map((one) => {
+      const [top = '', name = ''] = one.path.split('.');
+      const path = top === 'nodeGroups' ? members.get(name)?.source : top === 'cni' ? cni.source : undefined;
+      const fix = `In the terms of the spec that --emit-spec writes: ${one.fix}`;
+      return { ...one, severity: mayNotApply[one.code] ? 'info' : one.severity, path: path ?? top, fix };
+    });
+}
+
+/** What the planner's own targets would give back: on the running nodes if there are any, else at full size. */
+function poolWaste(
+  spec: ClusterSpec,
+  plan: ClusterPlan,
+  nodes: readonly NodeState[],
+  { inventory }: ClusterReading,
+): Finding[] {
+  if (plan.cni.ipMode === 'ipv6') return [];
+  const cni = defined({ ...spec.cni, ...Object.fromEntries(TARGET_KEYS.map((key) => [key, undefined])) });
+  const tuned = planWithoutFixes({ ...spec, cni });
+  if (TARGET_KEYS.every((key) => tuned.cni.targets[key] === plan.cni.targets[key])) return [];
+
+  const running = nodes.flatMap(({ layout, pods, poolAddresses: attached, maxPods }) => {
+    if (pods === undefined || attached === undefined || layout?.pool !== 'ipamd') return [];
+    return { attached, wanted: settledPool(layout, tuned.cni.targets, pods, maxPods) };
+  });
+  const expected = ({ zones }: ClusterPlan): number => sum(zones, (zone) => zone.expected);
+  const live = running.length > 0;
+  const held = live ? sum(running, ({ attached }) => attached) : expected(plan);
+  const saved = held - (live ? sum(running, ({ wanted }) => wanted) : expected(tuned));
+  if (saved <= 0 || saved < held * NOTABLE_SHARE) return [];
+
+  const basis = live ? "that the nodes' pools hold now" : 'held with every group at its maximum and its expected pods';
+  const guess = Object.values(spec.nodeGroups).some(({ expectedPods }) => expectedPods === undefined) && !live;
+  const message =
+    `Tuned targets would give back ${formatNumber(saved)} of the ${formatNumber(held)} IPs ${basis}.` +
+    `${guess ? ' Nodes are taken as half full.' : ''} A full node holds about as many either way.`;
+  const path = inventory.cni.source ?? 'cni';
+  // This package chose the targets for the workload of a spec, which a new or idle cluster does not run yet.
+  if (live && inventory.groups.every(({ tags }) => AUDIT_TAG.group in tags)) {
+    const inSpec = 'If nodes stay this empty, lower `expectedPods` in the spec, and remove any targets under `cni`.';
+    return [finding('pool-waste', 'info', path, message, inSpec)];
+  }
+  const settings = Object.values(TARGET_ENV).flatMap((name) =>
+    name in tuned.cni.env ? `${name}=${tuned.cni.env[name]}` : [],
+  );
+  const price = tuned.findings.find(({ code }) => code === 'slower-than-stock');
+  const fix = `Set ${settings.join(' and ')} on aws-node.${price ? ` ${price.message}` : ''} Short-lived pods need more.`;
+  return [finding('pool-waste', live ? 'warning' : 'info', path, message, fix)];
+}
