@@ -8,6 +8,10 @@ import { type FormatOptions, layout, paragraph, safe, sections } from './text';
 import { formatTable, PAINTS } from './table';
 import { verdict } from './verdict';
 
+/** No apply brings patches by itself, which nobody should have to find in the manual. */
+export const PATCHES =
+  'Linux AMIs and the CNI stay as first deployed. For patches, change the props keepImage and vpcCni.keepVersion, or upgrade Kubernetes.';
+
 export interface PlanFormatOptions extends FormatOptions {
   /** Whether to add zones, node settings, room on a node, EC2 calls and start times. @default false */
   readonly details?: boolean;
@@ -17,7 +21,7 @@ export interface PlanFormatOptions extends FormatOptions {
 export function formatPlan(plan: ClusterPlan, options?: PlanFormatOptions): string {
   throwIfAny(schemaProblems(planSchema, plan));
   const { width, paint } = layout(options);
-  const { tone, headline, detail } = verdict(plan, plan.findings);
+  const { tone, headline, detail } = verdict(plan);
   const title = `${plan.name}: Kubernetes ${plan.kubernetesVersion} in ${plan.region}, ${describeMode(plan)}`;
   return sections(
     paint(PAINTS[tone], paragraph(`${headline}. ${detail}`, width)),
@@ -29,5 +33,6 @@ export function formatPlan(plan: ClusterPlan, options?: PlanFormatOptions): stri
       ...cniSettings(plan).map((setting) => `  ${safe(setting)}`),
       paint('dim', paragraph(plan.cni.reason, width, '  ')),
     ].join('\n'),
+    paint('dim', paragraph(PATCHES, width)),
   );
 }

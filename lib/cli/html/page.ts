@@ -2,7 +2,7 @@ import type { ClusterPlan, Finding } from '../../plan/cluster-plan';
 import { cniSettings, describeMode, planTables } from '../../report/plan-tables';
 import { columnsOf, type TableData, textOf, toneOf } from '../../report/table';
 import { gravestFirst } from '../../report/findings';
-import { verdict, type Verdict } from '../../report/verdict';
+import type { Verdict } from '../../report/verdict';
 import { addressMap } from './address-map';
 import { growthCharts } from './growth';
 import { Html, markup } from './markup';
@@ -11,8 +11,7 @@ import { STYLE } from './style';
 export interface ReportOptions {
   /** @default - the plan's name */
   readonly title?: string;
-  /** @default - the plan's own */
-  readonly verdict?: Verdict;
+  readonly verdict: Verdict;
   /** Paragraphs under the verdict, such as the assumptions made. @default [] */
   readonly notes?: readonly string[];
   /** Shown beside the plan's own. @default [] */
@@ -24,10 +23,10 @@ export interface ReportOptions {
 }
 
 /** One page with no script and no request. Every text is escaped here. */
-export function renderReport(plan: ClusterPlan | undefined, options: ReportOptions = {}): string {
+export function renderReport(plan: ClusterPlan | undefined, options: ReportOptions): string {
   const title = options.title ?? plan?.name ?? 'Cluster';
   const findings = gravestFirst([...(plan?.findings ?? []), ...(options.findings ?? [])]);
-  const { tone, headline, detail } = options.verdict ?? verdict(plan, findings);
+  const { tone, headline, detail } = options.verdict;
   const list = findings.length > 0 && markup`<section><h2>Findings</h2>${findings.map(finding)}</section>`;
   return markup`<!doctype html>
 <html lang="en">

@@ -4,7 +4,8 @@ import { compareModes, comparisonTable, stockPlan } from './compare-modes';
 import type { Context } from '../context';
 import { InputError } from '../../files/errors';
 import { readInput, refuseSameFile, writeFileAtomic } from '../../files/disk';
-import { formatPlan } from '../../report/format-plan';
+import { formatPlan, PATCHES } from '../../report/format-plan';
+import { verdict } from '../../report/verdict';
 import { parseSpec } from '../../files/read-spec';
 import { renderReport } from '../html/page';
 import { LIMITS } from '../../files/syntax';
@@ -45,7 +46,10 @@ async function runPlan(path: string, flags: Flags, context: Context): Promise<vo
     context.print(sections(formatPlan(plan, layout), ...tables.map((table) => formatTable(table, layout))));
   }
   if (flags.html === undefined) return;
-  writeFileAtomic(flags.html, renderReport(plan, { tables, stock: stockPlan(spec) }));
+  writeFileAtomic(
+    flags.html,
+    renderReport(plan, { verdict: verdict(plan), notes: [PATCHES], tables, stock: stockPlan(spec) }),
+  );
   context.note(`Wrote ${flags.html}`);
 }
 

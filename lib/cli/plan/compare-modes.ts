@@ -79,7 +79,7 @@ export function comparisonTable(alternatives: readonly Alternative[]): TableData
     ...alternatives.map(({ plan }) => (plan ? cell(plan) : otherwise)),
   ];
   const result = (plan: ClusterPlan): Cell => {
-    const { headline, tone } = verdict(plan, plan.findings);
+    const { headline, tone } = verdict(plan);
     return { text: headline, tone };
   };
   const groups = Object.keys(alternatives.find(({ plan }) => plan)?.plan?.nodeGroups ?? {});

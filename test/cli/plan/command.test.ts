@@ -1,5 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { formatPlan } from '../../../lib/report/format-plan';
+import { verdict } from '../../../lib/report/verdict';
 import { parseSpec } from '../../../lib/files/read-spec';
 import { renderReport } from '../../../lib/cli/html/page';
 import { planCluster } from '../../../lib/plan/plan-cluster';
@@ -10,6 +11,7 @@ const plan = (stdin: string | Buffer, ...args: string[]) => cli(['plan', '-', ..
 const json = async (args: string, stdin?: string) =>
   JSON.parse((await cli([...args.split(' '), '--json'], { stdin })).stdout);
 const planOf = (text: string) => planCluster(parseSpec(text, '-').spec);
+const pageOf = (text: string) => renderReport(planOf(text), { verdict: verdict(planOf(text)) });
 const prose = (text: string) => text.replace(/\s+/g, ' ');
 
 describe('plan', () => {
@@ -21,6 +23,7 @@ describe('plan', () => {
     expect(stdout).toMatch(/workers +m5\.large +450 +29 +\d +30 /);
     expect(stdout).toMatch(/WARM_IP_TARGET=\d/);
     expect(stdout).toMatch(/^Fits\. /);
+    expect(prose(stdout)).toMatch(/stay as first deployed.*keepImage/);
     expect(stdout).toBe(`${formatPlan(planOf(SPEC))}\n`);
   });
 
@@ -127,12 +130,12 @@ describe('plan', () => {
 
 describe('the report', () => {
   test('draws a subnet at its place in its block', () => {
-    expect(renderReport(planOf(SPEC))).toMatch(/left:25\.00%;width:25\.00%" title="node-us-east-1b 10\.0\.64\.0\/18/);
+    expect(pageOf(SPEC)).toMatch(/left:25\.00%;width:25\.00%" title="node-us-east-1b 10\.0\.64\.0\/18/);
   });
 
   test("charts a zone's pod subnet alone under custom networking", () => {
     // One /18, not the node subnet's as well.
-    expect(renderReport(planOf(`${SPEC}cni: { customNetworking: true }`))).toContain('>16,379</text>');
+    expect(pageOf(`${SPEC}cni: { customNetworking: true }`)).toContain('>16,379</text>');
   });
 
   test('keeps every text as text', () => {
@@ -143,7 +146,13 @@ describe('the report', () => {
       JSON.stringify(planOf(SPEC)).replace(/us-east-1a|workers/g, JSON.stringify(text).slice(1, -1)),
     );
     for (const each of [hostile, undefined]) {
-      const page = renderReport(each, { title: text, notes: [text], findings, tables });
+      const page = renderReport(each, {
+        title: text,
+        verdict: { tone: 'bad', headline: text, detail: text },
+        notes: [text],
+        findings,
+        tables,
+      });
       expect(page).toContain('&#34;&#62;&#60;x y=&#39;&#38;');
       expect(page).not.toContain('<x');
     }
