@@ -4,9 +4,9 @@ import { EksCluster } from '@cdktf/provider-aws/lib/eks-cluster';
 import { IamOpenidConnectProvider } from '@cdktf/provider-aws/lib/iam-openid-connect-provider';
 import type { IamRole } from '@cdktf/provider-aws/lib/iam-role';
 import type { SecurityGroupRule } from '@cdktf/provider-aws/lib/security-group-rule';
-import { Annotations, TerraformStack, type ITerraformDependable } from 'cdktf';
+import { Annotations, type ITerraformDependable, type TerraformProvider, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan } from '../../plan/cluster-plan';
+import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { fields, openFields, optional } from '../../plan/validation/schema-parts';
 import { AccessEntry, type AccessOptions } from '../access/access-entry';
 import { allowPrivateAccess, publicEndpoint } from '../access/api-access';
@@ -22,14 +22,16 @@ import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps } from '../validation/check-props';
 import { renamedTo, warnOfIgnoredProps } from '../validation/ignored-props';
 import { constructError, enforcePlan } from '../validation/enforce-plan';
+import { Guard, guardFields, type GuardOptions } from '../guard/guard';
+import { REFUSED_ZONE_IDS } from '../../plan/network/zones';
+import { condition } from '../terraform/conditions';
+import { Lookup } from '../terraform/lookup';
 import { adoptAddon, adoptCluster, presentCluster, warnOfPlainImport, warnOfSecondOidcProvider } from './adopt';
 import { lookUpCluster, type ExistingClusterProps } from './cluster-lookup';
 import { referenceTo, subnetIdsSchema, type ClusterReference, type SubnetIds } from './cluster-reference';
 import { givenClusterRole, newClusterRole, type ClusterRole } from './cluster-role';
 import { controlPlaneFields, controlPlaneProblems, type ControlPlaneOptions } from './control-plane-options';
-import { checkZoneId, controlPlaneSubnets } from './control-plane-subnets';
 import { LOG_TYPES, logGroup } from './logs';
-import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 
 export interface ControlPlaneProps extends ControlPlaneOptions, GuardOptions, CommonProps {
   /** The result of `planCluster`. */
@@ -252,4 +254,34 @@ export class ControlPlane extends Construct {
     }
     return addon;
   }
+}
+
+/** The subnet for the control plane's ENIs in each of its zones: one set apart for it, or else a node subnet. */
+function controlPlaneSubnets(scope: Construct, plan: ClusterPlan): SubnetPlan[] {
+  if (plan.controlPlaneZones.length < 2) {
+    throw constructError(scope, 'EKS needs subnets in two zones. Add a zone, or a second `control-plane` subnet.');
+  }
+  return plan.controlPlaneZones.map((zone) => {
+    const inZone = plan.subnets.filter((subnet) => subnet.zone === zone);
+    const subnet = inZone.find(({ role }) => role === 'control-plane') ?? inZone.find(({ role }) => role === 'node');
+    if (subnet) return subnet;
+    throw constructError(
+      scope,
+      `the control plane has no subnet in ${zone}. Add one, or set network.controlPlaneZones.`,
+    );
+  });
+}
+
+/** EKS refuses some zone ids. Which zone name has which id differs between accounts, so only Terraform can check. */
+function checkZoneId(scope: Construct, zone: string, provider?: TerraformProvider): ITerraformDependable {
+  const allowed = condition(
+    `!contains(${JSON.stringify(REFUSED_ZONE_IDS)}, self.zone_id)`,
+    `${zone} is \${self.zone_id} in this account, where EKS refuses a control plane. ` +
+      'Set network.controlPlaneZones to two other zones.',
+  );
+  return new Lookup(scope, `zone-${zone}`, 'aws_availability_zone', {
+    query: { name: zone },
+    provider,
+    postcondition: [allowed],
+  });
 }

@@ -1,5 +1,9 @@
-import { LaunchTemplate, type LaunchTemplateBlockDeviceMappings } from '@cdktf/provider-aws/lib/launch-template';
-import { Fn, TerraformLocal } from 'cdktf';
+import {
+  LaunchTemplate,
+  type LaunchTemplateBlockDeviceMappings,
+  type LaunchTemplateNetworkInterfaces,
+} from '@cdktf/provider-aws/lib/launch-template';
+import { Fn, TerraformLocal, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../../plan/cluster-plan';
 import { placementAuditTags } from '../../../plan/output/audit-tags';
@@ -16,16 +20,15 @@ import { literal, literalMap } from '../../terraform/escape';
 import { planSchema } from '../../../plan/validation/plan-schema';
 import { checkProps, throwProblems } from '../../validation/check-props';
 import { enforcePlan, warnOf } from '../../validation/enforce-plan';
-import { capacityReservationWarnings, reservationSettings } from './capacity-reservation';
-import { furtherSecurityGroups, placementGroupName } from './efa-network';
-import { networkInterfaces } from './network-interfaces';
-import { bootstrapOf } from './node-bootstrap';
-import { imageIdOf } from './node-image';
 import { machineProblems } from '../node-option-problems';
 import { nodeOptionsFields, type NodeOptions } from '../node-options';
 import { plannedGroup } from '../planned-group';
 import { warnOfLocalZones, warnOfSecurityGroups, warnOfUserData } from '../node-warnings';
 import { warnOfDefaultTags } from '../../providers/default-tags';
+import { capacityReservationWarnings, reservationSettings } from './capacity-reservation';
+import { furtherSecurityGroups, placementGroupName } from './efa-network';
+import { bootstrapOf } from './node-bootstrap';
+import { imageIdOf } from './node-image';
 
 export interface NodeLaunchTemplateProps
   extends
@@ -184,4 +187,39 @@ function blockDevice(volume: NodeVolume): LaunchTemplateBlockDeviceMappings {
       deleteOnTermination: 'true',
     },
   };
+}
+
+/** The ENIs that a node launches with: its primary one, and those of an EFA group. aws-node adds the rest. */
+function networkInterfaces(
+  plan: ClusterPlan,
+  group: NodeGroupPlan,
+  clusterGroupId: string,
+  furtherGroupIds: readonly string[],
+): LaunchTemplateNetworkInterfaces[] {
+  // Once a template names any security group, EKS no longer adds the cluster's.
+  const securityGroups = Token.isUnresolved(furtherGroupIds)
+    ? Token.asList(Fn.concat([[clusterGroupId], furtherGroupIds]))
+    : [clusterGroupId, ...furtherGroupIds].map(literal);
+  const common = { deleteOnTermination: 'true', securityGroups };
+  const [primary, ...efaOnly] = group.efaInterfaces ?? [];
+  return [
+    {
+      ...common,
+      deviceIndex: 0,
+      interfaceType: primary?.type === 'efa' ? primary.type : undefined,
+      ipv6AddressCount: plan.cni.ipMode === 'ipv6' ? 1 : undefined,
+      connectionTrackingSpecification: group.conntrack && {
+        tcpEstablishedTimeout: group.conntrack.tcpEstablishedSeconds,
+        udpStreamTimeout: group.conntrack.udpStreamSeconds,
+        udpTimeout: group.conntrack.udpSeconds,
+      },
+    },
+    // EC2 refuses an IP or a connection-tracking setting on these.
+    ...efaOnly.map(({ card, device, type }) => ({
+      ...common,
+      networkCardIndex: card,
+      deviceIndex: device,
+      interfaceType: type,
+    })),
+  ];
 }
