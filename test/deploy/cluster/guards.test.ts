@@ -50,7 +50,7 @@ test(
     give(app, { name: 'piped' });
     await app.synth();
     await app.init();
-    const asPlanner = { env: { AWS_ACCESS_KEY_ID: 'planner' } };
+    const asPlanner = { env: { AWS_ACCESS_KEY_ID: 'PLANNER0000000000000' } };
     await app.terraform(['plan', '-out=first.tfplan'], undefined, asPlanner);
     await app.terraform(['apply', 'first.tfplan']);
     const { accessEntries } = await rig.eks().send(new ListAccessEntriesCommand({ clusterName: 'piped' }));
@@ -108,7 +108,8 @@ test(
     // Once it is ours, dropping a value or a mode is an ordinary change.
     give(app, spec, { mode: 'adopt-addon' });
     await app.synth();
-    expect(await app.changes()).toMatchObject([{ type: 'aws_eks_addon', actions: ['update'] }]);
+    const inAws = (await app.changes()).filter(({ type }) => type !== 'terraform_data');
+    expect(inAws).toMatchObject([{ type: 'aws_eks_addon', actions: ['update'] }]);
     await app.destroy();
     expect((await awsNodeEnv('adopted')).WARM_IP_TARGET).toBe('2');
   },

@@ -41,7 +41,7 @@ iam.aws_managed_policies_data = json.dumps(managed)
 
 @around(STSBackend)
 def get_caller_identity(original, self, access_key_id, region):
-    user = "planner" if access_key_id == "planner" else "deployer"
+    user = "planner" if access_key_id == "PLANNER0000000000000" else "deployer"
     arn = f"arn:{get_partition(region)}:iam::{self.account_id}:user/{user}"
     return user, arn, self.account_id
 
