@@ -4,6 +4,7 @@ import type {
   CapacityType,
   CniTuning,
   ConntrackSpec,
+  GroupTargets,
   IpMode,
   NodeGroupKind,
   NodeOs,
@@ -89,7 +90,9 @@ export interface CniPlan {
   readonly cooldownSeconds: number;
   /** Absent unless the spec pins one. */
   readonly version?: string;
-  /** The warm targets that aws-node is given. */
+  /** Set when groups may supply their own warm targets. */
+  readonly perGroup?: true;
+  /** The warm targets of the aws-node DaemonSet. Each group's `targets` has those that its nodes run with. */
   readonly targets: WarmTargets;
   /** What the planner aimed for. Absent when the spec sets the targets. */
   readonly tuning?: CniTuning;
@@ -197,6 +200,10 @@ export interface NodeGroupPlan {
   readonly securityGroupPods?: number;
   /** Pod exits a minute that a full node survives without a stall. Absent where no cooldown applies. */
   readonly fullNodeChurnPerMinute?: number;
+  /** The warm targets that the nodes run with. */
+  readonly targets: WarmTargets;
+  /** The warm targets in the nodes' user data. Only under `cni.perGroup`, and absent where AWS's defaults are best. */
+  readonly ownTargets?: GroupTargets;
   /** The IPs that one node takes from its subnet, for the instance type that takes most. */
   readonly addressesPerNode: Demand;
   /** What the warm targets mean for this group, beside the stock CNI. Absent for Windows and IPv6. */

@@ -45,6 +45,7 @@ export type {
   CniSpec,
   CniTuning,
   ConntrackSpec,
+  GroupTargets,
   InstanceSelector,
   IpMode,
   NetworkSpec,

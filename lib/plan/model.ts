@@ -10,6 +10,7 @@ import { type Blocks, candidateSubnets, type Subnet } from './network/subnets';
 import type { LockedGroup } from './spec/lock';
 import { pinLockedLimits } from './placement/kept-limits';
 import { SubnetUsage } from './placement/subnet-usage';
+import { withOwnTargets } from './cni/group-targets';
 import { sizingTargets, sizingTargetsForAdded } from './cni/sizing-targets';
 import { chooseTargets, fixedTuning, targetsIn, type Tuning } from './cni/warm-targets';
 import { recount, roomIn } from './placement/recount';
@@ -76,8 +77,8 @@ export function buildModel(spec: ClusterSpec, added: readonly GroupEntry[]): Mod
 
 /** The subnets and limits, counted under the spec's own warm targets or else under those that size the network. */
 export function layOut(spec: ClusterSpec, added: readonly GroupEntry[]): Model {
-  const first = resolveGroups(spec, Object.entries(spec.nodeGroups));
-  const later = resolveGroups(spec, added);
+  const first = withOwnTargets(resolveGroups(spec, Object.entries(spec.nodeGroups)), spec.cni ?? {}, new Map());
+  const later = withOwnTargets(resolveGroups(spec, added), spec.cni ?? {}, new Map());
   const earlier = choicesInLock(spec);
   const slowed = (groups: readonly Group[]): Group[] => groups.map((group) => ({ ...group, rollsSlowly: true }));
   // The lock must never be why a cluster does not fit. Added groups have no say, since the others are built by then.

@@ -15,7 +15,7 @@ import { quotaFindings } from './findings/quotas';
 import { upgradeFindings } from './findings/nodes/upgrades';
 import type { DraftFinding } from './findings/fixes';
 import { type PlanInput, type TriedFinding, tryFixes } from './findings/try-fixes';
-import { maxPodsSavings, slowerThanStock } from './findings/cni/tuning';
+import { savings, slowerThanStock } from './findings/cni/tuning';
 import { describeCni } from './output/describe-cni';
 import { describeGroups } from './output/describe-groups';
 import * as network from './output/describe-network';
@@ -90,7 +90,7 @@ export function checkedModel({ spec, added }: PlanInput): Model {
 }
 
 export function findingsWithFixes(model: Model): TriedFinding[] {
-  const drafts = [...draftFindings(model), ...capThatFits(model), ...maxPodsSavings(model)];
+  const drafts = [...draftFindings(model), ...capThatFits(model), ...savings(model)];
   return tryFixes(model, drafts, (edited) => draftFindings(checkedModel(edited)));
 }
 

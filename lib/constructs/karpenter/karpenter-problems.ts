@@ -38,7 +38,7 @@ export function karpenterGroupProblems(
   return [
     ...machineProblems(group, options),
     ...roleProblems(plan, group.os, options),
-    ...classUserDataProblems(group.os, options.userData ?? []),
+    ...classUserDataProblems(group.os, options.userData ?? [], group.ownTargets),
     ...poolLabelProblems(group),
     ...furtherFieldProblems(group, options),
     ...architectureProblems(group, options),

@@ -44,7 +44,12 @@ export function classSettings(
       httpProtocolIPv6: plan.cni.ipMode === 'ipv6' ? 'enabled' : 'disabled',
     },
     ...(Object.keys(tags).length > 0 && { tags }),
-    userData: classUserData(group.os, input.userData ?? [], unguessedServiceCidr(plan, input.cluster.serviceCidr)),
+    userData: classUserData(
+      group.os,
+      input.userData ?? [],
+      unguessedServiceCidr(plan, input.cluster.serviceCidr),
+      group.ownTargets,
+    ),
   };
 }
 

@@ -74,7 +74,7 @@ export function recordPlan(plan: ClusterPlan): LockedCluster {
     maxTotalNodes: plan.maxTotalNodes,
     ipMode: plan.cni.ipMode,
     cni: { version: plan.cni.version, windows: plan.cni.windows, ...plan.cni.env },
-    tuning: plan.cni.tuning,
+    tuning: plan.cni.perGroup ? undefined : plan.cni.tuning,
     subnets: Object.fromEntries(subnets),
     nodeGroups: Object.fromEntries(Object.values(plan.nodeGroups).map((each) => [each.name, recordGroup(plan, each)])),
   };
@@ -100,6 +100,7 @@ const RECORDED_AS: Record<keyof NodeGroupPlan, 'node' | 'group' | 'own' | 'deriv
   spareNodes: 'group',
   rollingUpdate: 'group',
   daemons: 'group',
+  ownTargets: 'own',
   name: 'own',
   kind: 'own',
   os: 'own',
@@ -109,6 +110,7 @@ const RECORDED_AS: Record<keyof NodeGroupPlan, 'node' | 'group' | 'own' | 'deriv
   kubernetesVersion: 'own',
   warmPool: 'own',
   placements: 'own',
+  targets: 'derived',
   zones: 'derived',
   minNodes: 'derived',
   maxUnavailable: 'derived',
@@ -133,6 +135,7 @@ function recordGroup(plan: ClusterPlan, group: NodeGroupPlan): LockedGroup {
     kubernetesVersion: group.kubernetesVersion ?? plan.kubernetesVersion,
     nodeSettings: {
       ...settingsOf(group, 'node'),
+      targets: group.ownTargets,
       taints: group.taints.map(taintText),
       kubelet: kubeletToWrite(group),
       // A launch template is the same for a stopped pool as for a running one.

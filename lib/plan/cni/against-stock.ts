@@ -1,6 +1,6 @@
 import type { IpMode, WarmTargets } from '../spec/cluster-spec';
 import { maxOf, sum } from '../util/arithmetic';
-import { poolOf } from './cooldown';
+import { NO_IP_TARGETS, poolOf } from './cooldown';
 import { scaleOutLoad } from './ec2-rate-limits';
 import { churnWait, fillWait, rolloutWait } from './pod-waits';
 import { expectedIps, fleetsOf, type SimilarNodes, type Workload } from './workload';
@@ -51,9 +51,10 @@ export class AgainstStock {
     readonly workload: Workload,
     readonly stock: WarmTargets,
   ) {
-    this.stockIps = this.ips(stock);
-    this.stockThrottledSeconds = this.throttledSeconds(stock);
-    this.stockWaits = new Map(workload.kinds.map((kind) => [kind, this.waitsOn(kind, stock)]));
+    const everywhere = { ...NO_IP_TARGETS, ...stock };
+    this.stockIps = this.ips(everywhere);
+    this.stockThrottledSeconds = this.throttledSeconds(everywhere);
+    this.stockWaits = new Map(workload.kinds.map((kind) => [kind, this.waitsOn(kind, everywhere)]));
   }
 
   ips(targets: WarmTargets): number {

@@ -6,11 +6,15 @@ import { ceilingSlots, type IpPool, poolRule, settledSlots, TICK_SECONDS } from 
 import { fullNodePods } from '../node/max-pods';
 import type { WarmTargets } from '../spec/cluster-spec';
 
-export const poolOf = ({ layout, maxPods }: GroupType, targets: WarmTargets): IpPool => ({
+/** A node's pool under the DaemonSet's targets. Any that the DaemonSet sets, even to 0, wins over the node's own. */
+export const poolOf = ({ layout, maxPods, ownTargets }: GroupType, targets: WarmTargets): IpPool => ({
   layout,
   maxPods,
-  rule: poolRule(layout, targets),
+  rule: poolRule(layout, ownTargets ? { ...ownTargets, ...targets } : targets),
 });
+
+/** On the DaemonSet, these turn off both IP targets: a node's own, and any that aws-node had before. */
+export const NO_IP_TARGETS: WarmTargets = { warmIpTarget: 0, minimumIpTarget: 0 };
 
 /** The group's types whose IPs aws-node manages. A Windows or IPv6 group has none. */
 export const ipamdNodeTypes = (group: Group): GroupType[] =>

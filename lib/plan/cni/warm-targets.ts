@@ -22,8 +22,6 @@ export interface Room {
   readonly sparesLoadBalancers: TargetTest;
 }
 
-export const UNLIMITED_ROOM: Room = { fits: () => true, sparesLoadBalancers: () => true };
-
 export interface Tuning {
   readonly targets: WarmTargets;
   readonly reason: string;
@@ -43,8 +41,10 @@ export function givenTargets(cni: CniSpec): WarmTargets | undefined {
 export function fixedTuning(cni: CniSpec): Tuning | undefined {
   const given = givenTargets(cni);
   if (given) return { targets: given, reason: 'The spec sets the warm targets.' };
-  if (cni.ipMode !== 'ipv6') return undefined;
-  return { targets: {}, reason: 'An IPv6 node gets one /80 for all its pods, so it needs no warm targets.' };
+  if (cni.ipMode === 'ipv6') {
+    return { targets: {}, reason: 'An IPv6 node gets one /80 for all its pods, so it needs no warm targets.' };
+  }
+  return cni.perGroup ? { targets: stockTargets(cni.ipMode), isStock: true, reason: WHY_PER_GROUP } : undefined;
 }
 
 export const measureOf = (groups: readonly Group[], cni: CniSpec): AgainstStock =>
@@ -133,6 +133,10 @@ const WHY_TUNED = {
   'fewest-addresses': 'These settings hold the fewest IPs, however long pods wait for one.',
   'fastest-start': 'These settings start pods soonest, of those that the subnets have room for.',
 };
+
+const WHY_PER_GROUP =
+  "AL2023 groups supply their own warm targets, where those beat AWS's defaults. Bottlerocket nodes, nodes built " +
+  "elsewhere and any node that misses its targets run on AWS's defaults, and the subnets are sized for that.";
 
 const WHY_NO_ROOM =
   "The subnets have no room for full nodes under AWS's defaults, and these settings come closest to it.";

@@ -8,6 +8,8 @@ import { addressesOf, DEFAULT_COOLDOWN_SECONDS, holding, type IpPool, settledSlo
 
 /** Nodes that behave alike under any warm target, whichever groups they are in. */
 export interface SimilarNodes {
+  /** All that they have in common. */
+  readonly key: string;
   readonly nodeType: GroupType;
   /** The pods with an IP on a typical one. */
   readonly pods: number;
@@ -36,8 +38,9 @@ export function workloadOf(groups: readonly Group[], cni: CniSpec): Workload {
       const own = new Map<string, SimilarNodes>();
       for (const nodeType of nodeTypes.filter(({ layout }) => layout.pool === 'ipamd' && layout.podEnis > 0)) {
         const pods = typicalPods(group, nodeType);
-        const key = [pods, churnPerMinute, nodeType.maxPods, ...Object.values(nodeType.layout)].join();
-        const kind = kinds.get(key) ?? { nodeType, pods, churnPerMinute, nodes: 0 };
+        const { layout, maxPods, ownTargets = {} } = nodeType;
+        const key = [pods, churnPerMinute, maxPods, ...Object.values(layout), ...Object.values(ownTargets)].join();
+        const kind = kinds.get(key) ?? { key, nodeType, pods, churnPerMinute, nodes: 0 };
         kind.nodes += nodes / nodeTypes.length;
         kinds.set(key, kind);
         own.set(key, kind);

@@ -53,9 +53,7 @@ export const FINDINGS = {
   'churn-margin': warning('A full node has too few spare IPs for the declared churn.'),
   'full-node-no-spare': warning('Nodes are expected to be nearly full, and a full one has no spare IP.'),
   'slower-than-stock': warning("With these warm targets, pods wait longer for an IP than with AWS's defaults."),
-  'stock-kept': info(
-    'A dense or busy group keeps the cluster on the stock warm targets, so sparse groups hold idle IPs.',
-  ),
+  'per-group-saves': info('With `cni.perGroup`, the nodes would hold at least a fifth fewer IPs.'),
   'max-pods-takes-blocks': info('The cluster takes several CIDR blocks only because max-pods is far above its pods.'),
   'ec2-throttling': warning("The pools' growth in a full scale-out runs into EC2's request limit."),
   'max-pods-exceeds-addresses': error('kubelet would admit pods that the node has no IP for.'),
@@ -99,7 +97,13 @@ export const FINDINGS = {
 } as const satisfies Record<string, FindingKind>;
 
 /** Codes that no finding has any more. A stored spec may still acknowledge them. */
-export const RETIRED_CODES = ['placements-required', 'no-room-for-change', 'former-nodes', 'destroy-first'];
+export const RETIRED_CODES = [
+  'stock-kept',
+  'placements-required',
+  'no-room-for-change',
+  'former-nodes',
+  'destroy-first',
+];
 
 /** One of the planner's finding codes, such as `'subnet-exhausted'`. */
 export type FindingCode = keyof typeof FINDINGS;

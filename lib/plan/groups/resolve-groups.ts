@@ -8,7 +8,7 @@ import { missingSelectorFields, typeSelector } from './instance-selector';
 import { defaultMaxPods, fullNodePods, networkMaxPods } from '../node/max-pods';
 import { isXen } from '../node/eni-layout';
 import { type EniLayout, eniLayout } from '../node/eni-layout';
-import type { ClusterSpec, InstanceSelector, NodeGroupSpec } from '../spec/cluster-spec';
+import type { ClusterSpec, GroupTargets, InstanceSelector, NodeGroupSpec } from '../spec/cluster-spec';
 import { allocatableOf, exhaustedResource, kubeReservedMiB, type NodeSettings } from '../node/allocatable';
 import { daemonsOf } from '../node/daemons';
 import { spareNodesOf } from '../spec/check-node-counts';
@@ -20,6 +20,8 @@ export interface GroupType {
   readonly type: NamedInstanceType;
   readonly layout: EniLayout;
   readonly maxPods: number;
+  /** The warm targets in the node's user data. They are the same for all types of a group. */
+  readonly ownTargets?: GroupTargets;
 }
 
 /** Types that share one max-pods. Only a Karpenter group has more than one. */
@@ -136,9 +138,11 @@ function resolveGroup(
   // With nothing kept the group is an error, and is still worked out so that the rest of the plan stands.
   const launched = new Set(kept.length > 0 ? kept : types);
 
+  const { warmIpTarget, minimumIpTarget } = spec.cni?.ipMode === 'ipv6' ? {} : group;
+  const ownTargets = warmIpTarget && minimumIpTarget ? { warmIpTarget, minimumIpTarget } : undefined;
   const alone = [...launched].map((type): GroupType => {
     const layout = layoutOf(type, spec, settings);
-    return { type, layout, maxPods: ownMaxPods(type, layout, group) };
+    return { type, layout, maxPods: ownMaxPods(type, layout, group), ownTargets };
   });
   const shared = minOf(alone, ({ type, maxPods }) => Math.min(group.maxPods ?? maxPods, podsByCores(type, group)));
   const nodeTypes = kind === 'karpenter' ? alone : alone.map((nodeType) => ({ ...nodeType, maxPods: shared }));

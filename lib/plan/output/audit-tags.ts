@@ -15,6 +15,8 @@ export const AUDIT_TAG = {
   maxPods: `${AUDIT_TAG_PREFIX}max-pods`,
   expectedPods: `${AUDIT_TAG_PREFIX}expected-pods`,
   podChurnPerMinute: `${AUDIT_TAG_PREFIX}pod-churn-per-minute`,
+  warmIpTarget: `${AUDIT_TAG_PREFIX}warm-ip-target`,
+  minimumIpTarget: `${AUDIT_TAG_PREFIX}minimum-ip-target`,
   securityGroupPods: `${AUDIT_TAG_PREFIX}security-group-pods`,
   maxNodes: `${AUDIT_TAG_PREFIX}max-nodes`,
   maxUnavailable: `${AUDIT_TAG_PREFIX}max-unavailable`,
@@ -38,6 +40,10 @@ export function placementAuditTags(group: NodeGroupPlan, placement: Placement): 
     [AUDIT_TAG.maxUnavailable]: String(group.maxUnavailable),
     ...(group.daemons.hostNetwork !== stockHostNetworkPods(group.os) && {
       [AUDIT_TAG.hostNetworkPods]: String(group.daemons.hostNetwork),
+    }),
+    ...(group.ownTargets && {
+      [AUDIT_TAG.warmIpTarget]: String(group.ownTargets.warmIpTarget),
+      [AUDIT_TAG.minimumIpTarget]: String(group.ownTargets.minimumIpTarget),
     }),
     ...(group.podChurnPerMinute > 0 && { [AUDIT_TAG.podChurnPerMinute]: String(group.podChurnPerMinute) }),
     ...(group.securityGroupPods !== undefined && { [AUDIT_TAG.securityGroupPods]: String(group.securityGroupPods) }),

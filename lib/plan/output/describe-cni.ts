@@ -1,3 +1,4 @@
+import { NO_IP_TARGETS } from '../cni/cooldown';
 import { scaleOutLoad } from '../cni/ec2-rate-limits';
 import type { Model } from '../model';
 import { DEFAULT_COOLDOWN_SECONDS, windowsTargets } from '../cni/ip-pool';
@@ -6,11 +7,8 @@ import type { CniSpec, WarmTargets } from '../spec/cluster-spec';
 import { givenTargets, TARGET_ENV, type Tuning } from '../cni/warm-targets';
 import { fleetsOf, workloadOf } from '../cni/workload';
 
-/** Either IP target outranks the stock one, and a running aws-node may have them from before. 0 turns them off. */
-const NO_IP_TARGETS: WarmTargets = { warmIpTarget: 0, minimumIpTarget: 0 };
-
 function environment(cni: CniSpec, tuning: Tuning): Record<string, string> {
-  const targets = { ...(tuning.isStock && NO_IP_TARGETS), ...tuning.targets };
+  const targets = { ...(tuning.isStock && !cni.perGroup && NO_IP_TARGETS), ...tuning.targets };
   const settings = {
     ...Object.fromEntries(Object.entries(TARGET_ENV).map(([key, name]) => [name, targets[key as keyof WarmTargets]])),
     MAX_ENI: cni.maxEni,
@@ -37,6 +35,7 @@ export function describeCni({ spec: { cni = {} }, groups, tuning }: Model): CniP
     maxEni: cni.maxEni,
     cooldownSeconds: cni.cooldownSeconds ?? DEFAULT_COOLDOWN_SECONDS,
     version: cni.version,
+    perGroup: cni.perGroup || undefined,
     targets: tuning.targets,
     reason: tuning.reason,
     tuning: givenTargets(cni) ? undefined : (cni.tuning ?? 'balanced'),

@@ -8,7 +8,9 @@ import { survivingZones } from '../placement/zone-demand';
 import type { Group } from '../groups/resolve-groups';
 import { describeTypicalNode } from './describe-typical-node';
 import type { Model } from '../model';
-import { DEFAULT_COOLDOWN_SECONDS } from '../cni/ip-pool';
+import { ownTargetsOf } from '../cni/group-targets';
+import { DEFAULT_COOLDOWN_SECONDS, windowsTargets } from '../cni/ip-pool';
+import type { WarmTargets } from '../spec/cluster-spec';
 import type { NodeGroupPlan, Placement } from '../cluster-plan';
 import { allocatableOf, kubeReservedMiB, leastAllocatable } from '../node/allocatable';
 import { placementKey, type PlacedNodes, warmPoolOf, type ZoneDemand } from '../placement/placed-nodes';
@@ -64,6 +66,8 @@ function describeGroup(
     podChurnPerMinute: spec.podChurnPerMinute ?? 0,
     securityGroupPods: spec.securityGroupPods,
     fullNodeChurnPerMinute: fullNodeChurn(model, group),
+    targets: targetsOf(model, group),
+    ownTargets: ownTargetsOf(group),
     addressesPerNode: {
       expected: maxOf(demands, ({ expected }) => expected.addresses),
       worstCase: maxOf(demands, ({ worstCase }) => worstCase.addresses),
@@ -94,6 +98,14 @@ function inLockedOrder(taints: readonly Taint[], locked: unknown): readonly Tain
   if (!Array.isArray(locked) || locked.length !== taints.length) return taints;
   const position = (taint: Taint): number => locked.indexOf(taintText(taint));
   return taints.every((taint) => position(taint) >= 0) ? taints.toSorted((a, b) => position(a) - position(b)) : taints;
+}
+
+function targetsOf({ spec, tuning }: Model, group: Group): WarmTargets {
+  if (group.os === 'windows') return windowsTargets(spec.cni?.ipMode === 'prefix');
+  const own = ownTargetsOf(group);
+  if (!own) return tuning.targets;
+  const { warmIpTarget, minimumIpTarget } = { ...own, ...tuning.targets };
+  return warmIpTarget || minimumIpTarget ? { warmIpTarget, minimumIpTarget } : tuning.targets;
 }
 
 function fullNodeChurn({ spec, tuning }: Model, group: Group): number | undefined {

@@ -1,5 +1,5 @@
 import { stockTargets } from '../cni/against-stock';
-import { poolOf } from '../cni/cooldown';
+import { NO_IP_TARGETS, poolOf } from '../cni/cooldown';
 import { type IpPool, settledSlots } from '../cni/ip-pool';
 import { fillWait } from '../cni/pod-waits';
 import { ipsAt, workloadOf } from '../cni/workload';
@@ -26,6 +26,6 @@ export function describeTypicalNode({ spec: { cni = {} }, tuning }: Model, group
   return {
     pods: maxOf(kinds, ({ pods }) => pods),
     planned: under(tuning.targets),
-    stock: under(stockTargets(cni.ipMode)),
+    stock: under({ ...NO_IP_TARGETS, ...stockTargets(cni.ipMode) }),
   };
 }

@@ -38,7 +38,13 @@ export function ipsPerNode(
     ),
     // aws-node is slow to give IPs back, so branch ENIs can come on top of a pool that ordinary pods once filled.
     worstCase: nodeDemand(nodeTypes, (nodeType) => {
-      const slots = peakSlots(poolOf(nodeType, targets), fullNodePods(nodeType.layout, nodeType.maxPods));
+      const peakOf = (node: GroupType): number =>
+        peakSlots(poolOf(node, targets), fullNodePods(node.layout, node.maxPods));
+      // A node that misses its own targets runs on the DaemonSet's alone.
+      const slots = Math.max(
+        peakOf(nodeType),
+        nodeType.ownTargets ? peakOf({ ...nodeType, ownTargets: undefined }) : 0,
+      );
       return holding(nodeType.layout, slots, branches(nodeType, Infinity));
     }),
   };

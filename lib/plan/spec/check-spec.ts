@@ -102,6 +102,14 @@ function groupProblems(spec: ClusterSpec, group: NodeGroupSpec, path: Path, isVa
   if (valid('securityGroupPods') && isValid('cni') && group.securityGroupPods && !spec.cni?.podSecurityGroups) {
     add(['securityGroupPods'], 'Pod security groups are off.', 'Remove it, or set cni.podSecurityGroups.');
   }
+  const [target, ...others] = (['warmIpTarget', 'minimumIpTarget'] as const).filter((key) => group[key] !== undefined);
+  if (target && valid('warmIpTarget', 'minimumIpTarget', 'os') && isValid('cni')) {
+    if (!spec.cni?.perGroup)
+      add([target], 'All groups share the warm targets.', 'Remove it, or set cni.perGroup: true.');
+    else if ((group.os ?? 'al2023') !== 'al2023') add([target], 'Only AL2023 nodes can have their own.', 'Remove it.');
+    if (others.length === 0)
+      add([target], "A group's targets come as a pair.", 'Give warmIpTarget and minimumIpTarget.');
+  }
   if (valid('maxPods', 'os') && group.os !== 'windows' && (group.maxPods ?? Infinity) < 3) {
     add(
       ['maxPods'],

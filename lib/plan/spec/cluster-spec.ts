@@ -124,6 +124,14 @@ export interface WarmTargets {
   readonly warmPrefixTarget?: number;
 }
 
+/** The warm targets that a group's nodes supply themselves, under `cni.perGroup`. */
+export interface GroupTargets {
+  /** WARM_IP_TARGET: the spare IPs that a node keeps. */
+  readonly warmIpTarget: number;
+  /** MINIMUM_IP_TARGET: the fewest IPs that a node holds for pods. */
+  readonly minimumIpTarget: number;
+}
+
 /** The settings that decide how many IPs a node can have. */
 export interface CniFeatures {
   /** How pods get their IPs. A change replaces nodes; to or from `'ipv6'`, the cluster. @default 'secondary-ip' */
@@ -147,6 +155,12 @@ export interface CniSpec extends CniFeatures, WarmTargets {
    * @default 'balanced'
    */
   readonly tuning?: CniTuning;
+  /**
+   * Gives each AL2023 group warm targets of its own, in its user data, so a change of them replaces its nodes. Other
+   * nodes keep AWS's defaults. IP targets given here override those of every group.
+   * @default false
+   */
+  readonly perGroup?: boolean;
   /** IP_COOLDOWN_PERIOD: how long a deleted pod's IP is unusable. @default 30 */
   readonly cooldownSeconds?: number;
 }
@@ -182,6 +196,10 @@ export interface NodeGroupSpec {
   readonly maxPods?: number;
   /** Pod exits a minute on one node. Sizes the margin for IPs in cooldown. @default 0 */
   readonly podChurnPerMinute?: number;
+  /** This group's WARM_IP_TARGET. It needs `cni.perGroup` and `minimumIpTarget`. @default - the planner's choice */
+  readonly warmIpTarget?: number;
+  /** This group's MINIMUM_IP_TARGET. It needs `cni.perGroup` and `warmIpTarget`. @default - the planner's choice */
+  readonly minimumIpTarget?: number;
   /** The most pods with their own security groups on one node. @default - every pod in the worst case, none expected */
   readonly securityGroupPods?: number;
   /**

@@ -63,7 +63,7 @@ const cluster = v.object({
   ipMode: oneOf(IP_MODES),
   /** aws-node's version and environment, the warm targets among it. */
   cni: settings,
-  /** What the planner aimed for with those targets. Absent if the spec gave them, and always in format 1. */
+  /** What the planner aimed for with those targets. Absent if it did not choose them, and always in format 1. */
   tuning: optional(anyText),
   subnets: map(
     anyText,

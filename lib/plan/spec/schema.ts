@@ -170,6 +170,7 @@ export const cniFields: Fields<CniSpec> = {
   warmPrefixTarget: optional(whole(0, 100_000)),
   cooldownSeconds: optional(whole(0, 100_000)),
   tuning: optional(oneOf(CNI_TUNINGS)),
+  perGroup: optional(flag),
 };
 
 const range = fields<NumberRange>({ min: optional(amount(MOST)), max: optional(amount(MOST)) });
@@ -208,6 +209,8 @@ const nodeGroup = fields<NodeGroupSpec>({
   expectedPods: optional(whole(0, 100_000)),
   maxPods: optional(whole(1, 100_000)),
   podChurnPerMinute: optional(amount(100_000)),
+  warmIpTarget: optional(whole(1, 100_000)),
+  minimumIpTarget: optional(whole(1, 100_000)),
   securityGroupPods: optional(whole(0, 100_000)),
   maxUnavailable: optional(either((input) => typeof input !== 'string', whole(1, 100), share)),
   rollingUpdate: optional(flag),

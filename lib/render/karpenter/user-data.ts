@@ -1,6 +1,6 @@
-import type { NodeOs } from '../../plan/spec/cluster-spec';
+import type { GroupTargets, NodeOs } from '../../plan/spec/cluster-spec';
 import type { Problem } from '../../plan/validation/problems';
-import { al2023Refusal, extraPart, mimeDocument, needsEncoding } from '../user-data/al2023';
+import { al2023Refusal, extraPart, mimeDocument, needsEncoding, targetsNodeConfig } from '../user-data/al2023';
 import { bytesWithTokens, entryProblems, type Refusal } from '../user-data/bootstrap';
 import { parseToml, tomlSyntaxError, type TomlTable } from '../user-data/toml';
 import { extraBlock, setServiceCidr, windowsRefusal } from '../user-data/windows';
@@ -42,7 +42,13 @@ const ENTRY_PROBLEMS: Record<NodeOs, (entries: Entries) => Problem[]> = {
 };
 
 /** The `userData` of an EC2NodeClass. Karpenter adds the part that joins the cluster. */
-export function classUserData(os: NodeOs, entries: Entries, serviceCidr?: string): string | undefined {
+export function classUserData(
+  os: NodeOs,
+  entries: Entries,
+  serviceCidr?: string,
+  targets?: GroupTargets,
+): string | undefined {
+  if (targets) return RENDERERS[os]([targetsNodeConfig(targets), ...entries]);
   const own = os === 'windows' && serviceCidr !== undefined ? setServiceCidr(serviceCidr) : '';
   return entries.length === 0 ? own || undefined : own + RENDERERS[os](entries);
 }
@@ -59,10 +65,10 @@ export function unguessedServiceCidr(plan: ClusterPlan, ofCluster?: string): str
 }
 
 /** What would not reach the node as it was written. */
-export function classUserDataProblems(os: NodeOs, entries: Entries): Problem[] {
-  const refused = [...reviewUserData(os, entries, false).errors, ...ENTRY_PROBLEMS[os](entries)];
+export function classUserDataProblems(os: NodeOs, entries: Entries, targets?: GroupTargets): Problem[] {
+  const refused = [...reviewUserData(os, entries, false, targets).errors, ...ENTRY_PROBLEMS[os](entries)];
   if (refused.length > 0) return refused;
-  const bytes = bytesWithTokens(classUserData(os, entries) ?? '');
+  const bytes = bytesWithTokens(classUserData(os, entries, undefined, targets) ?? '');
   if (bytes <= MAX_BYTES) return [];
   return [
     {

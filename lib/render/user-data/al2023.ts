@@ -1,8 +1,10 @@
+import type { GroupTargets } from '../../plan/spec/cluster-spec';
 import { holdsToken } from '../../plan/validation/tokens';
 import { gateInstaller } from './warm-pool-gate';
 import { isAscii, registrationFlags, type Bootstrap, type Refusal } from './bootstrap';
 
 const BOUNDARY = 'eks-headroom-part';
+const NODE_CONFIG = { apiVersion: 'node.eks.aws/v1alpha1', kind: 'NodeConfig' };
 
 export const PART_TYPE = {
   nodeConfig: 'application/node.eks.aws',
@@ -33,10 +35,23 @@ export function mimeDocument(parts: readonly string[]): string {
   return `MIME-Version: 1.0\nContent-Type: multipart/mixed; boundary="${BOUNDARY}"\n\n${parts.join('')}--${BOUNDARY}--\n`;
 }
 
+export const targetVariables = ({ warmIpTarget, minimumIpTarget }: GroupTargets): string[] => [
+  `WARM_IP_TARGET=${warmIpTarget}`,
+  `MINIMUM_IP_TARGET=${minimumIpTarget}`,
+];
+
+/** containerd gives its base spec's variables to every container that does not set them itself, aws-node among them. */
+const supplyTargets = (targets: GroupTargets): object => ({
+  containerd: { baseRuntimeSpec: { process: { env: targetVariables(targets) } } },
+});
+
+/** A NodeConfig with nothing but the targets, for a node whose other settings Karpenter writes. */
+export const targetsNodeConfig = (targets: GroupTargets): string =>
+  JSON.stringify({ ...NODE_CONFIG, spec: supplyTargets(targets) });
+
 function nodeConfig(bootstrap: Bootstrap): object {
   return {
-    apiVersion: 'node.eks.aws/v1alpha1',
-    kind: 'NodeConfig',
+    ...NODE_CONFIG,
     spec: {
       cluster: {
         name: bootstrap.clusterName,
@@ -54,6 +69,7 @@ function nodeConfig(bootstrap: Bootstrap): object {
         },
         flags: registrationFlags(bootstrap),
       },
+      ...(bootstrap.targets && supplyTargets(bootstrap.targets)),
       ...(bootstrap.instanceStore && { instance: { localStorage: { strategy: 'RAID0' } } }),
     },
   };

@@ -1,5 +1,5 @@
 import { taintText } from '../../plan/spec/kubernetes-names';
-import type { Taint, WarmPoolState } from '../../plan/spec/cluster-spec';
+import type { GroupTargets, Taint, WarmPoolState } from '../../plan/spec/cluster-spec';
 import type { Problem } from '../../plan/validation/problems';
 import { holdsToken, STRING_TOKENS } from '../../plan/validation/tokens';
 import type { KubeletSettings } from '../nodes/kubelet-settings';
@@ -17,6 +17,8 @@ export interface Bootstrap {
   /** Absent when the AMI's own settings are the plan's. */
   readonly kubelet?: KubeletSettings;
   readonly instanceStore?: 'raid0';
+  /** The warm targets that the node gives aws-node. AL2023 only. */
+  readonly targets?: GroupTargets;
   readonly labels: Readonly<Record<string, string>>;
   readonly taints: readonly Taint[];
   /** The user's own scripts and documents. */

@@ -30,7 +30,7 @@ export function renderUserData(os: NodeOs, bootstrap: Bootstrap): string {
 export function userDataProblems(os: NodeOs, bootstrap: Bootstrap): Problem[] {
   const unsafe = unsafeWordProblems(bootstrap);
   if (unsafe.length > 0) return unsafe;
-  const { errors } = reviewUserData(os, bootstrap.extra, bootstrap.gate !== undefined);
+  const { errors } = reviewUserData(os, bootstrap.extra, bootstrap.gate !== undefined, bootstrap.targets);
   const refused = [...errors, ...ENTRY_PROBLEMS[os](bootstrap)];
   return refused.length > 0 ? refused : sizeProblems(renderUserData(os, bootstrap), bootstrap);
 }

@@ -179,7 +179,7 @@ const CASES: [string, RegExp, () => any, () => any][] = [
   ],
   ['target-ignored', /none to choose/, () => cni({ ...STOCK, tuning: 'balanced' }), () => cni({ tuning: 'balanced' })],
   // The first ENI of an m5.large has 9 secondary IPs. Stopping there saves the second ENI's 10, on 450 nodes.
-  ['stock-kept', /group "dense".*4,500 IPs.*workers.maxPods: 9\b/, () => beside(150), () => beside(4)],
+  ['per-group-saves', /hold 10,050 IPs.*cni.perGroup: true/, () => beside(150), () => beside(4)],
   // A /18 holds 502 nodes at 32 IPs: 30 for pods, on two ENIs.
   [
     'max-pods-takes-blocks',

@@ -39,6 +39,7 @@ export function bootstrapOf(
     kubeReservedMemoryMiB: placement.kubeReservedMemoryMiB,
     kubelet: kubeletSettings(group, placement),
     instanceStore: group.instanceStore,
+    targets: group.ownTargets,
     labels: nodeLabels(group, placement),
     taints: group.taints,
     extra: userData ?? [],

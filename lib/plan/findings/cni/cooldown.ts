@@ -8,16 +8,30 @@ import {
   spareWhenFull,
   warmMarginFor,
 } from '../../cni/cooldown';
+import { canSupplyTargets, ownTargetsOf } from '../../cni/group-targets';
+import { leastWarm } from '../../cni/sizing-targets';
 import { DEFAULT_COOLDOWN_SECONDS, type IpPool, TICK_SECONDS } from '../../cni/ip-pool';
 import { givenTargets } from '../../cni/warm-targets';
 import { type Group, type GroupType, typicalPods } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
 import { podAddresses } from '../../node/eni-layout';
 import { fullNodePods } from '../../node/max-pods';
+import type { GroupTargets } from '../../spec/cluster-spec';
 import { maxOf, minOf } from '../../util/arithmetic';
 import { formatCount } from '../../util/format';
 import { finding } from '../codes';
-import { type Choices, type DraftFinding, fixOf, lowerMaxPods, set, withFixes } from '../fixes';
+import {
+  type Choices,
+  type DraftFinding,
+  type Edit,
+  type Fix,
+  fixOf,
+  lowerMaxPods,
+  REPLACES_NODES,
+  set,
+  setOnGroup,
+  withFixes,
+} from '../fixes';
 import { replaceTargets, wholeUnitsForChurn } from './warm-targets';
 
 /** A group whose typical node is this full will often have full ones. */
@@ -43,6 +57,13 @@ function warmMargin({ layout, rule }: IpPool): number {
   return rule.warm * (rule.by === 'enis' ? layout.slotsPerEni : layout.addressesPerSlot);
 }
 
+/** Under `cni.perGroup`, the fix that gives a group these targets. */
+function ownTargets({ spec }: Model, group: Group, targets: GroupTargets, edits: readonly Edit[] = []): Fix[] {
+  if (!canSupplyTargets(group, spec.cni ?? {})) return [];
+  const own = (['warmIpTarget', 'minimumIpTarget'] as const).map((key) => setOnGroup(group, key, targets[key]));
+  return [{ edits: [...edits, ...own], note: `which ${REPLACES_NODES}` }];
+}
+
 function belowChurn(model: Model, group: Group): DraftFinding[] {
   const { spec, tuning } = model;
   const churn = group.spec.podChurnPerMinute ?? 0;
@@ -63,6 +84,10 @@ function belowChurn(model: Model, group: Group): DraftFinding[] {
   );
   const minimum = Math.max(warm, tuning.targets.minimumIpTarget ?? 0);
   const choices = [
+    ...ownTargets(model, group, {
+      warmIpTarget: warm,
+      minimumIpTarget: Math.max(warm, ownTargetsOf(group)?.minimumIpTarget ?? 0),
+    }),
     givenTargets(spec.cni ?? {}) ? fixOf(set('cni.warmIpTarget', warm)) : fixOf(set('cni.tuning', 'fastest-start')),
     fixOf(...replaceTargets(model, { warmIpTarget: warm, minimumIpTarget: minimum })),
     wholeUnitsForChurn(model),
@@ -85,6 +110,10 @@ function* leaveSpare(model: Model, group: Group, spare: number): Choices {
   const edits = maxPods < maxOf(nodeTypes, (each) => each.maxPods) ? lowerMaxPods(group, maxPods) : [];
   if (edits.length > 0) yield { edits };
 
+  const pods = maxOf(nodeTypes, (each) => fullNodePods(each.layout, Math.min(maxPods, each.maxPods)));
+  const ownWarm = leastWarm([group], model.spec.cni ?? {});
+  yield* ownTargets(model, group, { warmIpTarget: ownWarm, minimumIpTarget: pods + spare }, edits);
+
   const churn = maxOf(model.groups, ({ spec }) => spec.podChurnPerMinute ?? 0);
   const warm = Math.max(model.tuning.targets.warmIpTarget ?? 0, warmMarginFor(churn, cooldownOf(model)), 1);
   const note = model.groups.length > 1 ? 'which makes the nodes of every group hold more IPs' : undefined;
@@ -92,7 +121,6 @@ function* leaveSpare(model: Model, group: Group, spare: number): Choices {
     const warmEniTarget = Math.ceil(warm / minOf(nodeTypes, ({ layout }) => layout.slotsPerEni));
     yield { edits: [...edits, ...replaceTargets(model, { warmEniTarget })], note };
   }
-  const pods = maxOf(nodeTypes, (each) => fullNodePods(each.layout, Math.min(maxPods, each.maxPods)));
   yield { edits: [...edits, ...replaceTargets(model, { warmIpTarget: warm, minimumIpTarget: pods + spare })], note };
 }
 

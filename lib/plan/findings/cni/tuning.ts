@@ -1,6 +1,8 @@
 // Findings about what the warm targets cost: pods that wait longer than with the stock CNI, or IPs that stay idle.
-import { type AgainstStock, UNNOTICED, type WaitLimits } from '../../cni/against-stock';
-import { givenTargets, measureOf } from '../../cni/warm-targets';
+import { type AgainstStock, stockTargets, UNNOTICED, type WaitLimits } from '../../cni/against-stock';
+import { canSupplyTargets, ownTargetsOf, withOwnTargets } from '../../cni/group-targets';
+import { fixedTuning, givenTargets, measureOf } from '../../cni/warm-targets';
+import { expectedIps, workloadOf } from '../../cni/workload';
 import type { Group } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
 import { fullNodePods } from '../../node/max-pods';
@@ -9,16 +11,38 @@ import type { WarmTargets } from '../../spec/cluster-spec';
 import { binarySearchLast, maxOf } from '../../util/arithmetic';
 import { formatList, formatNumber } from '../../util/format';
 import { finding } from '../codes';
-import { type Choices, type DraftFinding, fixOf, REPLACES_NODES, set, withFixes } from '../fixes';
+import { type Choices, type DraftFinding, fixOf, REPLACES_NODES, set, setOnGroup, withFixes } from '../fixes';
 import { capMaxPods, highestMaxPods, layOutWith } from '../network/subnet-fixes';
-import { keptOnStock, quoted } from './stock-kept';
 import { computeTargets, replaceTargets } from './warm-targets';
 
 /** Targets that the planner did not choose for these groups get a warning only beyond this. */
 const MUCH_SLOWER: WaitLimits = { meanSeconds: 5, fillSeconds: 60 };
 
-/** Where a lower max-pods would save IPs. */
-export const maxPodsSavings = (model: Model): DraftFinding[] => [...keptOnStock(model), ...blocksForUnusedPods(model)];
+/** A smaller share of the cluster's IPs is not worth replacing nodes for. */
+const NOTABLE_SAVING = 1 / 5;
+
+/** Where another setting would save IPs. */
+export const savings = (model: Model): DraftFinding[] => [...perGroupSaving(model), ...blocksForUnusedPods(model)];
+
+/** One dense or busy group can keep all the others from saving any IP. */
+function perGroupSaving({ groups, tuning, spec: { cni = {} } }: Model): DraftFinding[] {
+  const perGroup = { ...cni, perGroup: true };
+  if (fixedTuning(cni) || groups.length < 2 || !groups.some((group) => canSupplyTargets(group, perGroup))) return [];
+  const now = expectedIps(workloadOf(groups, cni), tuning.targets);
+  const then = expectedIps(workloadOf(withOwnTargets(groups, perGroup, new Map()), cni), stockTargets(cni.ipMode));
+  if (now - then < NOTABLE_SAVING * now) return [];
+  const message =
+    `All groups share one set of warm targets, under which the nodes hold ${formatNumber(Math.round(now))} IPs at their expected ` +
+    `pods. With targets for each group they would hold ${formatNumber(Math.round(then))}.`;
+  const note = "which replaces running nodes now, and whenever a group's targets change";
+  const draft = finding(
+    'per-group-saves',
+    'cni.perGroup',
+    message,
+    "cni.perGroup needs subnets that hold full nodes under AWS's defaults.",
+  );
+  return [withFixes(draft, () => [[{ edits: [set('cni.perGroup', true)], note }]])];
+}
 
 /** A clause for each way in which the targets are slower than the limits allow. */
 function delays(model: Model, measure: AgainstStock, limits: WaitLimits): string[] {
@@ -47,10 +71,39 @@ function delays(model: Model, measure: AgainstStock, limits: WaitLimits): string
 const extraWaitsOf = ({ spec }: Model, group: Group, targets: WarmTargets): ReturnType<AgainstStock['extraWaits']> =>
   measureOf([group], spec.cni ?? {}).extraWaits(targets);
 
+const ACCEPT = "If the IPs matter more, add 'slower-than-stock' to `acknowledge`.";
+
+function priceOf({ tuning }: Model, measure: AgainstStock, costs: readonly string[]): string {
+  const saved = Math.round(measure.stockIps - measure.ips(tuning.targets));
+  const ips = `${formatNumber(Math.abs(saved))} ${saved < 0 ? 'more' : 'fewer'} IPs`;
+  return `Compared with AWS's defaults, ${costs.join('; ')}. The nodes hold ${ips} at their expected pods.`;
+}
+
+/** Under `cni.perGroup`, only the group's own figures or 'fewest-addresses' can make it slower. */
+function slowerGroup(model: Model, group: Group): DraftFinding[] {
+  const { cni = {} } = model.spec;
+  const isGiven = group.spec.warmIpTarget !== undefined;
+  if (!ownTargetsOf(group) || !(isGiven || cni.tuning === 'fewest-addresses')) return [];
+  const measure = measureOf([group], cni);
+  const costs = delays({ ...model, groups: [group] }, measure, isGiven ? MUCH_SLOWER : UNNOTICED);
+  if (costs.length === 0) return [];
+  const edits = isGiven
+    ? [setOnGroup(group, 'warmIpTarget', undefined), setOnGroup(group, 'minimumIpTarget', undefined)]
+    : [set('cni.tuning', undefined)];
+  const draft = finding(
+    'slower-than-stock',
+    group.path,
+    priceOf(model, measure, costs),
+    'Give the group higher targets.',
+  );
+  return [withFixes(draft, () => [[{ edits, note: `which ${REPLACES_NODES}` }]], ACCEPT)];
+}
+
 export function slowerThanStock(model: Model): DraftFinding[] {
   const { spec, tuning, allocation } = model;
   const { cni = {} } = spec;
   const given = givenTargets(cni);
+  if (cni.perGroup && !given) return model.groups.flatMap((group) => slowerGroup(model, group));
   // Pods that never get an IP, and subnets that do not fit, have errors of their own.
   const frozenPool = given?.minimumIpTarget && !given.warmIpTarget;
   const overfull = tuning.lacksRoom && !spec.acknowledge && model.subnets.some((each) => allocation.isOverfull(each));
@@ -60,19 +113,16 @@ export function slowerThanStock(model: Model): DraftFinding[] {
   const chosenSlow = !given && (tuning.lacksRoom || (cni.tuning ?? 'balanced') !== 'balanced');
   const costs = delays(model, measure, chosenSlow ? UNNOTICED : MUCH_SLOWER);
   const throttling = measure.throttledSeconds(tuning.targets) - measure.stockThrottledSeconds;
-  const saved = Math.round(measure.stockIps - measure.ips(tuning.targets));
   if (tuning.lacksRoom && throttling > 0)
     costs.push(`EC2 throttles a full scale-out ${formatNumber(throttling)} s longer`);
   if (costs.length === 0) return [];
 
-  const ips = `The nodes hold ${formatNumber(Math.abs(saved))} ${saved < 0 ? 'more' : 'fewer'} IPs at their expected pods.`;
-  const price = `Compared with AWS's defaults, ${costs.join('; ')}. ${ips}`;
+  const price = priceOf(model, measure, costs);
   const stock = fixOf(...replaceTargets(model, measure.stock));
   const found = (path: string, cause: string, fix: string, fixes: Choices[], advice?: string): DraftFinding[] => [
     withFixes(finding('slower-than-stock', path, cause + price, fix), () => fixes, advice),
   ];
-  const accept = "If the IPs matter more, add 'slower-than-stock' to `acknowledge`.";
-  if (given) return found('cni', '', 'Raise the warm targets.', [[...computeTargets(model), stock]], accept);
+  if (given) return found('cni', '', 'Raise the warm targets.', [[...computeTargets(model), stock]], ACCEPT);
   const fastest = fixOf(set('cni.tuning', 'fastest-start'));
   const resized = {
     ...stock,
@@ -80,7 +130,7 @@ export function slowerThanStock(model: Model): DraftFinding[] {
   };
   if (cni.tuning === 'fewest-addresses') {
     const fix = 'Remove cni.tuning. If the subnets have no room for faster targets, lower maxNodes or maxPods too.';
-    return found('cni.tuning', '', fix, [[fixOf(set('cni.tuning', 'balanced')), fastest, resized]], accept);
+    return found('cni.tuning', '', fix, [[fixOf(set('cni.tuning', 'balanced')), fastest, resized]], ACCEPT);
   }
   if (!chosenSlow) {
     const cause = 'The warm targets were chosen before the later groups were added. ';
@@ -111,7 +161,7 @@ function blocksForUnusedPods(model: Model): DraftFinding[] {
   const pods = model.spec.cni?.customNetworking ? podBlocks(model) : vpcBlocks(model);
   const message =
     `The nodes take ${blocks} CIDR blocks (${formatList(pods.slice(0, blocks))}) only because subnets are sized for ` +
-    `full nodes, and max-pods is far above expectedPods in ${quoted(sparse)}.`;
+    `full nodes, and max-pods is far above expectedPods in ${formatList(sparse.map(({ name }) => `"${name}"`))}.`;
   const fixes = (): Choices[] => {
     const cap = binarySearchLast(2, maxOf(sparse, highestMaxPods), needsOne);
     const note = `which needs one block and ${REPLACES_NODES}. Do it before the cluster is built`;

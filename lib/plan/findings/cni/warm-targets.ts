@@ -1,5 +1,6 @@
 // Findings about warm targets that the spec gives, and that aws-node ignores or cannot work with.
 import { ipamdNodeTypes, warmMarginFor } from '../../cni/cooldown';
+import { ownTargetsOf } from '../../cni/group-targets';
 import { DEFAULT_COOLDOWN_SECONDS } from '../../cni/ip-pool';
 import { leastWarm } from '../../cni/sizing-targets';
 import { givenTargets, TARGET_ENV, TARGET_KEYS } from '../../cni/warm-targets';
@@ -40,10 +41,31 @@ export function wholeUnitsForChurn(model: Model): Fix {
 export function givenTargetFindings(model: Model): DraftFinding[] {
   const { cni = {} } = model.spec;
   const given = givenTargets(cni);
-  return given ? [...ignored(cni, given), ...unworkable(model, cni, given), ...oversized(model, given)] : [];
+  return given
+    ? [
+        ...overridden(model, given),
+        ...ignored(cni, given),
+        ...unworkable(model, cni, given),
+        ...oversized(model, given),
+      ]
+    : [];
 }
 
 const byAddresses = (targets: WarmTargets): boolean => Boolean(targets.warmIpTarget || targets.minimumIpTarget);
+
+/** This is the way to take the groups' own targets out of use without replacing a node. */
+function overridden(model: Model, { warmIpTarget, minimumIpTarget }: WarmTargets): DraftFinding[] {
+  if (!model.groups.some(ownTargetsOf) || (warmIpTarget ?? minimumIpTarget) === undefined) return [];
+  const message = "The IP targets in `cni` are set on the DaemonSet, so they override every group's own.";
+  return [
+    finding(
+      'target-ignored',
+      'cni.perGroup',
+      message,
+      "Remove them to go back to the groups' own. That replaces no node.",
+    ),
+  ];
+}
 
 function ignored(cni: CniSpec, given: WarmTargets): DraftFinding[] {
   const when = (key: keyof WarmTargets): string | undefined => {
@@ -61,7 +83,9 @@ function ignored(cni: CniSpec, given: WarmTargets): DraftFinding[] {
     ...TARGET_KEYS.filter((key) => given[key] && when(key)).map((key) =>
       unused(key, `aws-node ignores ${TARGET_ENV[key]} ${when(key)}.`),
     ),
-    ...(cni.tuning ? [unused('tuning', 'The spec sets warm targets, so the planner has none to choose.')] : []),
+    ...(cni.tuning && !cni.perGroup
+      ? [unused('tuning', 'The spec sets warm targets, so the planner has none to choose.')]
+      : []),
   ];
 }
 

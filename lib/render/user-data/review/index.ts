@@ -1,4 +1,4 @@
-import type { NodeOs } from '../../../plan/spec/cluster-spec';
+import type { GroupTargets, NodeOs } from '../../../plan/spec/cluster-spec';
 import type { Problem } from '../../../plan/validation/problems';
 import { PART_TYPE, partTypeOf } from '../al2023';
 import { reviewBottlerocket } from './bottlerocket';
@@ -14,10 +14,15 @@ export interface UserDataReview {
 }
 
 /** @param hasGate Whether the group has a warm pool, whose instances must not join until they enter service. */
-export function reviewUserData(os: NodeOs, entries: readonly string[], hasGate: boolean): UserDataReview {
+export function reviewUserData(
+  os: NodeOs,
+  entries: readonly string[],
+  hasGate: boolean,
+  targets?: GroupTargets,
+): UserDataReview {
   const review: UserDataReview = { errors: [], warnings: [] };
   entries.forEach((entry, index) => {
-    const notes = new Map(REVIEWERS[os](entry, hasGate).map((note) => [note.message, note]));
+    const notes = new Map(REVIEWERS[os](entry, hasGate, targets).map((note) => [note.message, note]));
     for (const { severity, message, remedy } of notes.values()) {
       (severity === 'error' ? review.errors : review.warnings).push({ path: ['userData', index], message, remedy });
     }
@@ -25,16 +30,16 @@ export function reviewUserData(os: NodeOs, entries: readonly string[], hasGate: 
   return review;
 }
 
-const REVIEWERS: Record<NodeOs, (entry: string, hasGate: boolean) => Note[]> = {
+const REVIEWERS: Record<NodeOs, (entry: string, hasGate: boolean, targets?: GroupTargets) => Note[]> = {
   al2023: reviewAl2023,
   bottlerocket: reviewBottlerocket,
   windows: reviewWindows,
 };
 
-function reviewAl2023(entry: string, hasGate: boolean): Note[] {
+function reviewAl2023(entry: string, hasGate: boolean, targets?: GroupTargets): Note[] {
   switch (partTypeOf(entry)) {
     case PART_TYPE.nodeConfig:
-      return reviewNodeConfig(entry);
+      return reviewNodeConfig(entry, targets);
     case PART_TYPE.cloudConfig:
       return reviewCloudConfig(entry, hasGate);
     case PART_TYPE.script:

@@ -1,8 +1,10 @@
 import * as v from 'valibot';
+import type { GroupTargets } from '../../../plan/spec/cluster-spec';
 import { fields, flag, isMap, list, map, oneOf, optional, type Schema } from '../../../plan/validation/schema-parts';
 import { formatPath } from '../../../plan/validation/problems';
 import { checkSchema } from '../../../plan/validation/schema-problems';
 import { holdsToken } from '../../../plan/validation/tokens';
+import { targetVariables } from '../al2023';
 import {
   error,
   isMaxPodsKey,
@@ -22,6 +24,7 @@ type AnyMap = Record<string, unknown>;
 interface NodeConfig {
   readonly spec?: {
     readonly kubelet?: { readonly config?: AnyMap; readonly flags?: unknown };
+    readonly containerd?: { readonly baseRuntimeSpec?: { readonly process?: { readonly env?: unknown } } };
     readonly instance?: { readonly localStorage?: { readonly strategy?: string } };
   };
 }
@@ -58,7 +61,7 @@ const nodeConfigSchema = fields<{ apiVersion: string; kind: string; metadata?: A
   ),
 });
 
-export function reviewNodeConfig(entry: string): Note[] {
+export function reviewNodeConfig(entry: string, targets?: GroupTargets): Note[] {
   const parsed = parseYaml(entry);
   if ('syntaxError' in parsed) {
     const message = `It is not YAML or JSON, so nodeadm would stop and the node would never join: ${parsed.syntaxError}.`;
@@ -77,6 +80,7 @@ export function reviewNodeConfig(entry: string): Note[] {
     ...(keys.some(isMaxPodsKey) ? [SETS_MAX_PODS] : []),
     ...reviewForm(config),
     ...reviewSettings((config ?? {}) as NodeConfig),
+    ...reviewVariables((first ?? {}) as NodeConfig, targets),
     ...(ignored.length > 0
       ? [warning('nodeadm reads only its first document.', 'Give each an entry of its own.')]
       : []),
@@ -100,6 +104,21 @@ function reviewForm(config: unknown): Note[] {
       ? warning(`nodeadm of July 2026 does not know ${formatPath(path)}, and ignores it.`, remedy)
       : error(`nodeadm would stop at ${formatPath(path)}: ${message}`, remedy),
   );
+}
+
+/** nodeadm does not merge lists, so a user's variables for containers replace the group's warm targets. */
+function reviewVariables({ spec }: NodeConfig, targets?: GroupTargets): Note[] {
+  const env = spec?.containerd?.baseRuntimeSpec?.process?.env;
+  if (env === undefined) return [];
+  const planned = targets ? targetVariables(targets) : [];
+  const stated = wordsOf(env).texts.filter((each) => /^(WARM|MINIMUM)_IP_TARGET=/.test(each));
+  if (stated.some((each) => !planned.includes(each))) {
+    const remedy = "Set cni.perGroup, and give the group's `warmIpTarget` and `minimumIpTarget` instead.";
+    return [error("It gives aws-node warm targets other than the plan's.", remedy)];
+  }
+  if (planned.every((each) => stated.includes(each))) return [];
+  const message = "Its process.env would replace the list that gives aws-node the group's warm targets.";
+  return [error(message, `Add ${planned.join(' and ')} to it, as entries of a list.`)];
 }
 
 function reviewSettings({ spec }: NodeConfig): Note[] {

@@ -1,0 +1,89 @@
+// Warm targets for each group. A node supplies them in its user data, so new ones mean new nodes. That is why they are
+// chosen from nothing but the group's own types, max-pods and workload.
+import type { Group, GroupType } from '../groups/resolve-groups';
+import { fullNodePods } from '../node/max-pods';
+import type { CniSpec, GroupTargets, WarmTargets } from '../spec/cluster-spec';
+import { sum } from '../util/arithmetic';
+import { AgainstStock, stockTargets } from './against-stock';
+import { poolOf } from './cooldown';
+import { scaleOutLoad } from './ec2-rate-limits';
+import { peakSlots, settledSlots } from './ip-pool';
+import { leastWarm } from './sizing-targets';
+import { byFewestIps, fastest, type TargetTest } from './target-search';
+import { type SimilarNodes, type Workload, workloadOf } from './workload';
+
+/** Only nodeadm lets user data put variables in every container. An IPv6 node has no pool to size. */
+export const canSupplyTargets = ({ os }: Pick<Group, 'os'>, { perGroup, ipMode }: CniSpec): boolean =>
+  perGroup === true && os === 'al2023' && ipMode !== 'ipv6';
+
+export const ownTargetsOf = ({ nodeTypes }: Group): GroupTargets | undefined => nodeTypes[0]?.ownTargets;
+
+/**
+ * Gives targets to each group that can supply them and has none from the spec. A group for which AWS's defaults are
+ * best gets none. `kept` has the groups whose choice the lock keeps.
+ */
+export function withOwnTargets(
+  groups: readonly Group[],
+  cni: CniSpec,
+  kept: ReadonlyMap<string, GroupTargets | undefined>,
+): Group[] {
+  const chosen = new Map<string, GroupTargets | undefined>();
+  return groups.map((group) => {
+    if (!canSupplyTargets(group, cni) || ownTargetsOf(group)) return group;
+    if (kept.has(group.name)) return supplying(group, kept.get(group.name));
+    const workload = workloadOf([group], cni);
+    const key = workload.kinds.map((kind) => kind.key).join(';');
+    if (!chosen.has(key)) chosen.set(key, choose(workload, leastWarm([group], cni), cni));
+    return supplying(group, chosen.get(key));
+  });
+}
+
+function supplying(group: Group, ownTargets: GroupTargets | undefined): Group {
+  if (!ownTargets) return group;
+  const given = new Map(group.nodeTypes.map((each) => [each, { ...each, ownTargets }]));
+  const withTargets = (nodeTypes: readonly GroupType[]): GroupType[] => nodeTypes.flatMap((it) => given.get(it) ?? []);
+  return {
+    ...group,
+    nodeTypes: withTargets(group.nodeTypes),
+    maxPodsClasses: group.maxPodsClasses.map((each) => ({ ...each, nodeTypes: withTargets(each.nodeTypes) })),
+  };
+}
+
+/** The fewest IPs at which no kind of node does worse than under AWS's defaults. */
+function choose({ kinds, cooldownSeconds }: Workload, least: number, cni: CniSpec): GroupTargets | undefined {
+  if (kinds.length === 0) return undefined;
+  const stock = stockTargets(cni.ipMode);
+  const measureOf = (some: readonly SimilarNodes[]): AgainstStock => {
+    const oneOfEach = some.map((kind) => ({ ...kind, nodes: 1 }));
+    const mixes = oneOfEach.map((kind) => ({ kinds: [kind], nodes: 1 }));
+    return new AgainstStock({ kinds: oneOfEach, mixes, cooldownSeconds }, stock);
+  };
+  const noMore = (cost: (kind: SimilarNodes, targets: WarmTargets) => number): TargetTest => {
+    const most = kinds.map((kind) => cost(kind, stock));
+    return (targets) => kinds.every((kind, index) => cost(kind, targets) <= (most[index] ?? 0));
+  };
+  const [typicalFits, fullFits, callsNoMore] = [noMore(typicalSlots), noMore(fullSlots), noMore(callsToFill)];
+  const [measure, nodes] = [measureOf(kinds), kinds.map((kind) => measureOf([kind]))];
+  const isFastEnough: TargetTest = (targets) =>
+    cni.tuning === 'fewest-addresses' || nodes.every((node) => node.isAsFast(targets));
+  // A pool that is above its minimum shrinks and grows as pods come and go. Under AWS's defaults it hardly does.
+  const isSteady: TargetTest = (targets) =>
+    kinds.every((kind) => typicalSlots({ ...kind, pods: 0 }, targets) === typicalSlots(kind, targets));
+  const passes: TargetTest = (targets) =>
+    targets === stock || (isSteady(targets) && callsNoMore(targets) && isFastEnough(targets));
+
+  const isAffordable: TargetTest = (targets) => typicalFits(targets) && fullFits(targets);
+  const candidates = byFewestIps(measure, { leastWarm: least, isAffordable, isFastEnough });
+  const best = cni.tuning === 'fastest-start' ? fastest(measure, candidates.filter(passes)) : candidates.find(passes);
+  const { warmIpTarget, minimumIpTarget } = best ?? stock;
+  return warmIpTarget && minimumIpTarget ? { warmIpTarget, minimumIpTarget } : undefined;
+}
+
+const typicalSlots = ({ nodeType, pods }: SimilarNodes, targets: WarmTargets): number =>
+  settledSlots(poolOf(nodeType, targets), pods);
+
+const fullSlots = ({ nodeType }: SimilarNodes, targets: WarmTargets): number =>
+  peakSlots(poolOf(nodeType, targets), fullNodePods(nodeType.layout, nodeType.maxPods));
+
+const callsToFill = ({ nodeType, pods }: SimilarNodes, targets: WarmTargets): number =>
+  sum(scaleOutLoad([{ pool: poolOf(nodeType, targets), pods, nodes: 1 }]), ({ calls }) => calls);
