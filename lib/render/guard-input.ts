@@ -3,7 +3,7 @@ import type { ClusterPlan, NodeGroupPlan, Placement, SubnetPlan } from '../plan/
 import { parseCidr, PREFIX_SIZE, usableAddresses } from '../plan/network/cidr';
 import { sum } from '../plan/util/arithmetic';
 import { poolName } from './karpenter/node-pool';
-import { nameDigest, placementName } from './nodes/names';
+import { nameDigest, needsOwnTemplate, placementName } from './nodes/names';
 
 export interface GuardedSubnet {
   readonly zone: string;
@@ -76,6 +76,11 @@ export function guardedGroups(plan: ClusterPlan, group: NodeGroupPlan, capacityB
         kind: group.kind,
         instance_types: instanceTypes,
         capacity_type: capacityBlock ? 'CAPACITY_BLOCK' : group.capacityType === 'spot' ? 'SPOT' : 'ON_DEMAND',
+        launch_template: placementName(
+          plan.name,
+          group.name,
+          needsOwnTemplate(group, placement) ? placement.key : undefined,
+        ),
         node_subnet: node && subnetKey(node),
         pod_subnet: pod && subnetKey(pod),
         min: placement.minNodes,

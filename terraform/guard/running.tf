@@ -143,6 +143,7 @@ locals {
       is_replaced = each.node_group == null ? var.groups[each.key].kind == "managed" : anytrue([
         var.groups[each.key].kind != "managed",
         data.aws_eks_node_group.found[name].capacity_type != var.groups[each.key].capacity_type,
+        data.aws_eks_node_group.found[name].launch_template[0].name != var.groups[each.key].launch_template,
         # A Capacity Block's type is in its launch template.
         var.groups[each.key].capacity_type != "CAPACITY_BLOCK" &&
         join(" ", data.aws_eks_node_group.found[name].instance_types) != join(" ", var.groups[each.key].instance_types),

@@ -78,6 +78,7 @@ variable "groups" {
     kind            = string
     instance_types  = list(string)
     capacity_type   = string
+    launch_template = string
     node_subnet     = string
     pod_subnet      = optional(string)
     min             = number

@@ -111,7 +111,7 @@ describe('kept versions', () => {
   });
 });
 
-test("a managed group's minimum is set as the AWS provider's principal, whenever that is declared", () => {
+test("a managed group's limits are set as the AWS provider's principal, whenever that is declared", () => {
   const stack = new TerraformStack(Testing.app(), 'test');
   new SizedCluster(stack, 'Eks', SPEC);
   new AwsProvider(stack, 'aws', {
@@ -119,10 +119,8 @@ test("a managed group's minimum is set as the AWS provider's principal, whenever
     profile: 'ops',
     assumeRole: [{ roleArn: 'arn:a' }, { roleArn: 'arn:b' }],
   });
-  const environments = synth(stack)
-    .all('terraform_data')
-    .flatMap((each) => each.provisioner?.[0]['local-exec'].environment ?? []);
-  expect(environments).toMatchObject(Array(2).fill({ MIN_SIZE: '1', PROFILE: 'ops', ROLE_ARNS: 'arn:a arn:b' }));
+  const { module } = JSON.parse(Testing.synth(stack));
+  expect(Object.values(module)).toMatchObject([{ cli: { profile: 'ops', role_arns: ['arn:a', 'arn:b'] } }]);
 });
 
 // The values are those in the EKS User Guide, "Understand how EKS Pod Identity works".

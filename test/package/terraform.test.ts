@@ -16,7 +16,7 @@ const resourcesOf = (json: any) =>
 const words = (text: string) => text.trim().split(/\s+/);
 // A change to one of these has the provider replace the resource.
 const REPLACING = words(`
-  name name_prefix node_group_name cluster_name addon_name namespace metadata.name metadata.namespace service_account
+  name name_prefix node_group_name_prefix cluster_name addon_name namespace metadata.name metadata.namespace service_account
   vpc_id cidr_block ipv6_cidr_block availability_zone subnet_id subnet_ids vpc_config.subnet_ids service_name
   kubernetes_network_config role_arn node_role_arn principal_arn instance_types capacity_type launch_template.id
   bootstrap_self_managed_addons access_config.bootstrap_cluster_creator_admin_permissions initial_lifecycle_hook`);

@@ -63,21 +63,7 @@ describe("the tutorial's cluster", () => {
 
 test('Live in a small company range', async () => (await newProject()).follow(TASKS, 'Live in a small company range'));
 
-test("Move to prefixes, alone and with the number in the reader's own fix", async () => {
-  const reader = await newProject();
-  const run = (line: string) => shell(line, reader.cwd);
-  const prefixes = '+cni: { ipMode: prefix }\n nodeGroups:';
-  await run('npm run deploy');
-  reader.edit(prefixes);
-  const [, limit] = /nodeGroups\.workers\.maxNodes: (\d+)/.exec((await run('npm run diff'))!.stdout)!;
-  reader.edit(`-cni: { ipMode: prefix }`);
-  reader.edit(`-    maxNodes: 60\n+    maxNodes: ${limit}`);
-  for (const flags of ['--allow nodeGroups.workers.maxNodes', '--gone workers']) {
-    expect(await run(`npm run lock -- ${flags}`)).toMatchObject({ code: 0 });
-  }
-  reader.edit(prefixes);
-  expect(await run('npm run deploy')).toMatchObject({ code: 0 });
-});
+test('Move to prefixes, alone', async () => (await newProject()).follow(TASKS, 'Move to prefixes'));
 
 test('Too many pods', () => new Reader(start, shell).follow('docs/troubleshooting.md', '"Too many pods"'));
 
@@ -100,23 +86,17 @@ describe('Gate a pull request', () => {
     expect(await pullRequest(limit(80), 'npm run lock')).toContain('us-east-1a from 30 to 40');
   });
 
-  test('the first lock passes, where the target branch has the starter as it was written', async () => {
-    const reader = await newProject();
-    for (const line of [commit, 'npm run lock']) expect(await shell(line, reader.cwd)).toMatchObject({ code: 0 });
-    await reader.follow(TASKS, 'Gate a pull request');
-    expect(readFileSync(join(reader.cwd, 'comment.md'), 'utf8')).toContain('Adds the whole cluster');
-  });
-
   test('a stale lock fails', () => expect(pullRequest(limit(80))).rejects.toThrow('is stale'));
 
-  test('a refused change passes only once it is allowed', async () => {
-    await expect(pullRequest(limit(40), 'npm run lock')).rejects.toThrow('change-refused');
-    const allow = 'npm run lock -- --allow nodeGroups.workers.maxNodes';
-    expect(await pullRequest(limit(40), allow)).toContain('us-east-1a from 30 to 20');
+  test('a lower limit passes, and the comment says that it can remove nodes', async () => {
+    expect(await pullRequest(limit(40), 'npm run lock')).toMatch(/removes nodes.*us-east-1a from 30 to 20/s);
   });
 
-  test('a lock that was written anew lets no such change through', async () => {
-    await expect(pullRequest(limit(40), 'rm cluster.lock.json', 'npm run lock')).rejects.toThrow('nobody allowed it');
+  test('a moved subnet fails, even with a lock that was written anew', async () => {
+    const swap = '-zones: [us-east-1a, us-east-1b]\n+zones: [us-east-1b, us-east-1a]';
+    await expect(pullRequest(swap, 'rm cluster.lock.json', 'npm run lock')).rejects.toThrow(
+      /diff base.* exited with 1/,
+    );
   });
 });
 

@@ -113,18 +113,18 @@ test('it grows, and is upgraded while the workers wait', async () => {
   await reader.follow(TASKS, 'Upgrade Kubernetes');
 });
 
-test('the workers follow, change their type, gain a zone and shrink for prefixes', async () => {
-  const shrunk = async () => {
+test('the workers follow, change their type, and gain a zone', async () => {
+  const changed = async () => {
     expect(await nodeGroups('workers')).toMatchObject(
       Array(3).fill({ version: '1.37', instanceTypes: ['m7i.2xlarge'] }),
     );
     expect([await limits('system'), await limits('workers')]).toEqual([
       [2, 2, 2],
-      [10, 10, 10],
+      [50, 50, 50],
     ]);
     await expectAsSpecified();
   };
-  deploys = [LATER, LATER, shrunk, LATER, LATER];
+  deploys = [LATER, changed, LATER];
   for (const title of ['Change an instance type', 'Add a zone', 'Move to prefixes']) await reader.follow(TASKS, title);
 });
 

@@ -8,7 +8,7 @@ import { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { anyText, openFields, optional } from '../../plan/validation/schema-parts';
 import { lifecycleHookPolicy } from '../../render/iam/node-policies';
-import { placementName, uniqueName } from '../../render/nodes/names';
+import { needsOwnTemplate, placementName, uniqueName } from '../../render/nodes/names';
 import {
   clusterReferenceSchema,
   subnetIdsSchema,
@@ -28,7 +28,7 @@ import { instanceProfile, nodeIamPrefix } from './instance-profile';
 import { InstanceTypeCheck } from './instance-type-check';
 import { autoscalerTags, managedGroup } from './managed-group';
 import { imageIdOf } from './launch-template/node-image';
-import { needsOwnTemplate, NodeLaunchTemplate } from './launch-template/node-launch-template';
+import { NodeLaunchTemplate } from './launch-template/node-launch-template';
 import { nodeOptionProblems } from './node-option-problems';
 import { nodeOptionsFields, type NodeOptions } from './node-options';
 import { NodeRole } from './node-role';

@@ -1,4 +1,6 @@
 import { createHash } from 'node:crypto';
+import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
+import { ENI_CONFIG_LABEL } from '../../plan/spec/kubernetes-names';
 
 export const nameDigest = (parts: readonly unknown[]): string =>
   createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 8);
@@ -16,4 +18,9 @@ export function uniqueName(parts: readonly string[], maxLength: number, salt: re
 /** Names a placement's group and template; without one, a shared template. EKS allows a group 63 characters. */
 export function placementName(cluster: string, group: string, placement?: string): string {
   return uniqueName(placement === undefined ? [cluster, group] : [cluster, group, placement], 63);
+}
+
+/** A placement shares no template if it names its zone's placement group, or a further pod subnet in a label. */
+export function needsOwnTemplate(group: NodeGroupPlan, placement: Placement): boolean {
+  return group.efaInterfaces !== undefined || ENI_CONFIG_LABEL in placement.labels;
 }

@@ -79,7 +79,7 @@ describe('the example', () => {
 
   test('gives Cluster Autoscaler the static group alone', () => {
     expect(all(json, 'kubernetes_deployment_v1')).toHaveLength(1);
-    expect(all(json, 'aws_eks_node_group').map((group) => group.node_group_name)).toEqual(
+    expect(all(json, 'aws_eks_node_group').map((group) => group.node_group_name_prefix)).toEqual(
       Array(3).fill(expect.stringContaining('-system-')),
     );
     expect(JSON.stringify([json.locals, all(json, 'helm_release')])).not.toContain('k8s.io/cluster-autoscaler');

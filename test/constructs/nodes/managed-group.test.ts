@@ -13,15 +13,15 @@ describe('a managed group', () => {
     expect(all('eks_node_group')).toMatchObject(
       ZONES.map((zone) => ({
         subnet_ids: [`subnet-node-${zone}`],
-        scaling_config: { min_size: 1, max_size: 5, desired_size: 1 },
+        scaling_config: { min_size: 1, max_size: 5 },
         update_config: { max_unavailable: 2 },
         lifecycle: {
-          ignore_changes: ['scaling_config[0].desired_size', 'scaling_config[0].min_size', 'node_group_name'],
+          create_before_destroy: true,
+          ignore_changes: ['scaling_config', 'update_config', 'node_group_name_prefix'],
         },
         tags: { 'eks-headroom/group': 'workers', 'eks-headroom/max-pods': '29' },
       })),
     );
-    expect(JSON.stringify(json)).not.toContain('create_before_destroy');
   });
 
   test('has one template for all its zones', () => {
@@ -35,10 +35,13 @@ describe('a managed group', () => {
     // 600 nodes a zone, with 20 addresses for pods each, are more than a /19's 8,187 and less than two.
     const network = { podCidrs: ['100.64.0.0/17', '100.65.0.0/17'] };
     const { json, all } = build({ maxNodes: 1200 }, {}, { cni: { customNetworking: true }, network });
-    const labels = all('eks_node_group').map(({ node_group_name, launch_template }) => {
+    const labels = all('eks_node_group').map(({ node_group_name_prefix, launch_template }) => {
       const template = json.resource.aws_launch_template[launch_template.id.split('.')[1]];
       const userData = json.locals[/local\.([\w-]+)/.exec(template.user_data)![1]!];
-      return [/us-east-1.(-2(?=-))?/.exec(node_group_name)![0], /externalEniConfig=([\w-]+)/.exec(userData)?.[1]];
+      return [
+        /us-east-1.(-2(?=-))?/.exec(node_group_name_prefix)![0],
+        /externalEniConfig=([\w-]+)/.exec(userData)?.[1],
+      ];
     });
     expect(Object.fromEntries(labels)).toStrictEqual({
       'us-east-1a': undefined,
@@ -98,6 +101,7 @@ describe('a managed group', () => {
       /aws_eks_node_group\..+\.resources\[0\]\.autoscaling_groups\[0\]\.name/,
     );
     expect(tagsOf({ tag: Object.values(tags.for_each) })).toEqual({
+      'eks-headroom/nodes': expect.stringMatching(/^\$\{module\..*\.record\}$/),
       'k8s.io/cluster-autoscaler/enabled': 'true',
       'k8s.io/cluster-autoscaler/prod': 'owned',
       [`${T}/label/team`]: 'data',

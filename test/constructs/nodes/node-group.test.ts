@@ -125,12 +125,13 @@ describe('in a stack', () => {
       ([name, group], index) => new NodeGroup(stack, `G${index}`, propsFor({ zones: ['us-east-1a'] }, { name }, group)),
     );
     const { all } = synth(stack);
-    const names = all('eks_node_group').map((group) => group.node_group_name);
+    const names = all('eks_node_group').map((group) => group.node_group_name_prefix);
     expect(new Set(names).size).toBe(5);
-    for (const name of names) expect(name).toMatch(/^[0-9A-Za-z][\w-]{2,62}$/);
+    // EKS allows 63 characters, and the provider appends 26.
+    for (const name of names) expect(name).toMatch(/^[0-9A-Za-z][\w-]{2,36}$/);
     for (const role of all('iam_role')) expect(role.name_prefix.length).toBeLessThanOrEqual(38);
     // The first digits of sha256sum of ["prod","workers","us-east-1a"]. Another name would replace every group.
-    expect(names).toContain('prod-workers-us-east-1a-0d15403c');
+    expect(names).toContain('prod-workers-us-east-1a-0d15403c-');
   });
 
   test('a provider alias reaches every resource and data source', () => {
@@ -138,8 +139,9 @@ describe('in a stack', () => {
     const provider = new AwsProvider(stack, 'other', { alias: 'other', region: 'us-east-1' });
     const options = { provider, checkInstanceTypes: true };
     new NodeGroup(stack, 'A', { ...propsFor({}, { cni: { ipMode: 'ipv6' } }), ...options });
-    new NodeGroup(stack, 'B', { ...propsFor({ ...SELF, warmPool: { size: 2 } }), ...options });
+    new NodeGroup(stack, 'B', { ...propsFor({ ...SELF, warmPool: { size: 2 } }, {}, 'warm'), ...options });
     const { json } = synth(stack);
+    expect(Object.values(json.module)).toMatchObject([{ providers: { aws: 'aws.other' } }]);
     delete json.resource.terraform_data;
     const blocks = [...Object.values<any>(json.resource), ...Object.values<any>(json.data)].flatMap(Object.values);
     expect(new Set(blocks.map((block) => block.provider))).toEqual(new Set(['aws.other']));

@@ -7,11 +7,10 @@ import { Fn, TerraformLocal, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../../plan/cluster-plan';
 import { placementAuditTags } from '../../../plan/output/audit-tags';
-import { ENI_CONFIG_LABEL } from '../../../plan/spec/kubernetes-names';
 import { SpecError, type Problem } from '../../../plan/validation/problems';
 import { anyText, flag, openFields, optional, orToken, text } from '../../../plan/validation/schema-parts';
 import { launchTemplateTags } from '../../../render/nodes/group-tags';
-import { placementName } from '../../../render/nodes/names';
+import { needsOwnTemplate, placementName } from '../../../render/nodes/names';
 import { nodeVolumes, type NodeVolume } from '../../../render/nodes/volumes';
 import { renderUserData, userDataProblems } from '../../../render/user-data';
 import { clusterReferenceSchema, type ClusterReference } from '../../cluster/cluster-reference';
@@ -145,11 +144,6 @@ export class NodeLaunchTemplate extends Construct {
       })),
     });
   }
-}
-
-/** A placement shares no template if it names its zone's placement group, or a further pod subnet in a label. */
-export function needsOwnTemplate(group: NodeGroupPlan, placement: Placement): boolean {
-  return group.efaInterfaces !== undefined || ENI_CONFIG_LABEL in placement.labels;
 }
 
 /** One On-Demand type fits in the template. Anything else takes a mixed instances policy. */
