@@ -73,9 +73,11 @@ locals {
       if local.old_pool_nodes[name] > 0
     ]
   ])
+  # A managed group's new role brings a successor too.
+  is_resized = local.edited.sizes || anytrue([for group in keys(var.roles) : local.edited["role of ${group}"]])
   claims_by_subnet = {
     for each in concat(local.claims, local.pool_claims) : each.subnet => each...
-    if local.edited.sizes && can(var.subnets[each.subnet]) && each.ips + each.blocks > 0
+    if local.is_resized && can(var.subnets[each.subnet]) && each.ips + each.blocks > 0
   }
 
   # AWS keeps five IPs of a subnet, which spoil two of its /28s.

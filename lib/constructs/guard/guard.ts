@@ -89,9 +89,9 @@ export class Guard extends TerraformModule {
     return `module.${this.friendlyUniqueId}.groups["${groupKey(this.plan, group, placement)}"].${field}`;
   }
 
-  /** An expression that is null until the cluster's IP mode is switched. */
+  /** A token that is null until the cluster's IP mode is switched. */
   get newMode(): string {
-    return `module.${this.friendlyUniqueId}.new_mode`;
+    return this.getString('new_mode');
   }
 
   watchVpc(scope: Construct, plan: ClusterPlan): void {

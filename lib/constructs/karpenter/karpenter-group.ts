@@ -122,7 +122,7 @@ export class KarpenterGroup extends Construct {
     const typeCheck = props.checkInstanceTypes ? new InstanceTypeCheck(this, 'Types', { group, provider }) : undefined;
     const guard = Guard.of(this, props);
     // With `maxPods` set, a switch of IP mode would change nothing else that makes Karpenter replace the nodes.
-    const annotations = { 'eks-headroom/ip-mode': `\${${guard.newMode}}` };
+    const annotations = { 'eks-headroom/ip-mode': guard.newMode };
     const newMode = encodedValues(
       this,
       'NewMode',

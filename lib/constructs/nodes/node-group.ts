@@ -146,7 +146,7 @@ export class NodeGroup extends Construct {
         instanceProfileArn: this.instanceProfile?.arn,
       });
       // A new description makes a new version. With `maxPods` set, a switch of IP mode would change nothing else.
-      template.launchTemplate.description = `\${${guard.newMode}}`;
+      template.launchTemplate.description = guard.newMode;
       return template;
     };
     let shared: NodeLaunchTemplate | undefined;
