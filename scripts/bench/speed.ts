@@ -94,8 +94,10 @@ export const SHAPES: Readonly<Record<string, (write: Write) => Measure[]>> = {
   },
   'add-groups'(write) {
     const [program, first, more] = [write('synth.js', SYNTH), { system: small(0), pool: BROAD }, groupsOf(60)];
-    const listed = [program, write('listed.json', specOf({ ...first, ...more }))];
-    const added = [program, write('first.json', specOf(first)), write('added.json', more)];
+    // `addNodeGroup` adds no CIDR block, and these groups need two.
+    const network = { cidrs: ['10.0.0.0/16', '10.1.0.0/16'] };
+    const listed = [program, write('listed.json', { ...specOf({ ...first, ...more }), network })];
+    const added = [program, write('first.json', { ...specOf(first), network }), write('added.json', more)];
     return [ratio('60 `addNodeGroup` calls against listing the groups', inTurns(listed, added, 3), 1.5, printed)];
   },
   'plan-groups'(write) {

@@ -214,10 +214,7 @@ export interface FoundManifest {
 }
 
 /** Something that takes IPs and has no limit that can be read. The audit adds how much room there is for it. */
-export interface Uncounted {
-  readonly path: string;
-  readonly message: string;
-  readonly fix: string;
+export interface Uncounted extends Pick<Finding, 'path' | 'message' | 'fix'> {
   /** Pods, as on Fargate, take one IP each. */
   readonly launches: 'nodes' | 'pods';
   /** It is a NodePool that cannot be read, so NodePools given beside the source take its place. */

@@ -1,13 +1,11 @@
-import type { NamedInstanceType } from '../cluster-plan';
+import type { Finding, NamedInstanceType } from '../cluster-plan';
 import type { FindingCode } from '../findings/codes';
 import { type EniSettings, isXen, maxSlots, eniLayout } from './eni-layout';
 import type { CniFeatures, CniSpec, NodeOs, WarmTargets } from '../spec/cluster-spec';
 
 /** Why a combination cannot work. The planner reports it as a finding, and the one-node calculators throw it. */
-export interface Unsupported {
+interface Unsupported extends Pick<Finding, 'message' | 'fix'> {
   readonly code: FindingCode;
-  readonly message: string;
-  readonly fix: string;
 }
 
 export const NO_PREFIX_TARGET = 'With prefixes and every target at 0, aws-node exits.';
