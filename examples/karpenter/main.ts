@@ -16,8 +16,9 @@ new SizedCluster(stack, 'Eks', {
     system: { instanceTypes: ['m7i.large'], minNodes: 3, maxNodes: 6, expectedPods: 15 },
     services: {
       kind: 'karpenter',
-      instanceTypes: { families: ['c7i', 'm7i', 'r7i'], vcpus: { min: 2, max: 16 } },
-      maxNodes: 90,
+      instanceTypes: { categories: ['c', 'm', 'r'], generations: [6, 7] },
+      capacityType: ['spot', 'on-demand'],
+      limits: { cpu: 300 },
       expectedPods: 20,
     },
     batch: {
@@ -25,9 +26,18 @@ new SizedCluster(stack, 'Eks', {
       instanceTypes: ['m6g.xlarge', 'm7g.xlarge', 'm7g.2xlarge'],
       os: 'bottlerocket',
       capacityType: 'spot',
-      maxNodes: 50,
+      limits: { cpu: 160, memory: '640Gi' },
       expectedPods: 8,
       taints: [{ key: 'example.com/batch', effect: 'NoSchedule' }],
+    },
+  },
+  nodeOptions: {
+    services: {
+      // In Karpenter's own names: no disruption in office hours, and a new node at least every 30 days.
+      nodePool: {
+        disruption: { budgets: [{ nodes: '0', schedule: '0 9 * * mon-fri', duration: '8h' }] },
+        template: { spec: { expireAfter: '720h' } },
+      },
     },
   },
   karpenter: { controller: { repository: process.env.KARPENTER_CHARTS } },

@@ -10,7 +10,6 @@ export const AUDIT_FINDINGS = {
   simplified: 'A note on how something was counted.',
   'call-failed': 'An AWS or Kubernetes call was denied or failed, and the audit went on without it.',
   'maximum-too-high': "A group's maximum and an upgrade overrun its subnets; the finding gives the size that fits.",
-  'node-pool-surge': 'A NodePool fits its limits, but not while many of its nodes are replaced at once.',
   'subnet-full': 'A subnet has too few free IPs now for one more node.',
   'subnet-fragmented': 'A subnet has free IPs but no free aligned /28.',
   'node-pool-full': "A node's pool cannot grow and holds many more IPs than pods.",

@@ -4,6 +4,7 @@ import type {
   CapacityType,
   CniTuning,
   ConntrackSpec,
+  GroupLimits,
   GroupTargets,
   IpMode,
   NodeGroupKind,
@@ -13,6 +14,7 @@ import type {
   WarmPoolSpec,
   WarmTargets,
 } from './spec/cluster-spec';
+import type { PodSettings } from './groups/node-classes';
 import type { Allocatable } from './node/allocatable';
 import type { DaemonsSpec, KubeletSpec, SpareNodesSpec } from './spec/node-spec';
 
@@ -174,21 +176,27 @@ export interface NodeGroupPlan {
   readonly os: NodeOs;
   /** How the instances are bought. */
   readonly capacityType: CapacityType;
+  /** Set for a Spot group that takes On-Demand when there is no Spot. */
+  readonly onDemandFallback?: true;
   /** The facts of each type, in the spec's order. */
   readonly instanceTypes: readonly NamedInstanceType[];
   /** The zones that the group runs in. */
   readonly zones: readonly string[];
   /** The fewest nodes, over all zones. */
   readonly minNodes: number;
-  /** As asked. The limits to emit are in `placements`. */
+  /** As asked, or the most nodes that `limits` allow. The limits to emit are in `placements`. */
   readonly maxNodes: number;
+  /** As asked, for a Karpenter group that is sized by them. */
+  readonly limits?: GroupLimits;
+  /** For Karpenter: whether the subnets could hold all of its nodes and their replacements at once. */
+  readonly fitsIfAllReplaced?: boolean;
   /** As asked. For a share, the highest among `placements`, which have the values to emit. */
   readonly maxUnavailable: number;
   /** Set for a self-managed group whose nodes are rolled after a change, and drained before they go. */
   readonly rollingUpdate?: true;
   /** The minor version of the nodes, if the spec sets one. Otherwise they have the cluster's. */
   readonly kubernetesVersion?: string;
-  /** kubelet's pod limit. For Karpenter, the lowest among its NodePools. */
+  /** kubelet's pod limit. For Karpenter, the lowest among its types. */
   readonly maxPods: number;
   /** The memory that kubelet reserves at `maxPods`. */
   readonly kubeReservedMemoryMiB: number;
@@ -245,7 +253,7 @@ export interface NamedInstanceType extends InstanceTypeFacts {
  */
 export interface Placement {
   /**
-   * Unique in its group and stable under growth: the zone, or `pods<maxPods>` for Karpenter; then `-2`, `-3` and so
+   * Unique in its group and stable under growth: the zone, or for Karpenter `pods<maxPods>` or with `limits` `main`; then `-2`, `-3` and so
    * on for what overflows into later subnets.
    */
   readonly key: string;
@@ -257,15 +265,17 @@ export interface Placement {
   readonly podSubnets: readonly string[];
   /** The names of the instance types that may launch. */
   readonly instanceTypes: readonly string[];
-  /** kubelet's pod limit. */
+  /** kubelet's pod limit. With `limits`, the highest among its types. */
   readonly maxPods: number;
-  /** The memory that kubelet reserves. */
+  /** The memory that kubelet reserves at `maxPods`. */
   readonly kubeReservedMemoryMiB: number;
   /** The lower size limit. */
   readonly minNodes: number;
-  /** The upper size limit: at least 1. */
+  /** The upper size limit. Only a NodePool's can be 0. With `limits`, its part of the group's `maxNodes`. */
   readonly maxNodes: number;
-  /** Nodes that an update replaces at once: from 1 to `maxNodes`. Not for Karpenter. */
+  /** For a group with `limits`, whose NodePools have nodes of many sizes. */
+  readonly mix?: NodeMix;
+  /** Nodes that an update replaces at once: from 1 to `maxNodes`. For Karpenter, only with `limits`. */
   readonly maxUnavailable: number;
   /** Nodes above `maxNodes` while others are being replaced. */
   readonly surgeNodes: number;
@@ -283,6 +293,20 @@ export interface IpsPerNode {
   readonly singleIps: number;
   /** /28 prefixes. */
   readonly prefixes: number;
+}
+
+/** The limits of a NodePool, and what each of its types takes of them. */
+export interface NodeMix {
+  /** Its part of the group's `limits`. */
+  readonly limits: { readonly cpu?: number; readonly memoryMiB?: number; readonly pods?: number };
+  /** What its EC2NodeClass says about max-pods. */
+  readonly kubelet: PodSettings;
+  /** Whether each node reserves memory by its own type. Otherwise they all reserve `kubeReservedMemoryMiB`. */
+  readonly reservesByType: boolean;
+  /** The max-pods that follows for each instance type. */
+  readonly maxPods: Readonly<Record<string, number>>;
+  /** What the heaviest mix of types takes from each subnet that holds its pods, with nodes being replaced. */
+  readonly worstCase: { readonly singleIps: number; readonly prefixes: number };
 }
 
 /** A node with its expected pods. For a group of several types, each figure is the highest among them. */

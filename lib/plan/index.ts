@@ -27,6 +27,7 @@ export type {
   IpsPerNode,
   NamedInstanceType,
   NodeGroupPlan,
+  NodeMix,
   NodeStart,
   Placement,
   Severity,
@@ -45,6 +46,7 @@ export type {
   CniSpec,
   CniTuning,
   ConntrackSpec,
+  GroupLimits,
   GroupTargets,
   InstanceSelector,
   IpMode,
@@ -63,3 +65,4 @@ export type {
 } from './spec/cluster-spec';
 export type { Allocatable } from './node/allocatable';
 export type { DaemonsSpec, EvictionThresholds, KubeletSpec, ReservedResources, SpareNodesSpec } from './spec/node-spec';
+export type { PodSettings } from './groups/node-classes';

@@ -140,10 +140,11 @@ function holdRoom(usage: SubnetUsage, subnets: readonly Subnet[], groups: readon
   for (const placement of groups.flatMap(({ placements }) => Object.values(placements))) {
     const { nodeSubnets, podSubnets, maxNodes, surgeNodes, warmPoolSize, worstCasePerNode } = placement;
     const nodes = maxNodes + surgeNodes;
-    usage.reserve(named(nodeSubnets), { singles: nodes + warmPoolSize, prefixes: 0 });
+    const primaryIps = placement.mix && podSubnets.length === 0 ? 0 : nodes;
+    usage.reserve(named(nodeSubnets), { singles: primaryIps + warmPoolSize, prefixes: 0 });
     usage.reserve(named(podSubnets.length > 0 ? podSubnets : nodeSubnets), {
-      singles: nodes * (worstCasePerNode.singleIps - 1),
-      prefixes: nodes * worstCasePerNode.prefixes,
+      singles: placement.mix?.worstCase.singleIps ?? nodes * (worstCasePerNode.singleIps - 1),
+      prefixes: placement.mix?.worstCase.prefixes ?? nodes * worstCasePerNode.prefixes,
     });
   }
 }

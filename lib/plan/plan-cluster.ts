@@ -7,6 +7,7 @@ import { companyNetworkFindings } from './findings/network/company-network';
 import { conntrackFindings } from './findings/cni/conntrack';
 import { groupFindings } from './findings/nodes/groups';
 import { networkFindings } from './findings/network/network';
+import { nodePoolFindings } from './findings/nodes/node-pools';
 import { nodeRoomFindings } from './findings/nodes/node-room';
 import { capThatFits, totalNodesFindings } from './findings/network/total-nodes';
 import { totalNodesProblems } from './spec/check-node-counts';
@@ -102,6 +103,7 @@ function draftFindings(model: Model): DraftFinding[] {
     ...companyNetworkFindings(model),
     ...cniFindings(model),
     ...groupFindings(model),
+    ...nodePoolFindings(model),
     ...upgradeFindings(model),
     ...nodeRoomFindings(model),
     ...totalNodesFindings(model),

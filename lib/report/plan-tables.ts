@@ -2,7 +2,7 @@ import type { ClusterPlan, NodeGroupPlan, NodeStart, SubnetPlan } from '../plan/
 import type { WarmTargets } from '../plan/spec/cluster-spec';
 import { isToken } from '../plan/validation/tokens';
 import { sum } from '../plan/util/arithmetic';
-import { formatCount } from '../plan/util/format';
+import { formatLimits, formatCount } from '../plan/util/format';
 import type { Cell, Column, TableData } from './table';
 import { formatNumber, formatShare } from './text';
 
@@ -111,22 +111,31 @@ function describeTypes({ instanceTypes }: NodeGroupPlan): string {
   return `${names.slice(0, TYPES_SHOWN - 1).join(', ')} and ${names.length - TYPES_SHOWN + 1} more`;
 }
 
+function maxPodsRange({ maxPods, placements }: NodeGroupPlan): Cell {
+  const highest = Math.max(...placements.map((placement) => placement.maxPods));
+  const perCore = placements[0]?.mix?.kubelet.podsPerCore;
+  return highest > maxPods ? `${maxPods} to ${highest}${perCore ? `, ${perCore} a vCPU` : ''}` : maxPods;
+}
+
 function groupTable(plan: ClusterPlan): TableData {
   return {
     title: 'Node groups',
-    columns: ['Group', 'Types', 'Max nodes', 'Max pods', 'Expected', 'Worst case', right('More nodes')],
+    columns: ['Group', 'Types', right('Max nodes'), right('Max pods'), 'Expected', 'Worst case', right('More nodes')],
     rows: Object.values(plan.nodeGroups).map((group) => [
       group.name,
       describeTypes(group),
-      group.maxNodes,
-      group.maxPods,
+      group.limits ? formatLimits(group.limits) : group.maxNodes,
+      group.limits ? maxPodsRange(group) : group.maxPods,
       group.addressesPerNode.expected,
       group.addressesPerNode.worstCase,
       group.moreNodes,
     ]),
     note:
       'Expected and Worst case: the IPs that one node holds, with its expected pods and when full. ' +
-      'More nodes: how many more full nodes fit, if no other group grows.',
+      'More nodes: how many more full nodes fit, if no other group grows.' +
+      (Object.values(plan.nodeGroups).some(({ limits }) => limits)
+        ? ' With limits, the IPs are those of the largest type, and the further nodes are of the smallest.'
+        : ''),
   };
 }
 
@@ -139,7 +148,7 @@ function nodeSettingsTable(plan: ClusterPlan): TableData {
       [
         group.kind,
         group.os,
-        ...(group.capacityType === 'spot' ? ['spot'] : []),
+        ...(group.capacityType === 'spot' ? [group.onDemandFallback ? 'spot, then on-demand' : 'spot'] : []),
         ...(group.warmPool ? [`${group.warmPool.size} ${group.warmPool.state} in a warm pool`] : []),
         ...(group.spareNodes ? [`${group.spareNodes.count} spare`] : []),
       ].join(', '),

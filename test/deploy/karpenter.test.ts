@@ -78,18 +78,22 @@ async function prepareExisting() {
 referenceTest("a new cluster's Terraform plan shows the pools and their limits", async () => {
   const { resource_changes } = await example.plan();
   const { change } = resource_changes.find((each: any) => each.change.after?.name === 'eks-headroom-batch');
-  const { nodePool, nodeClass } = JSON.parse(change.after.values[0]).pools['batch-pods58'];
-  expect(nodePool.spec.limits).toEqual({ nodes: '50', pods: '2900' });
+  const { nodePool, nodeClass } = JSON.parse(change.after.values[0]).pools['batch-main'];
+  expect(nodePool.spec.limits).toEqual({ cpu: '160', memory: '640Gi' });
   expect(nodePool.metadata.annotations['eks-headroom/expected-pods']).toBe('8');
-  expect(nodeClass.spec.kubelet.maxPods).toBe(58);
+  expect(nodeClass.spec.kubelet).toEqual({});
 });
 
 referenceTest('the example deploys from a moved cdktf.out in one apply, and a second plan is empty', async () => {
   [existing] = await Promise.all([prepareExisting(), example.terraform(['apply', ...UNATTENDED, 'rig.tfplan'])]);
   const classes = await byName('ec2nodeclasses');
-  expect(Object.keys(classes)).toEqual(['batch-pods58', 'services-pods110', 'services-pods29', 'services-pods58']);
-  const { spec } = classes['services-pods110'];
-  expect(spec.kubelet).toEqual({ maxPods: 110, kubeReserved: { memory: '1465Mi' } });
+  expect(Object.keys(classes)).toEqual(['batch-main', 'services-main']);
+  const { spec } = classes['services-main'];
+  expect((await byName('nodepools'))['services-main'].spec).toMatchObject({
+    limits: { cpu: '300' },
+    disruption: { budgets: [{ nodes: '10%' }, { nodes: '1' }, { nodes: '0', duration: '8h' }] },
+    template: { spec: { expireAfter: '720h' } },
+  });
   expect(spec.connectionTracking).toEqual({ tcpEstablishedTimeout: 10800, udpStreamTimeout: 180, udpTimeout: 30 });
   const SubnetIds = spec.subnetSelectorTerms.map(({ id }: any) => id);
   const { Subnets } = await rig.ec2().send(new DescribeSubnetsCommand({ SubnetIds }));
@@ -105,13 +109,20 @@ referenceTest('the example deploys from a moved cdktf.out in one apply, and a se
 referenceTest(
   'beside a running Karpenter, the API server accepts every OS and IP mode, with text unchanged',
   async () => {
-    await existing.terraform(['apply', ...UNATTENDED]);
+    // With custom networking and a trunk, a class without maxPods needs a controller that reserves two ENIs.
+    const kubectl = (...args: string[]) => rig.kubectl(clusterName, args);
+    await kubectl('create', 'deployment', 'theirs', '--image=none', '--replicas=0');
+    await kubectl('label', 'deployment/theirs', 'app.kubernetes.io/name=karpenter');
+    await kubectl('set', 'env', 'deployment/theirs', 'RESERVED_ENIS=1');
+    await expect(existing.terraform(['apply', ...UNATTENDED])).rejects.toThrow(/runs\s+with\s+reservedENIs\s+1/);
+    await kubectl('set', 'env', 'deployment/theirs', 'RESERVED_ENIS=2');
+    await existing.terraform(['apply', '-refresh=false', ...UNATTENDED]);
     await expectNothingDropped(existing);
 
     const [pools, classes] = await Promise.all([byName('nodepools'), byName('ec2nodeclasses')]);
     // An m5.large has 3 interfaces of 10 addresses. Windows uses one; a trunk and custom networking take one each.
     expect(Object.keys(pools).filter((name) => !/^(batch|services)-/.test(name))).toEqual([
-      ...['custom-al2023-pods11', 'custom-bottlerocket-pods11', 'ipv6-al2023-pods110', 'ipv6-bottlerocket-pods110'],
+      ...['custom-al2023-main', 'custom-bottlerocket-pods11', 'ipv6-al2023-pods110', 'ipv6-bottlerocket-pods110'],
       ...['prefix-al2023-pods110', 'prefix-bottlerocket-pods110', 'prefix-windows-pods110'],
       ...['secondary-al2023-pods29', 'secondary-bottlerocket-pods29', 'secondary-windows-pods9'],
     ]);
@@ -134,21 +145,21 @@ referenceTest('CRDs that would drop the timeouts stop the apply, and the pools c
   await expect(changed).rejects.toThrow(/lack\s+connectionTracking/);
 
   await existing.terraform(['destroy', '-refresh=false', ...UNATTENDED]);
-  expect(Object.keys(await byName('nodepools'))).toHaveLength(4);
+  expect(Object.keys(await byName('nodepools'))).toHaveLength(2);
 });
 
 referenceTest("destroy waits for a class's finalizer while the controller, its IAM and the network exist", async () => {
   const setFinalizers = (finalizers: string[]) =>
     rig.kubectl(clusterName, [
       'patch',
-      'ec2nodeclass/batch-pods58',
+      'ec2nodeclass/batch-main',
       '--type=merge',
       '-p',
       JSON.stringify({ metadata: { finalizers } }),
     ]);
   // As the controller does until the class's last node has gone.
   await setFinalizers(['karpenter.k8s.aws/termination']);
-  const { instanceProfile } = (await byName('ec2nodeclasses'))['batch-pods58'].spec;
+  const { instanceProfile } = (await byName('ec2nodeclasses'))['batch-main'].spec;
   const destroyed = example.terraform(['destroy', '-refresh=false', ...UNATTENDED]);
   await Promise.race([
     destroyed,
@@ -157,7 +168,7 @@ referenceTest("destroy waits for a class's finalizer while the controller, its I
   // Time for a destroy that did not wait to show it.
   await sleep(4000);
 
-  expect((await byName('ec2nodeclasses'))['batch-pods58'].metadata.deletionTimestamp).toBeDefined();
+  expect((await byName('ec2nodeclasses'))['batch-main'].metadata.deletionTimestamp).toBeDefined();
   expect((await controllerValues()).settings.clusterName).toBe(clusterName);
   const { associations } = await rig.eks().send(new ListPodIdentityAssociationsCommand({ clusterName }));
   expect(associations!.map((each) => each.serviceAccount)).toContain('karpenter');

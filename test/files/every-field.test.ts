@@ -84,7 +84,11 @@ const EVERY_FIELD = {
     },
   },
 };
-const SPECS = [EVERY_FIELD, { ...EVERY_FIELD, conntrack: false }];
+const pooled = {
+  ...{ kind: 'karpenter', instanceTypes: ['m5.large'], capacityType: ['spot', 'on-demand'] },
+  limits: { cpu: 400, memory: '1600Gi', pods: 5000 },
+};
+const SPECS = [EVERY_FIELD, { ...EVERY_FIELD, conntrack: false, nodeGroups: { pooled } }];
 
 /** The fields and forms of a schema that none of these values has. */
 function unused(schema: any, values: any[], path: string): string[] {

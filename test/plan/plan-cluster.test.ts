@@ -221,10 +221,6 @@ describe('Karpenter', () => {
     expect(plan.zones.map(({ worstCase }) => worstCase)).toEqual(ZONES.map(() => 24 * 30 + 24 * 60));
   });
 
-  test('every Spot node may be replaced at once', () => {
-    expect(karpenter('m5.large', { capacityType: 'spot' }).zones[0]!.worstCase).toBe(84 * 30);
-  });
-
   test('a pinned bucket keeps its limit when a type is added, and the others share the rest', () => {
     const plan = karpenter(['m5.large', 't3.medium', 'm5.xlarge'], { placements: { pods29: 30 } });
     expect(limits(plan)).toEqual({ pods17: 5, pods29: 30, pods58: 5 });
@@ -251,10 +247,11 @@ describe('Karpenter', () => {
     expect(Object.keys(limits(karpenter(['m5.large', 'm5.4xlarge'], { maxPods: 40 })))).toEqual(['pods29', 'pods40']);
   });
 
-  test('more buckets than nodes get one each, and the plan counts them', () => {
+  test('with more buckets than nodes, the limits still add up', () => {
     const plan = karpenter(['m5.large', 'm5.xlarge'], { maxNodes: 1 });
-    expect(plan.zones[0]!.worstCase).toBe(3 * 30 + 3 * 60);
-    expect(findingOf(plan, 'karpenter-limit-raised').message).toContain('can reach 2');
+    expect(plan.zones[0]!.worstCase).toBe(3 * 30);
+    expect(limits(plan)).toEqual({ pods29: 1, pods58: 0 });
+    expect(findingOf(plan, 'karpenter-idle-pools').message).toContain('never launch: m5.xlarge');
   });
 });
 

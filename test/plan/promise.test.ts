@@ -87,7 +87,7 @@ function fills(plan: ClusterPlan, random: () => number): number[] {
       const surge = {
         managed: spot ? 2 + tenth : 2,
         'self-managed': 2,
-        karpenter: tenth + (spot ? placement.maxNodes : tenth),
+        karpenter: spot ? tenth : 2 * tenth,
       };
       const nodes = placement.maxNodes + surge[kind];
       // Each of a NodePool's zones is filled as if all of its nodes had gone there.

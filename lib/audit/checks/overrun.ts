@@ -212,5 +212,5 @@ export function nodePoolSurgeFindings(cluster: ClusterReading): Finding[] {
   const message =
     `Its ${formatCount(nodesOf(pool.size), 'node')} fit, with ${formatNumber(needed)} of ${formatNumber(room)} ${unit} in use. ` +
     `But if ${event}, new nodes would wait for the old ones' IPs: then ${describeFill(worst)}.`;
-  return [finding('node-pool-surge', 'warning', pool.found.source, message, `If that wait matters, ${remedy}.`)];
+  return [sharedFinding('node-pool-surge', pool.found.source, message, `If that wait matters, ${remedy}.`)];
 }

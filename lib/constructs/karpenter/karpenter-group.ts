@@ -5,7 +5,8 @@ import { Construct } from 'constructs';
 import type { ClusterPlan, Placement } from '../../plan/cluster-plan';
 import { POOLS_RELEASE_PREFIX } from '../../plan/output/audit-tags';
 import { anyText, opaque, openFields, optional } from '../../plan/validation/schema-parts';
-import { nodeClass } from '../../render/karpenter/node-class';
+import { expiryWarnings } from '../../render/karpenter/further-fields';
+import { nodeClass, reservedEnisNeeded } from '../../render/karpenter/node-class';
 import { nodePool, poolName } from '../../render/karpenter/node-pool';
 import { clusterWith, subnetIdsSchema, type ClusterReference, type SubnetIds } from '../cluster/cluster-reference';
 import { commonFields, resolveCommon, type CommonProps } from '../common-props';
@@ -18,7 +19,7 @@ import { plannedGroup } from '../nodes/planned-group';
 import { literal } from '../terraform/escape';
 import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, providerSchema, throwProblems } from '../validation/check-props';
-import { enforcePlan } from '../validation/enforce-plan';
+import { enforcePlan, warnOf } from '../validation/enforce-plan';
 import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
 import { karpenterGroupOptionsFields, type KarpenterGroupOptions } from './karpenter-options';
@@ -89,6 +90,7 @@ export class KarpenterGroup extends Construct {
     warnOfUserData(this, plan, group, props);
     warnOfLocalZones(this, plan, group, props);
     warnOfSecurityGroups(this, plan, group, props);
+    warnOf(this, `Group "${group.name}" of ${plan.name}`, expiryWarnings(group, props));
     const common = resolveCommon(this, props);
     this.poolNames = group.placements.map((placement) => poolName(group, placement));
 
@@ -109,6 +111,7 @@ export class KarpenterGroup extends Construct {
     const planned = byPool((each) => ({
       nodePool: nodePool(plan, group, each, props),
       nodeClass: nodeClass(group, each, props),
+      reservedEnis: reservedEnisNeeded(plan, each) || undefined,
     }));
     const subnets = byPool((each) => ({
       nodeClass: { spec: { subnetSelectorTerms: subnetTerms(this, props, each) } },

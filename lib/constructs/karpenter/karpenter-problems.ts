@@ -10,7 +10,7 @@ import {
   KARPENTER_VERSION,
 } from '../../render/karpenter/controller-values';
 import { furtherFieldProblems, jsonProblems } from '../../render/karpenter/further-fields';
-import { isReservedTag, mixesImages } from '../../render/karpenter/node-class';
+import { isReservedTag, mixesImages, reservedEnisNeeded } from '../../render/karpenter/node-class';
 import { poolLabelProblems } from '../../render/karpenter/node-pool';
 import { classUserDataProblems } from '../../render/karpenter/user-data';
 import { type VolumeOptions, volumeKeyArns } from '../../render/nodes/volumes';
@@ -86,6 +86,17 @@ export function controllerProblems(plan: ClusterPlan, options: KarpenterControll
       message:
         "It is missing, and with no way out of the VPC, nodes cannot pull Karpenter's image from public.ecr.aws.",
       remedy: 'Copy the image to a private ECR repository, and name that here.',
+    });
+  }
+  const reserved = Number((options.values?.settings as { reservedENIs?: unknown } | undefined)?.reservedENIs);
+  const counting = Object.values(plan.nodeGroups).find(({ placements }) =>
+    placements.some((placement) => reserved < reservedEnisNeeded(plan, placement)),
+  );
+  if (counting) {
+    problems.push({
+      path: ['values', 'settings', 'reservedENIs'],
+      message: `With ${reserved}, the nodes of group "${counting.name}" would admit more pods than they have IPs for.`,
+      remedy: 'Remove it: it follows from cni.customNetworking and cni.podSecurityGroups.',
     });
   }
   const hosts = hostsFor(plan, options);

@@ -1,7 +1,7 @@
 import { KARPENTER_BUDGET_PERCENT, rollMinutes } from '../placement/upgrade-surge';
 import type { LockedCluster, LockedGroup, LockedPlacement } from '../spec/lock';
 import { maxOf, sum } from '../util/arithmetic';
-import { formatCount, formatDuration, formatList, formatNumber } from '../util/format';
+import { formatCount, formatDuration, formatLimits, formatList, formatNumber } from '../util/format';
 import { isSame } from './next-lock';
 
 /** From the mildest to the gravest. */
@@ -135,7 +135,7 @@ function lostCapacity(edit: GroupEdit): Change[] {
   const { path, before, after, kept } = edit;
   const isPool = after.kind === 'karpenter';
   const changes: Change[] = [];
-  const fallen = kept.filter(({ was, is }) => is.maxNodes < was.maxNodes);
+  const fallen = kept.filter(({ was, is }) => !is.mix && is.maxNodes < was.maxNodes);
   if (fallen.length > 0) {
     const message = `Lowers the limit of ${fromTo('maxNodes', fallen)}.`;
     changes.push(
@@ -148,11 +148,14 @@ function lostCapacity(edit: GroupEdit): Change[] {
   if (removed.length > 0) {
     const nodes = upTo(sum(removed, ([, { maxNodes }]) => maxNodes));
     const message = `Removes ${partsOf(after, removed.length)} ${formatList(removed.map(([key]) => key))}, with ${nodes}.`;
-    const field = after.maxNodes < before.maxNodes ? 'maxNodes' : 'placements';
+    const field =
+      hasLimits(before) || hasLimits(after) ? 'limits' : after.maxNodes < before.maxNodes ? 'maxNodes' : 'placements';
     changes.push(change('remove-nodes', `${path}.${field}`, message, isPool ? routeForPools(edit) : DRAIN));
   }
   return changes;
 }
+
+const hasLimits = ({ groupSettings }: LockedGroup): boolean => groupSettings.limits !== undefined;
 
 const partsOf = ({ kind }: LockedGroup, count: number): string =>
   kind !== 'karpenter' ? 'the group in' : count === 1 ? 'the NodePool' : 'the NodePools';
@@ -163,6 +166,9 @@ const maxPodsOf = ({ placements }: LockedGroup): number[] => [
 
 /** A new group alone is no route when the cause is cluster-wide, such as `ipMode`: it must have its max-pods already. */
 function routeForPools({ path, before, after }: GroupEdit): string {
+  if (hasLimits(before) !== hasLimits(after))
+    return `NodePools with \`limits\` have other names than those with maxNodes. ${NEW_GROUP}`;
+  if (hasLimits(after)) return DRAIN;
   const [was, is] = [maxPodsOf(before), maxPodsOf(after)];
   const lost = was.filter((each) => !is.includes(each));
   const gained = is.filter((each) => !was.includes(each));
@@ -190,8 +196,13 @@ function changedNodeSettings({ before, after, kept, clusters }: GroupEdit): stri
     kept.some(({ was, is }) => (after.kind === 'karpenter' ? narrows(of(was), of(is)) : !isSame(of(was), of(is))));
   return [
     ...(['kubernetesVersion', 'os', 'capacityType'] as const).filter((field) => before[field] !== after[field]),
+    ...(before.groupSettings.onDemandFallback && !after.groupSettings.onDemandFallback && after.capacityType === 'spot'
+      ? ['capacityType']
+      : []),
     ...(clusters[0].ipMode !== clusters[1].ipMode ? ['IP mode'] : []),
-    ...(kept.some(({ was, is }) => was.maxPods !== is.maxPods) ? ['maxPods'] : []),
+    ...(kept.some(({ was, is }) => (is.mix ? !isSame(was.mix?.kubelet, is.mix.kubelet) : was.maxPods !== is.maxPods))
+      ? ['maxPods']
+      : []),
     ...(differs(({ instanceTypes }) => instanceTypes) ? ['instanceTypes'] : []),
     ...(differs(({ nodeSubnets }) => nodeSubnets) ? ['subnets'] : []),
     ...changedSettings(before.nodeSettings, after.nodeSettings),
@@ -208,18 +219,20 @@ function newNodeSettings(edit: GroupEdit): Change[] {
   }
   const nodes = sum(kept, ({ was }) => was.maxNodes);
   // The provider rolls a managed group before it sends new limits, so the old maxUnavailable governs the roll.
-  const atOnce = ({ maxNodes, maxUnavailable }: LockedPlacement): number =>
-    after.kind === 'karpenter' ? Math.ceil((maxNodes * KARPENTER_BUDGET_PERCENT) / 100) : maxUnavailable;
+  const atOnce = ({ maxNodes, maxUnavailable, mix }: LockedPlacement): number =>
+    after.kind === 'karpenter' && !mix ? Math.ceil((maxNodes * KARPENTER_BUDGET_PERCENT) / 100) || 1 : maxUnavailable;
   const minutes = maxOf(kept, ({ was }) => rollMinutes(was.maxNodes, atOnce(was)));
   const message = `Rolls ${upTo(nodes)} for the new ${settings}, which takes about ${formatDuration(minutes)} at that size.`;
   return [{ ...change('roll', path, message), nodes, minutes }];
 }
 
+const limitsText = ({ mix }: LockedPlacement): string => formatLimits(mix?.limits ?? {});
+
 function inPlace({ path, before, after, kept }: GroupEdit): Change[] {
   const totals = (['minNodes', 'maxNodes', 'warmPoolSize'] as const).flatMap((field) => {
     // A falling maximum is reported by `lostCapacity`.
     const changed = kept.filter(({ was, is }) =>
-      field === 'maxNodes' ? is[field] > was[field] : is[field] !== was[field],
+      field === 'maxNodes' ? !is.mix && is[field] > was[field] : is[field] !== was[field],
     );
     return changed.length > 0 ? `${field} of ${fromTo(field, changed)}` : [];
   });
@@ -227,13 +240,18 @@ function inPlace({ path, before, after, kept }: GroupEdit): Change[] {
     after.kind === 'karpenter' && kept.some(({ was, is }) => narrows(of(is), of(was)));
   const settings = [
     ...totals,
+    ...kept.flatMap(({ key, was, is }) =>
+      isSame(was.mix?.limits, is.mix?.limits) ? [] : `${key} from ${limitsText(was)} to ${limitsText(is)}`,
+    ),
     ...(kept.some(({ was, is }) => was.maxUnavailable !== is.maxUnavailable) ? ['maxUnavailable'] : []),
     ...(widens(({ instanceTypes }) => instanceTypes) ? ['the instance types that may launch'] : []),
     ...(widens(({ nodeSubnets }) => nodeSubnets) ? ['the subnets that nodes may launch in'] : []),
-    ...changedSettings(before.groupSettings, after.groupSettings).map((name) => {
-      const [was, is] = [before.groupSettings[name], after.groupSettings[name]];
-      return typeof was === 'number' && typeof is === 'number' ? `${name} from ${was} to ${is}` : name;
-    }),
+    ...changedSettings(before.groupSettings, after.groupSettings)
+      .filter((name) => name !== 'limits')
+      .map((name) => {
+        const [was, is] = [before.groupSettings[name], after.groupSettings[name]];
+        return typeof was === 'number' && typeof is === 'number' ? `${name} from ${was} to ${is}` : name;
+      }),
   ];
   return settings.length > 0 ? [change('in-place', path, `Updates ${settings.join('; ')}.`)] : [];
 }

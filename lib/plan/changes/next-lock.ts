@@ -101,6 +101,8 @@ const RECORDED_AS: Record<keyof NodeGroupPlan, 'node' | 'group' | 'own' | 'deriv
   rollingUpdate: 'group',
   daemons: 'group',
   ownTargets: 'own',
+  onDemandFallback: 'group',
+  limits: 'group',
   name: 'own',
   kind: 'own',
   os: 'own',
@@ -112,6 +114,7 @@ const RECORDED_AS: Record<keyof NodeGroupPlan, 'node' | 'group' | 'own' | 'deriv
   placements: 'own',
   targets: 'derived',
   zones: 'derived',
+  fitsIfAllReplaced: 'derived',
   minNodes: 'derived',
   maxUnavailable: 'derived',
   maxPods: 'derived',
@@ -148,9 +151,10 @@ function recordGroup(plan: ClusterPlan, group: NodeGroupPlan): LockedGroup {
 
 function recordPlacement(placement: Placement): LockedPlacement {
   const { nodeSubnets, podSubnets, instanceTypes, maxPods, worstCasePerNode, warmPoolSize } = placement;
-  const { minNodes, maxNodes, maxUnavailable, surgeNodes } = placement;
+  const { minNodes, maxNodes, maxUnavailable, surgeNodes, mix } = placement;
   return {
     ...{ nodeSubnets, podSubnets, instanceTypes, maxPods, worstCasePerNode, warmPoolSize },
     ...{ minNodes, maxNodes, maxUnavailable, surgeNodes },
+    mix: mix && { limits: mix.limits, kubelet: { ...mix.kubelet }, worstCase: mix.worstCase },
   };
 }

@@ -1,4 +1,5 @@
-import { type Group, type GroupType, typicalPods } from '../groups/resolve-groups';
+import { type Group, type GroupType, resourcesOf, typicalPods } from '../groups/resolve-groups';
+import { heaviestMix } from '../placement/heaviest-mix';
 import { nodePoolLimits } from '../placement/kept-limits';
 import type { CniSpec, WarmTargets } from '../spec/cluster-spec';
 import { maxOf, sum } from '../util/arithmetic';
@@ -27,14 +28,21 @@ export interface Workload {
   readonly cooldownSeconds: number;
 }
 
+/** Each type with an equal part of the group's `limits`, so that a large one has few nodes. */
+const evenlyByType = ({ nodeTypes, limits = {} }: Group): { nodeTypes: GroupType[]; nodes: number }[] =>
+  nodeTypes.map((each) => ({
+    nodeTypes: [each],
+    nodes: heaviestMix([{ ...resourcesOf(each), weight: 1 }], limits).weight / nodeTypes.length,
+  }));
+
 export function workloadOf(groups: readonly Group[], cni: CniSpec): Workload {
   const kinds = new Map<string, SimilarNodes>();
   const mixes = new Map<string, Workload['mixes'][number]>();
   for (const group of groups) {
     const churnPerMinute = group.spec.podChurnPerMinute ?? 0;
     const limits = group.kind === 'karpenter' ? nodePoolLimits(group) : [group.spec.maxNodes];
-    group.maxPodsClasses.forEach(({ nodeTypes }, index) => {
-      const nodes = limits[index] ?? 0;
+    const pools = group.maxPodsClasses.map(({ nodeTypes }, index) => ({ nodeTypes, nodes: limits[index] ?? 0 }));
+    (group.limits ? evenlyByType(group) : pools).forEach(({ nodeTypes, nodes }) => {
       const own = new Map<string, SimilarNodes>();
       for (const nodeType of nodeTypes.filter(({ layout }) => layout.pool === 'ipamd' && layout.podEnis > 0)) {
         const pods = typicalPods(group, nodeType);

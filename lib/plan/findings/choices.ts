@@ -53,8 +53,8 @@ function staleLock(model: Model): Finding[] {
 /** Says where the lock makes a group's limits differ from those that the spec alone would give. */
 function heldLimits({ spec, demands, earlier }: Model): Finding[] {
   return [...groupBy(demands, ({ group }): Group => group)].flatMap(([group, own]) => {
-    if (!earlier.groups.has(group.name) || group.spec.placements) return [];
-    const even = evenLimits(spec, group, own.length / group.maxPodsClasses.length);
+    if (!earlier.groups.has(group.name) || group.spec.placements || group.kind === 'karpenter') return [];
+    const even = evenLimits(spec, group, own.length);
     const uneven = own.flatMap(({ name, nodes }, index) =>
       nodes === even[index] ? [] : `${name} has ${formatNumber(nodes)} and not ${formatNumber(even[index] ?? 0)}`,
     );
@@ -87,14 +87,9 @@ function unpinnedPlacements({ allocation: { placedNodes } }: Model): Finding[] {
     ({ demand }) => demand.group,
   );
   const lines = [...movable].flatMap(([group, own]) => {
-    const limits = limitsOf(own);
+    const limits = limitsOf(own).filter(([, nodes]) => nodes > 0);
     if (limits.every(([key, nodes]) => group.spec.placements?.[key] === nodes)) return [];
-    const pins = setOnGroup(group, 'placements', Object.fromEntries(limits));
-    // Each NodePool may launch one node, which can add up to more than maxNodes. Pins may not.
-    const pinned = sum(own, ({ nodes }) => nodes);
-    return group.kind === 'karpenter' && pinned > group.spec.maxNodes
-      ? [setOnGroup(group, 'maxNodes', pinned), pins]
-      : pins;
+    return setOnGroup(group, 'placements', Object.fromEntries(limits));
   });
   if (lines.length === 0) return [];
   const overflow = sum(later, ({ nodes }) => nodes);

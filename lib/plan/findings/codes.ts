@@ -78,7 +78,8 @@ export const FINDINGS = {
   'karpenter-drops-types': warning('With timeouts set, Karpenter never launches metal or Xen types.'),
   'karpenter-no-types': fatal("Karpenter would launch none of the group's types."),
   'karpenter-pools': info("The group's types differ in max-pods, so its limit is shared among several NodePools."),
-  'karpenter-limit-raised': warning('The group has more NodePools than `maxNodes`, and each needs a limit of 1.'),
+  'karpenter-idle-pools': warning("A NodePool's share of the group's limit has no room for a node."),
+  'node-pool-surge': warning('The subnets could not hold every Spot node and its replacement at once.'),
   'no-room-for-pods': error("DaemonSets or kubelet's reservations leave a node no room for another pod."),
   'efa-unsupported': fatal("The group's types, operating system or kind cannot have `efa`."),
   'efa-several-zones': info('An EFA group has several zones, and EFA traffic stays in one.'),
@@ -99,6 +100,7 @@ export const FINDINGS = {
 /** Codes that no finding has any more. A stored spec may still acknowledge them. */
 export const RETIRED_CODES = [
   'stock-kept',
+  'karpenter-limit-raised',
   'placements-required',
   'no-room-for-change',
   'former-nodes',

@@ -2,11 +2,12 @@
 import type { Finding } from '../cluster-plan';
 import type { Group } from '../groups/resolve-groups';
 import { fullNodePods } from '../node/max-pods';
+import { scaledLimits } from '../placement/pool-limits';
 import type { NodeGroupSpec } from '../spec/cluster-spec';
 import { groupBy, maxOf } from '../util/arithmetic';
 import { listLiteral } from '../util/format';
 
-type Value = string | number | boolean | readonly unknown[] | Readonly<Record<string, number>>;
+type Value = string | number | boolean | readonly unknown[] | Readonly<Record<string, number | string>>;
 
 export interface Edit {
   readonly path: readonly string[];
@@ -52,10 +53,18 @@ export const setOnGroup = (group: Group, field: keyof NodeGroupSpec, value: Edit
   value,
 });
 
+/** The edit that gives a group this many nodes, or `limits` in that proportion. */
+export function resize(group: Group, nodes: number): Edit {
+  if (!group.limits) return setOnGroup(group, 'maxNodes', nodes);
+  const { cpu, memoryMiB, pods } = scaledLimits(group, nodes);
+  const memory = memoryMiB && (memoryMiB < 2 ** 14 ? `${memoryMiB}Mi` : `${Math.floor(memoryMiB / 1024)}Gi`);
+  return setOnGroup(group, 'limits', { ...(cpu && { cpu }), ...(memory && { memory }), ...(pods && { pods }) });
+}
+
 /** Spreads a group's expected pods over more nodes, so that each has `pods`. */
 export const spreadPods = (group: Group, pods: number): Edit[] => [
   setOnGroup(group, 'expectedPods', pods),
-  setOnGroup(group, 'maxNodes', Math.ceil((group.spec.maxNodes * group.expectedPods) / Math.max(1, pods))),
+  resize(group, Math.ceil((group.spec.maxNodes * group.expectedPods) / Math.max(1, pods))),
 ];
 
 /** A lower max-pods, with more nodes if the expected pods no longer fit on each. */
@@ -86,7 +95,7 @@ export function applyEdits<T extends object>(input: T, edits: readonly Edit[]): 
 function literal(value: Value): string {
   if (Array.isArray(value)) return listLiteral(value.map(String));
   if (typeof value !== 'object') return typeof value === 'string' ? `'${value}'` : String(value);
-  const entries = Object.entries(value).map(([key, each]) => `'${key}': ${String(each)}`);
+  const entries = Object.entries(value).map(([key, each]) => `'${key}': ${literal(each as Value)}`);
   return `{ ${entries.join(', ')} }`;
 }
 

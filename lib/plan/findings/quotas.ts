@@ -4,7 +4,7 @@ import { finding, type FindingCode } from './codes';
 import type { Model } from '../model';
 import type { Finding, ZonePlan } from '../cluster-plan';
 import { peakUse } from '../placement/node-cap';
-import { type PlacedNodes, warmPoolOf } from '../placement/placed-nodes';
+import { type NodeDemand, type PlacedNodes, warmPoolOf } from '../placement/placed-nodes';
 import type { QuotaSpec } from '../spec/cluster-spec';
 import { formatNumber } from '../util/format';
 
@@ -28,8 +28,7 @@ const QUOTAS: Record<keyof QuotaSpec, Quota> = {
  * node has one more IP and one more prefix.
  */
 function addressUsage(placedNodes: readonly PlacedNodes[], ipv6: boolean): number {
-  const ofOneNode = ({ demand: { worstCase } }: PlacedNodes): number =>
-    worstCase.singles + worstCase.prefixes + worstCase.enis - 1 + (ipv6 ? 2 : 0);
+  const ofOneNode = ({ singles, prefixes, enis }: NodeDemand): number => singles + prefixes + enis - 1 + (ipv6 ? 2 : 0);
   return peakUse(placedNodes, ofOneNode) + sum(placedNodes, warmPoolOf);
 }
 

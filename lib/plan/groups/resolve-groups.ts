@@ -1,4 +1,4 @@
-import { groupBy, minOf } from '../util/arithmetic';
+import { minOf } from '../util/arithmetic';
 import { type Timeouts, wantedTimeouts } from './conntrack';
 import { instanceType } from '../node/instance-type';
 import { type Problem, throwIfAny } from '../validation/problems';
@@ -8,33 +8,33 @@ import { missingSelectorFields, typeSelector } from './instance-selector';
 import { defaultMaxPods, fullNodePods, networkMaxPods } from '../node/max-pods';
 import { isXen } from '../node/eni-layout';
 import { type EniLayout, eniLayout } from '../node/eni-layout';
-import type { ClusterSpec, GroupTargets, InstanceSelector, NodeGroupSpec } from '../spec/cluster-spec';
-import { allocatableOf, exhaustedResource, kubeReservedMiB, type NodeSettings } from '../node/allocatable';
+import type { CapacityType, ClusterSpec, InstanceSelector, NodeGroupSpec } from '../spec/cluster-spec';
+import {
+  allocatableOf,
+  exhaustedResource,
+  kubeReservedMiB,
+  memoryCapacityMiB,
+  type NodeSettings,
+} from '../node/allocatable';
 import { daemonsOf } from '../node/daemons';
 import { spareNodesOf } from '../spec/check-node-counts';
 import type { SpareNodesSpec } from '../spec/node-spec';
-import { formatList } from '../util/format';
+import { formatList, formatNumber } from '../util/format';
+import { classesByMaxPods, fewestClasses, type GroupType, type MaxPodsClass } from './node-classes';
+import { bytesOf, MIB } from '../node/quantity';
+import { heaviestMix, type Resources } from '../placement/heaviest-mix';
+import { MOST } from '../spec/schema';
 
-/** One type of a group, with the max-pods that it runs with there. */
-export interface GroupType {
-  readonly type: NamedInstanceType;
-  readonly layout: EniLayout;
-  readonly maxPods: number;
-  /** The warm targets in the node's user data. They are the same for all types of a group. */
-  readonly ownTargets?: GroupTargets;
-}
-
-/** Types that share one max-pods. Only a Karpenter group has more than one. */
-export interface MaxPodsClass {
-  readonly maxPods: number;
-  readonly nodeTypes: readonly GroupType[];
-}
+export type { GroupType, MaxPodsClass };
 
 /** A group's spec with its types and defaults resolved. */
 export interface Group extends NodeSettings {
   readonly name: string;
   readonly path: string;
-  readonly spec: NodeGroupSpec;
+  /** With `limits`, `maxNodes` is the most nodes that they allow. Spot with a fallback counts as Spot. */
+  readonly spec: NodeGroupSpec & { readonly maxNodes: number; readonly capacityType?: CapacityType };
+  readonly limits?: Resources;
+  readonly onDemandFallback?: true;
   readonly nodeTypes: readonly GroupType[];
   /** The lowest max-pods first. */
   readonly maxPodsClasses: readonly MaxPodsClass[];
@@ -75,8 +75,23 @@ export function resolveGroups(spec: ClusterSpec, entries: readonly (readonly [st
     problems.push(emptySelectorProblem(name, chosen, missing));
     return [];
   });
-  throwIfAny(problems);
+  throwIfAny([...problems, ...groups.flatMap(limitProblems)]);
   return groups;
+}
+
+/** What Karpenter counts against its limits for one node. */
+export const resourcesOf = ({ type, maxPods }: GroupType): Required<Omit<Resources, 'nodes'>> => ({
+  cpu: type.vcpus,
+  memoryMiB: memoryCapacityMiB(type),
+  // A type that can run no pod is an error, and is still counted so that the rest of the plan stands.
+  pods: Math.max(1, maxPods),
+});
+
+function limitProblems({ name, limits, spareNodes, spec: { maxNodes } }: Group): Problem[] {
+  const fewest = spareNodes?.count ?? 1;
+  if (!limits || (maxNodes >= fewest && maxNodes <= MOST)) return [];
+  const message = `They allow ${formatNumber(maxNodes)} nodes of the group's types${spareNodes ? `, and spareNodes is ${fewest}` : ''}.`;
+  return [{ path: ['nodeGroups', name, 'limits'], message, remedy: maxNodes > MOST ? 'Lower them.' : 'Raise them.' }];
 }
 
 function emptySelectorProblem(name: string, matched: readonly NamedInstanceType[], missingFields: string[]): Problem {
@@ -145,16 +160,28 @@ function resolveGroup(
     return { type, layout, maxPods: ownMaxPods(type, layout, group), ownTargets };
   });
   const shared = minOf(alone, ({ type, maxPods }) => Math.min(group.maxPods ?? maxPods, podsByCores(type, group)));
-  const nodeTypes = kind === 'karpenter' ? alone : alone.map((nodeType) => ({ ...nodeType, maxPods: shared }));
-  const maxPodsClasses = [...groupBy(nodeTypes, ({ maxPods }) => maxPods)]
-    .map(([maxPods, same]) => ({ maxPods, nodeTypes: same }))
-    .sort((a, b) => a.maxPods - b.maxPods);
+  const maxPodsClasses = group.limits
+    ? fewestClasses(alone, group, spec.cni ?? {})
+    : classesByMaxPods(kind === 'karpenter' ? alone : alone.map((nodeType) => ({ ...nodeType, maxPods: shared })));
+  const byType = new Map(maxPodsClasses.flatMap((each) => each.nodeTypes).map((each) => [each.type, each]));
+  const nodeTypes = alone.flatMap(({ type }) => byType.get(type) ?? []);
+  const { cpu, memory, pods } = group.limits ?? {};
+  const limits = group.limits && { cpu, memoryMiB: memory ? Math.floor(bytesOf(memory) / MIB) : undefined, pods };
+  const maxNodes =
+    group.maxNodes ??
+    heaviestMix(
+      nodeTypes.map((each) => ({ ...resourcesOf(each), weight: 1 })),
+      limits ?? {},
+    ).weight;
+  const bought = new Set([group.capacityType].flat());
   const full = minOf(nodeTypes, ({ layout, maxPods }) => fullNodePods(layout, maxPods));
   const daemonPods = Math.min(settings.daemons.podNetwork, full);
   return {
     name,
     path: `nodeGroups.${name}`,
-    spec: group,
+    spec: { ...group, maxNodes, capacityType: bought.has('spot') ? 'spot' : 'on-demand' },
+    limits,
+    onDemandFallback: bought.size > 1 || undefined,
     ...settings,
     nodeTypes,
     maxPodsClasses,

@@ -103,11 +103,16 @@ export function allocatableStorageGiB(type: InstanceTypeFacts, settings: NodeSet
 const hugePagesMiB = (type: InstanceTypeFacts, { efa, os }: NodeSettings): number =>
   efa && os === 'al2023' ? efaHugePagesMiB(type) : 0;
 
-export function allocatableOf(type: InstanceTypeFacts, maxPods: number, settings: NodeSettings): Allocatable {
+export function allocatableOf(
+  type: InstanceTypeFacts,
+  maxPods: number,
+  settings: NodeSettings,
+  reservedForPods = maxPods,
+): Allocatable {
   return {
     cpuMillicores: allocatableMillicores(type, settings),
-    memoryMiB: allocatableMiB(memoryCapacityMiB(type) - hugePagesMiB(type, settings), maxPods, settings),
-    memoryCeilingMiB: allocatableMiB(type.memoryMiB, maxPods, settings),
+    memoryMiB: allocatableMiB(memoryCapacityMiB(type) - hugePagesMiB(type, settings), reservedForPods, settings),
+    memoryCeilingMiB: allocatableMiB(type.memoryMiB, reservedForPods, settings),
     storageGiB: allocatableStorageGiB(type, settings, DEFAULT_VOLUME_GIB[settings.os]),
     podSlots: Math.max(0, maxPods - daemonCount(settings.daemons)),
   };

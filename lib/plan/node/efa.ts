@@ -34,3 +34,7 @@ export function efaInterfaces({ efaInterfaces: count = 0, networkCards = 1, enis
 /** The devices that the EFA device plugin offers as `vpc.amazonaws.com/efa`. */
 export const efaDevices = (interfaces: readonly EfaInterface[]): number =>
   interfaces.filter(({ type }) => type !== 'interface').length;
+
+/** Whether an EFA without IPs takes the place of an ENI that pods could use. */
+export const hasEfaOnFirstCard = (facts: InstanceTypeFacts): boolean =>
+  efaInterfaces(facts).some(({ card, type }) => card === 0 && type === 'efa-only');

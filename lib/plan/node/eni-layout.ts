@@ -1,7 +1,7 @@
 import type { InstanceTypeFacts } from '../../catalog/types';
 import { PREFIX_SIZE } from '../network/cidr';
 import { cniAtLeast } from '../cni/version';
-import { efaInterfaces } from './efa';
+import { efaInterfaces, hasEfaOnFirstCard } from './efa';
 import type { CniFeatures, NodeOs } from '../spec/cluster-spec';
 import { stockHostNetworkPods } from './daemons';
 
@@ -56,7 +56,7 @@ export function eniLayout(facts: InstanceTypeFacts, mode: EniSettings, os: NodeO
   const trunkPlace = trunk || (podSecurityGroups && !cniAtLeast(mode.version, '1.20.4'));
   const enis = linux ? Math.min(facts.enis, mode.maxEni ?? Infinity) : 1;
   const efaOnly = mode.efa ? efaInterfaces(facts).filter(({ type }) => type === 'efa-only') : [];
-  const efaPlace = efaOnly.some(({ card }) => card === 0);
+  const efaPlace = mode.efa === true && hasEfaOnFirstCard(facts);
   return {
     pool: mode.ipMode === 'ipv6' ? 'none' : linux ? 'ipamd' : 'windows',
     podEnis: Math.max(0, enis - Number(customNetworking) - Number(trunkPlace) - Number(efaPlace)),

@@ -35,7 +35,7 @@ export function placementAuditTags(group: NodeGroupPlan, placement: Placement): 
   return {
     [AUDIT_TAG.group]: group.name,
     [AUDIT_TAG.os]: group.os,
-    [AUDIT_TAG.maxPods]: String(placement.maxPods),
+    ...(!placement.mix && { [AUDIT_TAG.maxPods]: String(placement.maxPods) }),
     ...(!differsByType && { [AUDIT_TAG.expectedPods]: String(group.expectedPods) }),
     [AUDIT_TAG.maxUnavailable]: String(group.maxUnavailable),
     ...(group.daemons.hostNetwork !== stockHostNetworkPods(group.os) && {

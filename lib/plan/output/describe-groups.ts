@@ -1,7 +1,9 @@
 import { efaInterfaces } from '../node/efa';
 import { ENI_CONFIG_LABEL, taintText } from '../spec/kubernetes-names';
 import type { Taint } from '../spec/cluster-spec';
-import { SubnetUsage } from '../placement/subnet-usage';
+import { loadOf } from '../placement/ip-load';
+import { scaledLimits } from '../placement/pool-limits';
+import { overfullIfReplaced, SubnetUsage } from '../placement/subnet-usage';
 import { maxOf, groupBy, minOf, sum } from '../util/arithmetic';
 import { churnSurvived, ipamdNodeTypes, poolOf, spareWhenFull } from '../cni/cooldown';
 import { survivingZones } from '../placement/zone-demand';
@@ -11,7 +13,7 @@ import type { Model } from '../model';
 import { ownTargetsOf } from '../cni/group-targets';
 import { DEFAULT_COOLDOWN_SECONDS, windowsTargets } from '../cni/ip-pool';
 import type { WarmTargets } from '../spec/cluster-spec';
-import type { NodeGroupPlan, Placement } from '../cluster-plan';
+import type { NodeGroupPlan, NodeMix, Placement } from '../cluster-plan';
 import { allocatableOf, kubeReservedMiB, leastAllocatable } from '../node/allocatable';
 import { placementKey, type PlacedNodes, warmPoolOf, type ZoneDemand } from '../placement/placed-nodes';
 import { maxUnavailableOf, surgeOf } from '../placement/upgrade-surge';
@@ -44,7 +46,7 @@ function describeGroup(
   rooms: readonly (number | undefined)[],
 ): NodeGroupPlan {
   const { spec } = group;
-  const maxPods = minOf(group.maxPodsClasses, (maxPodsClass) => maxPodsClass.maxPods);
+  const maxPods = minOf(group.nodeTypes, (nodeType) => nodeType.maxPods);
   const zones = [...new Set(demands.flatMap(({ subnetSets }) => (subnetSets[0] ?? []).map(({ zone }) => zone)))];
   // Growth is split evenly, so the tightest zone bounds it. For Karpenter, the NodePool with the most IPs a node does.
   const spread = group.kind === 'karpenter' ? 1 : survivingZones(model.spec, zones.length);
@@ -53,10 +55,13 @@ function describeGroup(
     kind: group.kind,
     os: group.os,
     capacityType: spec.capacityType ?? 'on-demand',
+    onDemandFallback: group.onDemandFallback,
     instanceTypes: group.nodeTypes.map(({ type }) => type),
     zones,
     minNodes: spec.minNodes ?? 0,
     maxNodes: spec.maxNodes,
+    limits: spec.limits,
+    fitsIfAllReplaced: group.kind === 'karpenter' ? fitsIfAllReplaced(model, group) : undefined,
     maxUnavailable:
       typeof spec.maxUnavailable === 'number' ? spec.maxUnavailable : maxOf(placements, (each) => each.maxUnavailable),
     kubernetesVersion: spec.kubernetesVersion,
@@ -88,7 +93,9 @@ function describeGroup(
     kubelet: group.kubelet,
     instanceStore: group.instanceStore,
     efaInterfaces: group.efa && group.nodeTypes[0] ? efaInterfaces(group.nodeTypes[0].type) : undefined,
-    allocatable: leastAllocatable(group.nodeTypes.map((each) => allocatableOf(each.type, each.maxPods, group))),
+    allocatable: leastAllocatable(
+      group.nodeTypes.map((each) => allocatableOf(each.type, each.maxPods, group, each.reservedForPods)),
+    ),
     placements,
   };
 }
@@ -134,6 +141,7 @@ function placementsOf(demand: ZoneDemand, placedNodes: readonly PlacedNodes[]): 
       kubeReservedMemoryMiB: kubeReservedMiB(maxPodsClass.maxPods, group.kubelet),
       minNodes: Math.max(0, Math.min(nodes, demand.minNodes - before)),
       maxNodes: nodes,
+      mix: describeMix(placed),
       maxUnavailable: maxUnavailableOf(placed),
       surgeNodes: surgeOf(placed),
       worstCasePerNode: { singleIps: demand.worstCase.singles, prefixes: demand.worstCase.prefixes },
@@ -141,6 +149,28 @@ function placementsOf(demand: ZoneDemand, placedNodes: readonly PlacedNodes[]): 
       labels: { ...group.spec.labels, ...(laterPodSubnet && { [ENI_CONFIG_LABEL]: eniConfigOf(laterPodSubnet) }) },
     };
   });
+}
+
+function describeMix(placed: PlacedNodes): NodeMix | undefined {
+  const { settings, reservesByType = false, nodeTypes } = placed.demand.maxPodsClass;
+  if (!settings) return undefined;
+  const { singles, prefixes } = loadOf(placed);
+  return {
+    limits: scaledLimits(placed.demand.group, placed.nodes),
+    kubelet: settings,
+    reservesByType: reservesByType && placed.demand.group.kubelet?.kubeReserved?.memory === undefined,
+    maxPods: Object.fromEntries(nodeTypes.map(({ type, maxPods }) => [type.name, maxPods])),
+    worstCase: { singleIps: singles, prefixes },
+  };
+}
+
+function fitsIfAllReplaced({ allocation }: Model, group: Group): boolean {
+  return (
+    overfullIfReplaced(
+      allocation,
+      allocation.placedNodes.filter(({ demand }) => demand.group === group),
+    ).length === 0
+  );
 }
 
 /** How many more nodes of a demand would fit in the subnets that are built. */

@@ -87,7 +87,7 @@ export function describeZones({ spec, allocation }: Model, subnets: readonly Sub
       expected: sum(own, ({ expected }) => expected),
       worstCase: sum(own, ({ worstCase }) => worstCase),
       peakNodes: peakUse(placedNodes, () => 1) + sum(placedNodes, warmPoolOf),
-      enis: peakUse(placedNodes, ({ demand }) => demand.worstCase.enis) + sum(placedNodes, warmPoolOf),
+      enis: peakUse(placedNodes, ({ enis }) => enis) + sum(placedNodes, warmPoolOf),
     };
   });
 }

@@ -1,6 +1,7 @@
 import { groupBy, binarySearchLast, minOf, sum } from '../util/arithmetic';
 import { SubnetUsage } from './subnet-usage';
 import { primaryEniLoadOf, loadOf, addLoads } from './ip-load';
+import { mostWithinLimits } from './pool-limits';
 import { positionOf, withNodes, type PlacedNodes, type ZoneDemand } from './placed-nodes';
 import { hasRoomFor, type Load, type Subnet } from '../network/subnets';
 
@@ -12,6 +13,14 @@ interface Pending extends PlacedNodes {
   readonly setIndex: number;
   readonly position: number;
 }
+
+const isIdlePool = ({ group, nodes }: ZoneDemand): boolean => nodes === 0 && group.kind === 'karpenter' && !group.efa;
+
+/** With `limits`, the IPs that each of the demand's `nodes` stands for. */
+const ipsEach = (demand: ZoneDemand): number =>
+  demand.sizes
+    ? mostWithinLimits({ demand, nodes: demand.nodes }, ({ worstCase }) => worstCase.addresses) / demand.nodes || 1
+    : demand.worstCase.addresses;
 
 const isLast = ({ demand, setIndex }: Pending): boolean => setIndex === demand.subnetSets.length - 1;
 
@@ -35,9 +44,14 @@ export class Allocation extends SubnetUsage {
 
   /** The demands of a later call get only the room that earlier calls have left. */
   add(demands: readonly ZoneDemand[]): void {
+    // A NodePool without a share stays, with a limit of 0. Deleting it would remove the nodes that it still has.
+    for (const demand of demands.filter(isIdlePool)) {
+      this.take({ demand, subnets: demand.subnetSets[0] ?? [], nodes: 0, before: 0 });
+    }
+    const wanting = demands.filter((demand) => !isIdlePool(demand));
     // Custom networking first: the primary IPs that it takes from node subnets have nowhere else to go.
-    this.fill(demands.filter(({ primarySubnets }) => primarySubnets));
-    this.fill(demands.filter(({ primarySubnets }) => !primarySubnets));
+    this.fill(wanting.filter(({ primarySubnets }) => primarySubnets));
+    this.fill(wanting.filter(({ primarySubnets }) => !primarySubnets));
   }
 
   private fill(demands: readonly ZoneDemand[]): void {
@@ -89,8 +103,9 @@ export class Allocation extends SubnetUsage {
 
   /** Max-min fair share: finds the largest per-demand IP budget that fits each subnet. */
   private shareOut(admitted: ReadonlyMap<Pending, number>): Map<Pending, number> {
+    const costs = new Map([...admitted.keys()].map((placed) => [placed, ipsEach(placed.demand)]));
     const nodesAt = (placed: Pending, budget: number): number => {
-      const nodes = Math.floor(budget / placed.demand.worstCase.addresses);
+      const nodes = Math.floor(budget / (costs.get(placed) ?? 1));
       return Math.min(mostHere(placed), Math.max(nodes, admitted.get(placed) ?? 0));
     };
     const pairs = [...admitted.keys()].flatMap((placed) => placed.subnets.map((subnet) => ({ placed, subnet })));
@@ -108,7 +123,7 @@ export class Allocation extends SubnetUsage {
   }
 
   take(part: PlacedNodes): void {
-    if (part.nodes === 0) return;
+    if (part.nodes === 0 && !isIdlePool(part.demand)) return;
     const placed = withNodes(part, part.nodes);
     this.placedNodes.push(placed);
     this.reserve(placed.subnets, loadOf(placed));

@@ -50,7 +50,7 @@ export function heaviestMix(types: readonly WeighedNode[], limits: Resources): M
     types.map((type, index) => ({
       index,
       weight: type.weight,
-      size: limited.map((key) => ({ ...type, nodes: 1 })[key]),
+      size: limited.map((key) => (key === 'nodes' ? 1 : type[key])),
     })),
     room,
   );

@@ -1,7 +1,7 @@
 import type { CappedLoad, Load } from '../network/subnets';
 import { costOfCostliestMix } from './node-cap';
-import { type PlacedNodes, warmPoolOf, withNodes } from './placed-nodes';
-import { surgeOf } from './upgrade-surge';
+import { type NodeDemand, type PlacedNodes, warmPoolOf, withNodes } from './placed-nodes';
+import { poolWorstCase, surgeOf } from './upgrade-surge';
 
 export const NO_LOAD: Load = { singles: 0, prefixes: 0 };
 
@@ -44,13 +44,21 @@ export function addLoads(a: Load, b: Load): Load {
 }
 
 /** The IPs that each node takes from a subnet for pods. Under custom networking, its primary IP is in another. */
-export function loadOfOneNode({ demand: { worstCase, primarySubnets } }: PlacedNodes): Load {
-  return { singles: worstCase.singles - (primarySubnets ? 1 : 0), prefixes: worstCase.prefixes };
+export function loadOfOneNode({ demand }: PlacedNodes, node = demand.worstCase): Load {
+  return { singles: node.singles - (demand.primarySubnets ? 1 : 0), prefixes: node.prefixes };
 }
 
+/** Single IPs and prefixes each get their own heaviest mix of types, so that no real mix has more of either. */
+export const eachKind = (count: (kind: 'singles' | 'prefixes') => number): Load => ({
+  singles: count('singles'),
+  prefixes: count('prefixes'),
+});
+
 /** An upgrade's extra nodes and a warm pool's instances are not the autoscaler's to launch, so no cap bounds them. */
-function loadOfNodes(placed: PlacedNodes, each: Load, warmInstances: number): Load {
+function loadOfNodes(placed: PlacedNodes, loadOfEach: (node: NodeDemand) => Load, warmInstances: number): Load {
   const { nodes: count, demand } = placed;
+  if (demand.sizes) return eachKind((kind) => poolWorstCase(placed, (node) => loadOfEach(node)[kind]));
+  const each = loadOfEach(demand.worstCase);
   const outside = plus({ singles: warmInstances, prefixes: 0 }, each, surgeOf(placed));
   if (demand.cap === undefined) return plus(outside, each, count);
   return underCap({ cap: demand.cap, outside, nodes: [{ count, each }] });
@@ -62,7 +70,11 @@ function loadOfNodes(placed: PlacedNodes, each: Load, warmInstances: number): Lo
  */
 export function loadOf(placed: PlacedNodes): Load {
   if (placed.nodes === 0) return NO_LOAD;
-  return loadOfNodes(placed, loadOfOneNode(placed), placed.demand.primarySubnets ? 0 : warmPoolOf(placed));
+  return loadOfNodes(
+    placed,
+    (node) => loadOfOneNode(placed, node),
+    placed.demand.primarySubnets ? 0 : warmPoolOf(placed),
+  );
 }
 
 /** What a placement adds to each of its subnets by growing to `nodes`, which is more than it has. */
@@ -75,4 +87,4 @@ export function loadOfGrowth(placed: PlacedNodes, nodes: number): Load {
 
 /** Under custom networking, the IPs that a placement takes from each node subnet: one for each instance. */
 export const primaryEniLoadOf = (placed: PlacedNodes): Load =>
-  loadOfNodes(placed, { singles: 1, prefixes: 0 }, warmPoolOf(placed));
+  loadOfNodes(placed, () => ({ singles: 1, prefixes: 0 }), warmPoolOf(placed));

@@ -1,7 +1,7 @@
 // Limits that other growth must not lower come from two places: a group's `placements`, and the lock. The pins hold
 // whatever happens. The lock's limits give way to a lower `maxNodes`, and to a subnet that can no longer hold them.
 import { didYouMean } from '../../catalog/nearest';
-import type { Group, MaxPodsClass } from '../groups/resolve-groups';
+import type { Group } from '../groups/resolve-groups';
 import type { LockedGroup, LockedPlacement } from '../spec/lock';
 import { evenShare, shareBetween, sum } from '../util/arithmetic';
 import { formatNumber, formatValue } from '../util/format';
@@ -25,18 +25,20 @@ export function keptShares(
 ): readonly number[] {
   const totals = (limits: [string, number][]): number[] =>
     names.map((name) => sum(limits, ([key, nodes]) => (key.replace(/-\d+$/, '') === name ? nodes : 0)));
-  // A NodePool needs a limit of at least 1.
-  const pinned = totals(Object.entries(group.spec.placements ?? {})).map((nodes) =>
-    Math.max(nodes, Number(group.kind === 'karpenter' && !group.efa)),
-  );
+  const pinned = totals(Object.entries(group.spec.placements ?? {}));
   const isCut = eachInFull && group.spec.maxNodes < (locked?.maxNodes ?? 0);
   const limits = Object.entries(isCut ? {} : (locked?.placements ?? {}));
   const kept = higherOf(pinned, totals(limits.map(([key, { maxNodes }]) => [key, maxNodes])));
   if (eachInFull) return higherOf(kept, shares);
   const total = sum(shares, Number);
-  return total < sum(kept, Number)
-    ? shareBetween(total, pinned, kept)
-    : shareBetween(total, kept, higherOf(kept, shares));
+  const growth = total - sum(kept, Number);
+  if (growth < 0) return shareBetween(total, pinned, kept);
+  if (group.kind !== 'karpenter' || group.efa || group.spec.placements) {
+    return shareBetween(total, kept, higherOf(kept, shares));
+  }
+  // Levelling NodePools would give all of the growth to a new one, whose types may be rare.
+  const grown = (more: number): number[] => kept.map((nodes) => nodes + more);
+  return shareBetween(total, grown(Math.floor(growth / kept.length)), grown(Math.ceil(growth / kept.length)));
 }
 
 const higherOf = (a: readonly number[], b: readonly number[]): number[] =>
@@ -86,15 +88,11 @@ export function pinLockedLimits(
   return { demands: pinned, lowered };
 }
 
-export const nodePoolName = ({ maxPods }: MaxPodsClass): string => `pods${maxPods}`;
-
-/**
- * The limit of each NodePool of a Karpenter group: what is pinned to it, else an equal share of the rest. At least 1.
- */
+/** The limit of each NodePool of a Karpenter group: what is pinned to it, else an equal share of the rest. */
 export function nodePoolLimits({ maxPodsClasses, spec: { maxNodes, placements = {} } }: Group): number[] {
   const pins = Object.entries(placements);
   const pinned = maxPodsClasses.map((maxPodsClass) =>
-    sum(pins, ([key, nodes]) => (key.split('-')[0] === nodePoolName(maxPodsClass) ? nodes : 0)),
+    sum(pins, ([key, nodes]) => (key.split('-')[0] === maxPodsClass.name ? nodes : 0)),
   );
   const rest = maxNodes - sum(pinned, Number);
   const open = maxPodsClasses.filter((_, index) => pinned[index] === 0);
@@ -103,7 +101,7 @@ export function nodePoolLimits({ maxPodsClasses, spec: { maxNodes, placements = 
     const more = takers.includes(maxPodsClass)
       ? evenShare(Math.max(0, rest), takers.length, takers.indexOf(maxPodsClass))
       : 0;
-    return Math.max(1, (pinned[index] ?? 0) + more);
+    return (pinned[index] ?? 0) + more;
   });
 }
 

@@ -1,6 +1,6 @@
 import { sum } from '../util/arithmetic';
-import type { PlacedNodes } from './placed-nodes';
-import { peakNodes } from './upgrade-surge';
+import type { NodeDemand, PlacedNodes } from './placed-nodes';
+import { poolWorstCase, surgeOf } from './upgrade-surge';
 
 /** Nodes that are all alike. Those with a `cap` share it: together they never number more. */
 export interface SomeNodes {
@@ -29,11 +29,15 @@ export function costOfCostliestMix(entries: readonly SomeNodes[]): number {
 }
 
 /** The most that these placements use of something at once. An upgrade's extra nodes come on top of the cap. */
-export function peakUse(placedNodes: readonly PlacedNodes[], costEach: (placed: PlacedNodes) => number): number {
+export function peakUse(placedNodes: readonly PlacedNodes[], costEach: (node: NodeDemand) => number): number {
   return costOfCostliestMix(
-    placedNodes.flatMap((placed) => [
-      { count: placed.nodes, costEach: costEach(placed), cap: placed.demand.cap },
-      { count: peakNodes(placed) - placed.nodes, costEach: costEach(placed) },
-    ]),
+    placedNodes.flatMap((placed): SomeNodes[] => {
+      const { sizes, worstCase, cap } = placed.demand;
+      if (sizes) return [{ count: 1, costEach: poolWorstCase(placed, costEach) }];
+      return [
+        { count: placed.nodes, costEach: costEach(worstCase), cap },
+        { count: surgeOf(placed), costEach: costEach(worstCase) },
+      ];
+    }),
   );
 }

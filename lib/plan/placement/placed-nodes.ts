@@ -1,5 +1,6 @@
 import { maxOf } from '../util/arithmetic';
 import type { Group, MaxPodsClass } from '../groups/resolve-groups';
+import type { WeighedNode } from './heaviest-mix';
 import type { EligibleSubnets } from './eligible-subnets';
 import { type Load, withPosition, type Subnet } from '../network/subnets';
 
@@ -7,6 +8,13 @@ import { type Load, withPosition, type Subnet } from '../network/subnets';
 export interface NodeDemand extends Load {
   readonly enis: number;
   readonly addresses: number;
+}
+
+/** The types of a group with `limits` that hold the same IPs and take the same vCPUs and pods: the least memory of any. */
+export interface NodeSize extends Omit<WeighedNode, 'weight'> {
+  readonly instanceTypes: readonly string[];
+  readonly expected: NodeDemand;
+  readonly worstCase: NodeDemand;
 }
 
 /**
@@ -24,6 +32,8 @@ export interface ZoneDemand extends EligibleSubnets {
   readonly warm: number;
   readonly expected: NodeDemand;
   readonly worstCase: NodeDemand;
+  /** With `limits`, under which the nodes are not all as large as `worstCase`. */
+  readonly sizes?: readonly NodeSize[];
   /** For each of `subnetSets`, the nodes that must stay there. */
   readonly pins: readonly number[];
 }

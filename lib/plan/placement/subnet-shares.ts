@@ -1,10 +1,11 @@
 import { addressesOf } from '../cni/ip-pool';
 import type { Subnet } from '../network/subnets';
 import { evenShare, groupBy } from '../util/arithmetic';
-import { loadOfOneNode } from './ip-load';
+import { loadOf, loadOfOneNode, primaryEniLoadOf } from './ip-load';
 import { costliestMix, type SomeNodes } from './node-cap';
 import { type PlacedNodes, warmPoolOf } from './placed-nodes';
-import { surgeOf } from './upgrade-surge';
+import { mostWithinLimits } from './pool-limits';
+import { poolWorstCase, surgeOf } from './upgrade-surge';
 
 /** The IPs that one placement takes from one subnet. Under `maxTotalNodes`, in the subnet's most expensive mix. */
 export interface SubnetShare {
@@ -13,7 +14,7 @@ export interface SubnetShare {
   readonly worstCase: number;
   /** The nodes of the worst case, an upgrade's included. */
   readonly peakNodes: number;
-  /** The IPs that each of them takes from this subnet. */
+  /** The IPs that each of them takes from this subnet. With `limits`, the largest. */
   readonly ipsEach: number;
 }
 
@@ -44,10 +45,27 @@ function usesOf(placed: PlacedNodes): SubnetUse[] {
   ];
 }
 
+/** With `limits`, each figure is that of its own heaviest mix of types. No cap bounds them. */
+function poolShare({ subnet, placed, worstCase }: SubnetUse): SubnetShare {
+  const { subnets, demand } = placed;
+  const isPrimary = !subnets.includes(subnet);
+  const primaryIp = Number(demand.primarySubnets !== undefined);
+  const expected = mostWithinLimits(placed, (size) => (isPrimary ? 1 : size.expected.addresses - primaryIp));
+  return {
+    placed,
+    expected: Math.ceil(expected / subnets.length),
+    worstCase: addressesOf(isPrimary ? primaryEniLoadOf(placed) : loadOf(placed)),
+    peakNodes: poolWorstCase(placed, () => 1),
+    ipsEach: worstCase.costEach,
+  };
+}
+
 function sharesOf(uses: readonly SubnetUse[]): SubnetShare[] {
   const expectedNodes = costliestMix(uses.map(({ expected }) => expected));
   const mostNodes = costliestMix(uses.map(({ worstCase }) => worstCase));
-  return uses.map(({ placed, expected, worstCase, warmInstances }, index) => {
+  return uses.map((use, index) => {
+    const { placed, expected, worstCase, warmInstances } = use;
+    if (placed.demand.sizes) return poolShare(use);
     const peakNodes = (mostNodes[index] ?? 0) + surgeOf(placed);
     return {
       placed,

@@ -1,6 +1,7 @@
 import { binarySearchLast } from '../util/arithmetic';
-import { loadOfGrowth, NO_LOAD, addLoads } from './ip-load';
-import type { PlacedNodes } from './placed-nodes';
+import { eachKind, loadOfGrowth, loadOfOneNode, NO_LOAD, addLoads } from './ip-load';
+import type { NodeDemand, PlacedNodes } from './placed-nodes';
+import { poolPeak } from './upgrade-surge';
 import { hasRoomFor, type Load, type Subnet } from '../network/subnets';
 
 /** The IPs reserved in each subnet. Given a `base`, it is a draft: it starts from that usage and never changes it. */
@@ -28,4 +29,24 @@ export class SubnetUsage {
     this.reserve(placed.subnets, gain(nodes));
     return nodes;
   }
+}
+
+/** The subnets that hold the worst case, but not these NodePools with all of their nodes being replaced at once. */
+export function overfullIfReplaced(usage: SubnetUsage, pools: readonly PlacedNodes[]): Subnet[] {
+  const draft = new SubnetUsage(usage);
+  for (const placed of pools) {
+    const more = (cost: (node: NodeDemand) => number): number => {
+      const { surge, lossSurge } = poolPeak(placed, cost);
+      return lossSurge - surge;
+    };
+    draft.reserve(
+      placed.subnets,
+      eachKind((kind) => more((node) => loadOfOneNode(placed, node)[kind])),
+    );
+    draft.reserve(placed.demand.primarySubnets ?? [], { singles: more(() => 1), prefixes: 0 });
+  }
+  const used = new Set(pools.flatMap(({ subnets, demand }) => [...subnets, ...(demand.primarySubnets ?? [])]));
+  return [...used].filter(
+    (subnet) => hasRoomFor(subnet, usage.load(subnet)) && !hasRoomFor(subnet, draft.load(subnet)),
+  );
 }

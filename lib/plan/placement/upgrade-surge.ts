@@ -1,8 +1,8 @@
 import type { Group } from '../groups/resolve-groups';
-import type { PlacedNodes } from './placed-nodes';
+import type { NodeDemand, PlacedNodes } from './placed-nodes';
+import { KARPENTER_BUDGET_PERCENT, mostWithinLimits, poolBudget } from './pool-limits';
 
-/** The share of a NodePool that Karpenter may replace at once. */
-export const KARPENTER_BUDGET_PERCENT = 10;
+export { KARPENTER_BUDGET_PERCENT };
 
 /** EKS replaces at most this many nodes of a group at once. */
 export const MOST_UNAVAILABLE = 100;
@@ -33,6 +33,7 @@ function defaultBatch({ kind, spec, rollsSlowly }: Group, nodes: number): number
 /** The nodes of a placement that an update replaces at once. EKS refuses more than the placement's own maximum. */
 export function maxUnavailableOf(placed: PlacedNodes): number {
   const { demand, nodes } = placed;
+  if (demand.sizes) return poolBudget(placed);
   const { maxUnavailable = defaultBatch(demand.group, mostRunning(placed)) } = demand.group.spec;
   const wanted =
     typeof maxUnavailable === 'number' ? maxUnavailable : Math.floor((nodes * parseInt(maxUnavailable)) / 100);
@@ -72,10 +73,7 @@ export const lossSurge = (budget: number, all: number): number => budget + all;
 export function surgeOf(placed: PlacedNodes): number {
   const { kind, spec } = placed.demand.group;
   const spot = spec.capacityType === 'spot';
-  if (kind === 'karpenter') {
-    const budget = percentOf(placed, KARPENTER_BUDGET_PERCENT);
-    return spot ? lossSurge(budget, placed.nodes) : nodePoolSurge(budget, spot);
-  }
+  if (kind === 'karpenter') return poolPeak(placed, () => 1).surge;
   // An instance refresh launches a batch above the limit (Auto Scaling API, RefreshPreferences.MaxHealthyPercentage),
   // while the batch before it may still wait in the termination hook. A batch is 1% of the group at least.
   if (spec.rollingUpdate) return 2 * Math.max(maxUnavailableOf(placed), percentOf(placed, 1));
@@ -89,4 +87,25 @@ export function surgeOf(placed: PlacedNodes): number {
   return upgrade + (kind === 'managed' && spot ? percentOf(placed, 10) : 0);
 }
 
-export const peakNodes = (placed: PlacedNodes): number => placed.nodes + surgeOf(placed);
+/** The most of something that a NodePool holds: at its limits, above them in the worst case, and above them in a loss. */
+export function poolPeak(
+  placed: PlacedNodes,
+  cost: (node: NodeDemand) => number,
+): { atLimits: number; surge: number; lossSurge: number } {
+  const { group, sizes, worstCase } = placed.demand;
+  const heldBy = (nodes?: number): number =>
+    sizes ? mostWithinLimits(placed, (size) => cost(size.worstCase), nodes) : (nodes ?? placed.nodes) * cost(worstCase);
+  const atLimits = heldBy();
+  const budget = heldBy(sizes ? poolBudget(placed) : percentOf(placed, KARPENTER_BUDGET_PERCENT));
+  return {
+    atLimits,
+    surge: nodePoolSurge(budget, group.spec.capacityType === 'spot'),
+    lossSurge: lossSurge(budget, atLimits),
+  };
+}
+
+/** The most of something that a NodePool holds in the worst case. */
+export function poolWorstCase(placed: PlacedNodes, cost: (node: NodeDemand) => number): number {
+  const { atLimits, surge } = poolPeak(placed, cost);
+  return atLimits + surge;
+}

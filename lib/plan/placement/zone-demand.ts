@@ -1,8 +1,8 @@
-import { maxOf, evenShare, shareBetween, sum } from '../util/arithmetic';
+import { maxOf, evenShare, groupBy, shareBetween, sum } from '../util/arithmetic';
 import { poolOf } from '../cni/cooldown';
-import { type MaxPodsClass, type Group, type GroupType, typicalPods } from '../groups/resolve-groups';
+import { type MaxPodsClass, type Group, type GroupType, resourcesOf, typicalPods } from '../groups/resolve-groups';
 import { addressesOf, holding, type Holding, peakSlots, settledSlots } from '../cni/ip-pool';
-import { keptShares, nodePoolName, nodePoolLimits, pinProblems } from './kept-limits';
+import { keptShares, nodePoolLimits, pinProblems } from './kept-limits';
 import type { LockedGroup } from '../spec/lock';
 import { type Problem, throwIfAny } from '../validation/problems';
 import { type GroupSubnets, type EligibleSubnets, SubnetFinder } from './eligible-subnets';
@@ -24,6 +24,23 @@ function nodeDemand(nodeTypes: readonly GroupType[], held: (nodeType: GroupType)
 export function ipsPerNode(
   group: Group,
   { nodeTypes }: MaxPodsClass,
+  targets: WarmTargets,
+): Pick<ZoneDemand, 'expected' | 'worstCase' | 'sizes'> {
+  if (!group.limits) return mostOfAny(group, nodeTypes, targets);
+  const alike = groupBy(nodeTypes, ({ type, layout, maxPods }) =>
+    [type.vcpus, maxPods, ...Object.values(layout)].join(),
+  );
+  const sizes = [...alike.values()].map((same) => ({
+    ...same.map(resourcesOf).reduce((least, each) => (each.memoryMiB < least.memoryMiB ? each : least)),
+    instanceTypes: same.map(({ type }) => type.name),
+    ...mostOfAny(group, same.slice(0, 1), targets),
+  }));
+  return { ...mostOfAny(group, nodeTypes, targets), sizes };
+}
+
+function mostOfAny(
+  group: Group,
+  nodeTypes: readonly GroupType[],
   targets: WarmTargets,
 ): Pick<ZoneDemand, 'expected' | 'worstCase'> {
   const branches = (nodeType: GroupType, unstated: number): number =>
@@ -89,7 +106,7 @@ function groupDemands(
   const eachInFull = (group.kind !== 'karpenter' || !!group.efa) && survivingZones(spec, zones.length) < zones.length;
   const limits = keptShares(group, locked, names, evenLimits(spec, group, zones.length), eachInFull);
   return group.maxPodsClasses.flatMap((maxPodsClass) => {
-    const { expected, worstCase } = ipsPerNode(group, maxPodsClass, targets);
+    const ips = ipsPerNode(group, maxPodsClass, targets);
     const demand = (
       name: string,
       { subnetSets, primarySubnets }: EligibleSubnets,
@@ -106,8 +123,7 @@ function groupDemands(
         minNodes,
         cap,
         warm,
-        expected,
-        worstCase,
+        ...ips,
         subnetSets,
         primarySubnets,
         pins,
@@ -115,7 +131,7 @@ function groupDemands(
     };
     if (group.kind === 'karpenter') {
       return nodePoolsOf(group, maxPodsClass, zones).map((pool) =>
-        demand(pool.name, within(pool.zones), limits[names.indexOf(pool.name)] ?? 1),
+        demand(pool.name, within(pool.zones), limits[names.indexOf(pool.name)] ?? 0),
       );
     }
     const minimums = shareBetween(fewest, [], limits);
@@ -132,10 +148,9 @@ function groupDemands(
 /** One NodePool spans a group's zones. With `efa` each zone has its own, as a node class names one placement group. */
 function nodePoolsOf(
   group: Group,
-  maxPodsClass: MaxPodsClass,
+  { name }: MaxPodsClass,
   zones: readonly string[],
 ): { name: string; zones: readonly string[] }[] {
-  const name = nodePoolName(maxPodsClass);
   return group.efa ? zones.map((zone) => ({ name: `${name}-${zone}`, zones: [zone] })) : [{ name, zones }];
 }
 

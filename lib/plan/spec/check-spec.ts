@@ -79,16 +79,33 @@ function groupProblems(spec: ClusterSpec, group: NodeGroupSpec, path: Path, isVa
     problems.push(...typeProblems(spec, group.instanceTypes, [...path, 'instanceTypes']));
   }
   if (valid('zones') && isValid('zones')) problems.push(...zoneListProblems(group.zones, spec, [...path, 'zones']));
-  if (valid('minNodes', 'maxNodes') && (group.minNodes ?? 0) > group.maxNodes) {
+  if (valid('maxNodes', 'limits')) {
+    const { maxNodes, limits, kind } = group;
+    if (!limits && !maxNodes)
+      add(['maxNodes'], 'It is missing.', kind === 'karpenter' ? 'Add it, or `limits`.' : 'Add it.');
+    if (limits && maxNodes) add(['limits'], 'It takes the place of maxNodes.', 'Give only one of them.');
+    if (limits && !Object.values(limits).some(Boolean)) add(['limits'], 'It is empty.', 'Give cpu, memory or pods.');
+  }
+  if (valid('kind', 'limits', 'capacityType') && group.kind !== 'karpenter') {
+    if (group.limits) add(['limits'], 'It is for Karpenter groups.', "Give maxNodes instead, or kind: 'karpenter'.");
+    if (new Set([group.capacityType].flat()).size > 1) {
+      add(
+        ['capacityType'],
+        'Only Karpenter falls back from Spot to On-Demand.',
+        'Give one, and make a group for each.',
+      );
+    }
+  }
+  if (valid('minNodes', 'maxNodes') && (group.minNodes ?? 0) > (group.maxNodes ?? Infinity)) {
     add(['minNodes'], `${group.minNodes} is above maxNodes, ${group.maxNodes}.`, 'Lower it, or raise maxNodes.');
   }
   if (valid('kind', 'minNodes', 'maxUnavailable') && group.kind === 'karpenter') {
     if (group.minNodes) add(['minNodes'], 'Karpenter keeps no minimum.', 'Remove it, or use a managed group.');
-    if ((group.maxUnavailable ?? 1) !== 1) {
+    if (group.limits ? typeof group.maxUnavailable === 'string' : (group.maxUnavailable ?? 1) !== 1) {
       add(
         ['maxUnavailable'],
         `It does not apply to Karpenter, which replaces ${KARPENTER_BUDGET_PERCENT}% of a NodePool at a time.`,
-        'Remove it.',
+        'Remove it. A group with `limits` takes a number of nodes here.',
       );
     }
   }
@@ -118,7 +135,7 @@ function groupProblems(spec: ClusterSpec, group: NodeGroupSpec, path: Path, isVa
     );
   }
   const spare = valid('spareNodes', 'maxNodes') ? spareNodesOf(group) : undefined;
-  if (spare && spare.count > group.maxNodes) {
+  if (spare && spare.count > (group.maxNodes ?? Infinity)) {
     add(['spareNodes'], `${spare.count} is above maxNodes, ${group.maxNodes}.`, 'Lower it, or raise maxNodes.');
   }
   if (valid('instanceStore', 'os') && group.instanceStore && group.os === 'windows') {

@@ -177,8 +177,10 @@ export interface ConntrackSpec {
 export interface NodeGroupSpec {
   /** Instance type names, or conditions that select them from the catalog. */
   readonly instanceTypes: readonly string[] | InstanceSelector;
-  /** The most nodes, over all of the group's zones. */
-  readonly maxNodes: number;
+  /** The most nodes, over all of the group's zones. Every group has this or `limits`. @default - none */
+  readonly maxNodes?: number;
+  /** The size of a Karpenter group in Karpenter's terms, which lets all of its types share a NodePool. @default - none */
+  readonly limits?: GroupLimits;
   /** The fewest nodes, over all of the group's zones. @default 0 */
   readonly minNodes?: number;
   /** The zones that the group runs in. @default - every zone of the cluster */
@@ -191,7 +193,7 @@ export interface NodeGroupSpec {
   readonly expectedPods?: number;
   /**
    * kubelet's limit on pods, which sizes the subnets. For Karpenter, a cap on each type's own.
-   * @default - what the network allows, at most 110 (250 above 30 vCPU)
+   * @default - what the network allows, at most 110 (250 above 30 vCPU); with `limits` and secondary IPs, all that it allows
    */
   readonly maxPods?: number;
   /** Pod exits a minute on one node. Sizes the margin for IPs in cooldown. @default 0 */
@@ -204,7 +206,7 @@ export interface NodeGroupSpec {
   readonly securityGroupPods?: number;
   /**
    * Nodes of a zone that an upgrade replaces at once: a number, or a share of the zone's limit such as `'10%'`, rounded
-   * down. It is kept between 1 and that limit. Not for Karpenter.
+   * down. It is kept between 1 and that limit. For Karpenter, only a number, and only with `limits`.
    * @default - enough to replace all within a working day, where the subnets have room, and a tenth at most
    */
   readonly maxUnavailable?: number | `${number}%`;
@@ -220,8 +222,11 @@ export interface NodeGroupSpec {
   readonly kind?: NodeGroupKind;
   /** The nodes' operating system. @default 'al2023' */
   readonly os?: NodeOs;
-  /** How the instances are bought. @default 'on-demand' */
-  readonly capacityType?: CapacityType;
+  /**
+   * How the instances are bought. With `['spot', 'on-demand']`, Karpenter takes On-Demand when there is no Spot.
+   * @default 'on-demand'
+   */
+  readonly capacityType?: CapacityType | readonly CapacityType[];
   /** Kubernetes labels of each node. @default {} */
   readonly labels?: Readonly<Record<string, string>>;
   /** Kubernetes taints of each node. @default [] */
@@ -243,6 +248,16 @@ export interface NodeGroupSpec {
   readonly efa?: boolean;
   /** Connection-tracking timeouts of this group. `false` leaves EC2's own defaults. @default - the cluster's */
   readonly conntrack?: ConntrackSpec | false;
+}
+
+/** The most that all of a group's nodes may have together. Give at least one. */
+export interface GroupLimits {
+  /** vCPUs. @default - no limit */
+  readonly cpu?: number;
+  /** Memory, such as `'1600Gi'`. @default - no limit */
+  readonly memory?: string;
+  /** The sum of the nodes' max-pods. @default - no limit */
+  readonly pods?: number;
 }
 
 /** Picks from the catalog every type that meets all of the conditions and can run as the group's node. */

@@ -18,7 +18,7 @@ const settings = map(anyText, v.unknown());
 
 const placement = v.object({
   minNodes: count,
-  maxNodes: limit,
+  maxNodes: count,
   maxUnavailable: limit,
   surgeNodes: count,
   warmPoolSize: count,
@@ -27,6 +27,10 @@ const placement = v.object({
   instanceTypes: some(anyText, 1),
   maxPods: count,
   worstCasePerNode: v.object({ singleIps: limit, prefixes: count }),
+  /** For a group with `limits`. */
+  mix: optional(
+    v.object({ limits: settings, kubelet: settings, worstCase: v.object({ singleIps: count, prefixes: count }) }),
+  ),
 });
 
 const group = v.object({

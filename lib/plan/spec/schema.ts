@@ -1,4 +1,5 @@
 import * as v from 'valibot';
+import { BYTES } from '../node/quantity';
 import { ARCHITECTURES } from '../../catalog/convert';
 import { formatCidr, prefixLengthOf, tryParseCidr } from '../network/cidr';
 import { lockSchema } from './lock';
@@ -9,6 +10,7 @@ import {
   type ClusterSpec,
   type CniSpec,
   type ConntrackSpec,
+  type GroupLimits,
   type InstanceSelector,
   CNI_TUNINGS,
   CAPACITY_TYPES,
@@ -199,7 +201,14 @@ const MOST_GROUPS = 2000;
 
 const nodeGroup = fields<NodeGroupSpec>({
   instanceTypes: either((input) => typeof input !== 'object' || Array.isArray(input), list(anyText), selector),
-  maxNodes: whole(1, MOST),
+  maxNodes: optional(whole(1, MOST)),
+  limits: optional(
+    fields<GroupLimits>({
+      cpu: optional(whole(1, MOST)),
+      memory: optional(text(new RegExp(`^(${BYTES})$`), "Give an amount with its unit, such as '1600Gi'.")),
+      pods: optional(whole(1, 100 * MOST)),
+    }),
+  ),
   minNodes: optional(whole(0, MOST)),
   zones: optional(list(zone)),
   subnets: optional(list(anyText)),
@@ -217,7 +226,7 @@ const nodeGroup = fields<NodeGroupSpec>({
   kubernetesVersion: optional(kubernetesVersion),
   kind: optional(oneOf(GROUP_KINDS)),
   os: optional(oneOf(NODE_OSES)),
-  capacityType: optional(oneOf(CAPACITY_TYPES)),
+  capacityType: optional(either((input) => !Array.isArray(input), oneOf(CAPACITY_TYPES), list(oneOf(CAPACITY_TYPES)))),
   labels: optional(map(nodeLabelKey, labelValue)),
   taints: optional(
     list(

@@ -24,3 +24,9 @@ export function formatValue(value: unknown): string {
 /** An estimate: minutes up to an hour and a half, then whole hours. */
 export const formatDuration = (minutes: number): string =>
   minutes <= 90 ? formatCount(minutes, 'minute') : formatCount(Math.round(minutes / 60), 'hour');
+
+/** A NodePool's limits, such as `cpu 400, memory 1600Gi`. */
+export const formatLimits = (limits: object): string =>
+  Object.entries(limits)
+    .flatMap(([name, value]) => (value === undefined ? [] : `${name} ${String(value)}`))
+    .join(', ');

@@ -1,4 +1,5 @@
 import type { ClusterPlan } from '../../plan/cluster-plan';
+import { reservedEnis } from '../../plan/groups/node-classes';
 import { podIdentityEnv, tokenVolume } from '../pod-identity';
 import { hostsSystemPods } from '../system-pods';
 import { describeRoom, fitsEmptyNode } from '../system-room';
@@ -41,8 +42,8 @@ export function controllerValues(plan: ClusterPlan, settings: ControllerSettings
       clusterEndpoint: settings.clusterEndpoint,
       interruptionQueue: settings.queueName,
       isolatedVPC: settings.isolatedVpc,
-      // Our EC2NodeClasses set max-pods themselves. This corrects Karpenter's default for those that users write.
-      reservedENIs: String(Number(plan.cni.customNetworking) + Number(plan.cni.podSecurityGroups)),
+      // Corrects Karpenter's formula, for each EC2NodeClass that states no max-pods.
+      reservedENIs: String(reservedEnis(plan.cni)),
     },
   };
 }

@@ -144,3 +144,15 @@ function fieldMeant(path: readonly string[]): string | undefined {
     return at > 0 ? keys.slice(0, at + 1).join('.') : [];
   })[0];
 }
+
+/** Expiry obeys no budget, so nodes that were launched together are replaced together. */
+export function expiryWarnings(group: NodeGroupPlan, { nodePool }: KarpenterFields): Problem[] {
+  const template = nodePool?.template as { spec?: { expireAfter?: unknown } } | undefined;
+  const { expireAfter = 'Never' } = template?.spec ?? {};
+  if (expireAfter === 'Never' || group.fitsIfAllReplaced) return [];
+  const message =
+    'Expiry ignores the disruption budgets. If the group is at its limits and all of its nodes expire together, ' +
+    "its subnets cannot hold both them and their replacements, and new pods wait some minutes for the old nodes' IPs.";
+  const remedy = "If that wait matters, lower the group's limit or give it larger subnets.";
+  return [{ path: ['nodePool', 'template', 'spec', 'expireAfter'], message, remedy }];
+}

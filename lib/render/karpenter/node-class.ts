@@ -1,4 +1,5 @@
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
+import { reservedEnis } from '../../plan/groups/node-classes';
 import { DEFAULT_WINDOWS_IMAGE, imageParameter, type ImageChoice } from '../nodes/ami';
 import { mergeValues } from '../merge-values';
 import type { KarpenterFields } from './further-fields';
@@ -12,8 +13,8 @@ export function nodeClass(group: NodeGroupPlan, placement: Placement, options: K
     // On AL2023, Karpenter would reserve memory for the type's stock max-pods, whatever `maxPods` says
     // (Karpenter 1.14, pkg/providers/instancetype/types.go).
     kubelet: {
-      maxPods: placement.maxPods,
-      kubeReserved: { memory: `${placement.kubeReservedMemoryMiB}Mi` },
+      ...(placement.mix?.kubelet ?? { maxPods: placement.maxPods }),
+      ...(!placement.mix?.reservesByType && { kubeReserved: { memory: `${placement.kubeReservedMemoryMiB}Mi` } }),
       ...kubeletSettings(group, placement),
     },
     ...(group.instanceStore && { instanceStorePolicy: 'RAID0' }),
@@ -37,6 +38,10 @@ export function nodeClass(group: NodeGroupPlan, placement: Placement, options: K
     spec: mergeValues(spec, options.nodeClass ?? {}),
   };
 }
+
+/** The lowest `reservedENIs` of the controller at which the placement's nodes have the IPs for their max-pods. */
+export const reservedEnisNeeded = ({ cni }: ClusterPlan, { mix }: Placement): number =>
+  mix && mix.kubelet.maxPods === undefined ? reservedEnis(cni) : 0;
 
 export interface ImageSelection {
   readonly amiFamily?: string;

@@ -55,7 +55,7 @@ export function nodePool(
         requirements: [
           oneOf('node.kubernetes.io/instance-type', placement.instanceTypes),
           oneOf('topology.kubernetes.io/zone', placement.zones),
-          oneOf('karpenter.sh/capacity-type', [options.capacityReservation ? 'reserved' : group.capacityType]),
+          oneOf('karpenter.sh/capacity-type', options.capacityReservation ? ['reserved'] : capacityTypes(group)),
           oneOf('kubernetes.io/os', [group.os === 'windows' ? 'windows' : 'linux']),
         ],
         // The CRD refuses an empty value.
@@ -93,19 +93,24 @@ function weight({ placements }: NodeGroupPlan, { key }: Placement, lowest: unkno
  * and every node of a class has the same max-pods, so that limit caps the nodes exactly
  * (Karpenter 1.14, pkg/controllers/provisioning/scheduling/scheduler.go).
  */
-function limits({ maxNodes, maxPods }: Placement): Record<string, string> {
-  return { nodes: String(maxNodes), pods: String(maxNodes * maxPods) };
+function limits({ maxNodes, maxPods, mix }: Placement): Record<string, string | undefined> {
+  if (!mix) return { nodes: String(maxNodes), pods: String(maxNodes * maxPods) };
+  const { cpu, memoryMiB, pods } = mix.limits;
+  const memory = memoryMiB === undefined ? undefined : memoryMiB % 1024 ? `${memoryMiB}Mi` : `${memoryMiB / 1024}Gi`;
+  return { cpu: cpu?.toString(), memory, pods: pods?.toString() };
 }
+
+const capacityTypes = ({ capacityType, onDemandFallback }: NodeGroupPlan): string[] =>
+  onDemandFallback ? ['spot', 'on-demand'] : [capacityType];
 
 /**
  * Karpenter obeys the lower of the two budgets. The percentage also counts nodes that are draining, so without the
  * fixed number it could allow more replacements at once than the plan has IPs for.
  */
-function budgets({ maxNodes }: Placement): { nodes: string }[] {
-  return [
-    { nodes: `${KARPENTER_BUDGET_PERCENT}%` },
-    { nodes: String(Math.ceil((maxNodes * KARPENTER_BUDGET_PERCENT) / 100)) },
-  ];
+function budgets({ maxNodes, maxUnavailable, mix }: Placement): { nodes: string }[] {
+  // At 0, Karpenter would keep even the empty nodes of a NodePool whose limit has fallen to 0.
+  const nodes = mix ? maxUnavailable : Math.max(1, Math.ceil((maxNodes * KARPENTER_BUDGET_PERCENT) / 100));
+  return [{ nodes: `${KARPENTER_BUDGET_PERCENT}%` }, { nodes: String(nodes) }];
 }
 
 function oneOf(key: string, values: readonly string[]): Record<string, unknown> {

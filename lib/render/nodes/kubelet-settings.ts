@@ -28,7 +28,7 @@ export function kubeletSettings(group: NodeGroupPlan, placement: Placement): Kub
     kubeReserved: sorted({
       ...(inFull && { cpu: `${kubeReservedMillicores(vcpus)}m`, 'ephemeral-storage': KUBE_RESERVED_STORAGE }),
       ...kubeReserved,
-      memory: `${placement.kubeReservedMemoryMiB}Mi`,
+      ...(!placement.mix?.reservesByType && { memory: `${placement.kubeReservedMemoryMiB}Mi` }),
     }),
     ...(systemReserved && { systemReserved: sorted({ ...systemReserved }) }),
     ...((inFull || evictionHard) && { evictionHard: sorted({ ...evictionThresholds(group) }) }),

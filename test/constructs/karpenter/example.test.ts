@@ -1,7 +1,7 @@
 import { existsSync, mkdtempSync, readFileSync, rmSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { join } from 'node:path';
-import { all, release, classSpec, outliving } from './support';
+import { all, local, release, classSpec, outliving } from './support';
 
 describe('the example', () => {
   const outdir = mkdtempSync(join(tmpdir(), 'karpenter-example-'));
@@ -53,11 +53,9 @@ describe('the example', () => {
   });
 
   test('keeps the plan in values that hold no reference', () => {
-    const [planned] = release(json, 'eks-headroom-services').values;
-    expect(planned).not.toContain('${');
-    // 3 x 9 + 2 on large, 4 x 14 + 2 up to 2xlarge, and 8 x 29 + 2 capped at 110 on 4xlarge.
-    const names = ['services-pods110', 'services-pods29', 'services-pods58'];
-    expect(Object.keys(JSON.parse(planned).pools).sort()).toEqual(names);
+    const { pools } = local(json, release(json, 'eks-headroom-services').values[0]);
+    expect(JSON.stringify(pools)).not.toContain('${');
+    expect(Object.keys(pools)).toEqual(['services-main']);
   });
 
   test('removes the pools, and waits for them, while all that their nodes need exists', () => {

@@ -1,4 +1,5 @@
 import { TerraformVariable } from 'cdktf';
+import { warningsOf } from '../support';
 import { build, local, type Props, release, system, workers } from './support';
 
 const withOptions = (options: object): Props => ({ groupOptions: { workers: options } });
@@ -40,6 +41,23 @@ test('a value may be a token', () => {
     withOptions(inTemplate({ expireAfter: new TerraformVariable(stack, 'life', {}).stringValue })),
   );
   expect(poolsOf(synth())[0].nodePool.spec.template.spec.expireAfter).toBe('${var.life}');
+});
+
+test('expiry is warned of where the subnets cannot hold every node and its replacement', () => {
+  const warnings = (maxNodes: number, expireAfter: string) => {
+    const nodeGroups = { system, workers: { ...workers, maxNodes } };
+    return warningsOf(build({ nodeGroups }, withOptions(inTemplate({ expireAfter }))).stack, 'expireAfter').length;
+  };
+  // A /18 holds 545 nodes of 30 IPs.
+  expect([warnings(300, '720h'), warnings(250, '720h'), warnings(300, 'Never')]).toEqual([1, 0, 0]);
+});
+
+test("the controller's values cannot lower the reservedENIs that a class relies on", () => {
+  const nodeGroups = { system, workers: { ...workers, maxNodes: undefined, limits: { cpu: 20 } } };
+  const values = { settings: { reservedENIs: '0' } };
+  expect(() => build({ nodeGroups, cni: { podSecurityGroups: true } }, { controller: { values } })).toThrow(
+    /reservedENIs: With 0, the nodes of group "workers"/,
+  );
 });
 
 const cyclic: any = {};

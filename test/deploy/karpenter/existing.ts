@@ -53,7 +53,7 @@ for (const [mode, cni, systems] of modes) {
           kind: 'karpenter',
           os,
           instanceTypes: ['m5.large'],
-          maxNodes: 3,
+          ...(name === 'custom-al2023' ? { limits: { cpu: 6 } } : { maxNodes: 3 }),
           labels: { on: 'yes', version: '1.10', empty: '' },
           taints: [
             { key: 'example.com/a', value: '', effect: 'NoSchedule' },

@@ -160,8 +160,15 @@ const CASES: [string, RegExp, () => any, () => any][] = [
     () => network({ spareAddresses: 16000 }),
   ],
   [
-    'karpenter-limit-raised',
-    /reach 2, not 1/,
+    'node-pool-surge',
+    /every Spot node at once/,
+    // 150 nodes of 60 IPs, with their replacements, are more than a /18 holds.
+    () => planGroup('m5.xlarge', { kind: 'karpenter', capacityType: 'spot', maxNodes: 150 }),
+    () => planGroup('m5.xlarge', { kind: 'karpenter', capacityType: 'spot', maxNodes: 100 }),
+  ],
+  [
+    'karpenter-idle-pools',
+    /never launch: m5.xlarge.*maxNodes: 2/,
     () => planGroup(['m5.large', 'm5.xlarge'], { kind: 'karpenter', maxNodes: 1 }),
     () => planGroup(['m5.large', 'm5.xlarge'], { kind: 'karpenter', maxNodes: 2 }),
   ],

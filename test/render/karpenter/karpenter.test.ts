@@ -1,7 +1,8 @@
 import { parse as parseToml } from 'smol-toml';
 import catalog from '../../../lib/catalog/instance-types.json';
-import { planCluster } from '../../../lib/plan/plan-cluster';
+import { planWithoutFixes } from '../../../lib/plan/plan-cluster';
 import type { CniSpec, NodeGroupSpec, NodeOs } from '../../../lib/plan/spec/cluster-spec';
+import { controllerValues } from '../../../lib/render/karpenter/controller-values';
 import { imageSelection, nodeClass } from '../../../lib/render/karpenter/node-class';
 import { nodePool, poolLabelProblems } from '../../../lib/render/karpenter/node-pool';
 import {
@@ -18,7 +19,7 @@ import { HOSTILE, mimeParts } from '../../support/user-data';
 const TYPES: Record<string, any> = catalog.instanceTypes;
 
 function render(group: Partial<NodeGroupSpec>, cni: CniSpec = {}) {
-  const plan = planCluster({
+  const plan = planWithoutFixes({
     name: 'prod',
     kubernetesVersion: '1.36',
     zones: ['us-east-1a', 'us-east-1b'],
@@ -42,8 +43,9 @@ const subnetKeys = (pool: any) =>
 
 describe('every catalog type lands in a class whose max-pods its addresses can serve', () => {
   /** The CNI's ceiling, (interfaces - custom - trunk) x (addresses - 1) x prefix, and the pods that need no address. */
-  function servable(name: string, { ipMode, customNetworking, podSecurityGroups }: CniSpec, os: NodeOs) {
-    const { enis, addressesPerEni, hypervisor } = TYPES[name];
+  function servable(name: string, { ipMode, customNetworking, podSecurityGroups, maxEni }: CniSpec, os: NodeOs) {
+    const { addressesPerEni, hypervisor } = TYPES[name];
+    const enis = Math.min(TYPES[name].enis, maxEni ?? Infinity);
     const xen = hypervisor === 'xen';
     if (ipMode === 'ipv6') return xen ? 0 : Infinity;
     const slots = (addressesPerEni - 1) * (ipMode === 'prefix' && !xen ? 16 : 1);
@@ -76,6 +78,26 @@ describe('every catalog type lands in a class whose max-pods its addresses can s
     });
     expect([...new Set(actual)].sort()).toEqual(expected.sort());
     expect(pools.filter(({ nodeClass }) => 'connectionTracking' in nodeClass.spec)).toEqual([]);
+  });
+
+  test.each<[CniSpec, NodeOs]>([...ipv4, [{ maxEni: 2 }, 'al2023']])('with limits, %j on %s', (cni, os) => {
+    const served = (name: string) => servable(name, cni, os);
+    const names = Object.keys(TYPES).filter((name) => served(name) > 0);
+    const group = { instanceTypes: names, os, conntrack: false, maxNodes: undefined, limits: { cpu: 60 } } as const;
+    const { plan, pools } = render(group, { ...cni, warmIpTarget: 2 });
+    const reserved = Number((controllerValues(plan, {} as any).settings as any).reservedENIs);
+    const wrong = pools.flatMap(({ wants, nodeClass, placement }) =>
+      wants['instance-type'].filter((name: string) => {
+        // `pods` in Karpenter's pkg/providers/instancetype/types.go.
+        const { enis, addressesPerEni, vcpus } = TYPES[name];
+        const byDefault = os === 'windows' ? 110 : (enis - reserved) * (addressesPerEni - 1) + 2;
+        const { maxPods = byDefault, podsPerCore = Infinity } = nodeClass.spec.kubelet;
+        const pods = Math.min(maxPods, os === 'bottlerocket' ? Infinity : podsPerCore * vcpus);
+        return pods > served(name) || pods !== placement.mix!.maxPods[name];
+      }),
+    );
+    expect(wrong).toEqual([]);
+    expect(new Set(pools.flatMap(({ wants }) => wants['instance-type'])).size).toBe(names.length);
   });
 
   test('metal and Xen types are kept, with no prefixes on Xen', () => {
@@ -122,6 +144,24 @@ describe('a pool', () => {
     expect(pool.spec.disruption.budgets).toEqual([{ nodes: '10%' }, { nodes: budget }]);
     expect(placement.surgeNodes).toBeGreaterThanOrEqual(Number(budget));
     expect(pool.spec.template.spec.expireAfter).toBe('Never');
+  });
+
+  test('with limits has them as they were given, both capacity types, and no max-pods of its own', () => {
+    const limits = { cpu: 400, memory: '1600Gi', pods: 5000 };
+    const instanceTypes = ['m5.large', 'm5.4xlarge'];
+    const { pools, names } = render({
+      instanceTypes,
+      maxNodes: undefined,
+      limits,
+      capacityType: ['on-demand', 'spot'],
+    });
+    const [{ pool, wants, nodeClass }] = pools as any;
+    expect(names).toEqual(['work-main']);
+    expect(pool.spec.limits).toEqual({ cpu: '400', memory: '1600Gi', pods: '5000' });
+    // Three 4xlarge, of 234 pods each, hold a tenth of the pods.
+    expect(pool.spec.disruption.budgets).toEqual([{ nodes: '10%' }, { nodes: '3' }]);
+    expect(wants).toMatchObject({ 'instance-type': instanceTypes, 'capacity-type': ['spot', 'on-demand'] });
+    expect(nodeClass.spec.kubelet).toEqual({});
   });
 
   test('keeps its name and template when a type is added or the workload is estimated anew', () => {

@@ -47,15 +47,17 @@ const amount = (quantity = '0m') => parseFloat(quantity) * UNITS[quantity.replac
 function nodeOf({ id, type, zone, userData, interfaces }: Machine) {
   const { config, labels, taints } = kubeletSettings(userData);
   const { kubeReserved, systemReserved, evictionHard } = config;
-  const { vcpus, memoryMiB, architecture, accelerator } = instanceType(type, {});
+  const { vcpus, memoryMiB, architecture, accelerator, enis, addressesPerEni } = instanceType(type, {});
   const memory = Math.floor(memoryMiB * MEMORY_FOUND);
   // nodeadm's own reservation, for two vCPUs and for four or more.
   const cpuKept = amount(kubeReserved?.cpu ?? `${Math.floor(vcpus < 4 ? 70 : 70 + 2.5 * vcpus)}m`);
-  const memoryKept = amount(kubeReserved?.memory) + amount(evictionHard?.['memory.available'] ?? '100Mi');
+  const stockPods = enis * (addressesPerEni - 1) + 2;
+  const memoryKept =
+    amount(kubeReserved?.memory ?? `${11 * stockPods + 255}Mi`) + amount(evictionHard?.['memory.available'] ?? '100Mi');
   const capacity = {
     cpu: String(vcpus),
     memory: `${memory}Mi`,
-    pods: String(config.maxPods),
+    pods: String(Math.min(config.maxPods, (config.podsPerCore ?? Infinity) * vcpus)),
     'ephemeral-storage': '20Gi',
     'vpc.amazonaws.com/efa': String(interfaces.filter((each) => each?.startsWith('efa')).length),
     ...(accelerator?.kind === 'nvidia' && { 'nvidia.com/gpu': String(accelerator.logicalCount ?? accelerator.count) }),

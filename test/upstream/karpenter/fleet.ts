@@ -37,9 +37,11 @@ const listOf = (list = {}): any[] => Object.values(list);
 /** EC2's instances and images, in front of moto, which has no EKS images and takes no notice of a fleet's strategy. */
 export class Fleet {
   /** Every instance ever launched, with its NodePool. */
-  readonly launched: (Machine & { pool: string; described: object })[] = [];
+  readonly launched: (Machine & { pool: string; spot: boolean; described: object })[] = [];
   /** The most instances that each NodePool ever had at once. */
   readonly peaks: Record<string, number> = {};
+  /** Set to false, and EC2 has no Spot capacity of any type. */
+  hasSpot = true;
   private readonly terminated = new Set<string>();
   private readonly templates = new Map<string, any>();
 
@@ -105,6 +107,16 @@ export class Fleet {
     const { InstanceType: type, AvailabilityZone: zone, SubnetId: subnetId, ImageId: imageId } = choice;
     const template = this.templates.get(choice.LaunchTemplateName);
     const { TotalTargetCapacity, DefaultTargetCapacityType: lifecycle } = call.TargetCapacitySpecification;
+    if (lifecycle === 'spot' && !this.hasSpot) {
+      const errorSet = choices.map(({ InstanceType, AvailabilityZone, SubnetId }) => ({
+        errorCode: 'InsufficientInstanceCapacity',
+        errorMessage: 'There is no Spot capacity available that matches your request.',
+        launchTemplateAndOverrides: {
+          overrides: { instanceType: InstanceType, availabilityZone: AvailabilityZone, subnetId: SubnetId },
+        },
+      }));
+      return { fleetId: 'fleet-1', errorSet };
+    }
     const tagSet = listOf(listOf(call.TagSpecification)[0].Tag).map(({ Key, Value }) => ({ key: Key, value: Value }));
     const groups = template.SecurityGroupId ?? template.NetworkInterface[1].SecurityGroupId;
     const userData = Buffer.from(template.UserData, 'base64').toString();
@@ -124,6 +136,7 @@ export class Fleet {
         type,
         zone,
         pool,
+        spot: lifecycle === 'spot',
         described,
         userData,
         interfaces,

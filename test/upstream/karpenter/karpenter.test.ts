@@ -9,7 +9,8 @@ import type { Seen } from './run';
 import { SPEC } from './spec';
 
 const VARIABLES = ['KARPENTER', 'KARPENTER_NODECLAIM_CRD', 'REFERENCE_DATA'];
-const plan = planCluster(SPEC);
+const { nodeOptions: _, ...spec } = SPEC;
+const plan = planCluster(spec);
 const pools = Object.values(plan.nodeGroups)
   .filter(({ kind }) => kind === 'karpenter')
   .flatMap((group) => group.placements.map((placement) => ({ name: poolName(group, placement), group, placement })));
@@ -30,7 +31,7 @@ judge('accepts every class and pool', ({ ready }) => {
 });
 
 judge("stops a burst at each pool's limit, and they add up to maxNodes", ({ peaks }) => {
-  for (const { name, placement } of pools.filter(({ group }) => group.name !== 'warm')) {
+  for (const { name, placement } of pools.filter(({ group }) => group.name !== 'warm' && !group.limits)) {
     expect([name, peaks[name]]).toEqual([name, placement.maxNodes]);
   }
   const services = Object.entries(peaks).filter(([name]) => name.startsWith('services'));
@@ -40,9 +41,62 @@ judge("stops a burst at each pool's limit, and they add up to maxNodes", ({ peak
 judge("schedules with the plan's max-pods, and writes it into the user data of each OS", ({ nodes }) => {
   expect(new Set(nodes.map((node) => poolOf(node).group.os)).size).toBe(3);
   for (const node of nodes) {
-    const { maxPods } = poolOf(node).placement;
+    const { placement } = poolOf(node);
+    if (placement.mix) continue;
+    const { maxPods } = placement;
     expect(node.allocatable.pods).toBe(String(maxPods));
     expect(node.userData.match(/(?<=(maxPods: |max-pods = |--max-pods=))\d+/g)).toEqual([String(maxPods)]);
+    expect(node.drifted).toBe(false);
+  }
+});
+
+/** What EC2 reports of each node that a group's one NodePool has. */
+const typesIn = ({ nodes }: Seen, group: string) =>
+  nodes.filter(({ pool }) => pool === `${group}-main`).map(({ type }) => instanceType(type, {}));
+const total = <T>(items: T[], value: (item: T) => number) => items.reduce((sum, item) => sum + value(item), 0);
+
+judge("stops a burst of mixed pods within the limits and the plan's worst case", (seen) => {
+  const [wide = [], sparse = []] = ['wide', 'sparse'].map((group) => typesIn(seen, group));
+  const podsIn = (group: string) =>
+    total(seen.nodes, ({ pool, allocatable }) => (pool === `${group}-main` ? Number(allocatable.pods) : 0));
+  expect(new Set(wide.map(({ vcpus }) => vcpus)).size).toBeGreaterThan(2);
+  // Pods that need 8 vCPUs are left pending.
+  expect(total(wide, ({ vcpus }) => vcpus)).toBeGreaterThan(392);
+  expect(total(wide, ({ vcpus }) => vcpus)).toBeLessThanOrEqual(400);
+  expect(total(wide, ({ enis, addressesPerEni }) => enis * addressesPerEni)).toBeLessThanOrEqual(
+    plan.nodeGroups.wide!.placements[0]!.mix!.worstCase.singleIps,
+  );
+  expect(total(sparse, ({ vcpus }) => vcpus)).toBeLessThanOrEqual(60);
+  expect(total(sparse, ({ memoryMiB }) => memoryMiB * 0.925)).toBeLessThanOrEqual(200 * 1024);
+  expect(podsIn('sparse')).toBeLessThanOrEqual(400);
+  expect(podsIn('capped')).toBeLessThanOrEqual(300);
+});
+
+judge('picks a small node for a small pod, and a large one for many', ({ forOnePod, forManyPods }) => {
+  const vcpus = (nodes: Seen['forOnePod']) => Math.max(...nodes.map(({ type }) => instanceType(type, {}).vcpus));
+  expect(vcpus(forOnePod)).toBeLessThanOrEqual(2);
+  expect(vcpus(forManyPods)).toBe(32);
+});
+
+judge('takes Spot, and On-Demand when there is none', ({ forOnePod, withoutSpot }) => {
+  expect([forOnePod, withoutSpot]).toMatchObject([[{ spot: true }], [{ spot: false }]]);
+});
+
+judge('obeys a further requirement', (seen) => {
+  expect(typesIn(seen, 'wide').filter(({ name }) => name.startsWith('c6a.'))).toEqual([]);
+});
+
+judge('gives each type under `limits` the max-pods of the plan, which its ENIs serve', ({ nodes }) => {
+  const mixed = nodes.filter((node) => poolOf(node).placement.mix);
+  expect(new Set(mixed.map(({ pool }) => pool)).size).toBe(3);
+  for (const node of mixed) {
+    const { enis, addressesPerEni, vcpus } = instanceType(node.type, {});
+    const stated = (key: string) => Number(new RegExp(`${key}: (\\d+)`).exec(node.userData)?.[1] ?? Infinity);
+    const maxPods = Math.min(stated('maxPods'), stated('podsPerCore') * vcpus);
+    expect(maxPods).toBeLessThanOrEqual(enis * (addressesPerEni - 1) + 2);
+    expect([maxPods, Number(node.allocatable.pods)]).toEqual(
+      Array(2).fill(poolOf(node).placement.mix!.maxPods[node.type]),
+    );
     expect(node.drifted).toBe(false);
   }
 });

@@ -1,6 +1,8 @@
+import { setTimeout as sleep } from 'node:timers/promises';
 import { inGroup, type LiveCluster, tolerating } from '../cluster/live-cluster';
 import type { Fleet } from './fleet';
 
+const QUIET_SECONDS = 30;
 const API = '/apis/karpenter.sh/v1';
 
 const isReady = ({ status }: any): boolean =>
@@ -19,17 +21,48 @@ export async function play(cluster: LiveCluster, fleet: Fleet, log: () => string
   const hugePages = await cluster.untilEvent('huge-pages', 'FailedScheduling', /^Failed to schedule pod/);
   await cluster.scale('huge-pages', 0);
 
+  const inMixed = (group: string) => ({ ...inGroup(group), ...tolerating('example.com/mixed') });
+  const placed = async (name: string, count: number, cpu: string) => {
+    await cluster.run(name, count, { cpu }, inMixed('wide'));
+    const ids = await cluster.untilPlaced(name, count);
+    return fleet.running.filter(({ id }) => ids.includes(id)).map(({ type, spot }) => ({ type, spot }));
+  };
+  const forOnePod = await placed('one', 1, '500m');
+  const forManyPods = await placed('many', 30, '1');
+  fleet.hasSpot = false;
+  const withoutSpot = await placed('fallback', 1, '3');
+  fleet.hasSpot = true;
+
   // Each burst asks for about twice what its group may have.
   const windows = { nodeSelector: { ...inGroup('windows').nodeSelector, 'kubernetes.io/os': 'windows' } };
   await cluster.run('services', 200, { cpu: '1500m' }, inGroup('services'));
   await cluster.run('batch', 30, { cpu: '3' }, { ...inGroup('batch'), ...tolerating('example.com/batch') });
   await cluster.run('windows', 6, { cpu: '3' }, windows);
   await cluster.run('training', 4, { 'vpc.amazonaws.com/efa': '1' });
+  for (const [group, pods] of Object.entries({ wide: 54, sparse: 9, capped: 9 })) {
+    // These pods avoid each other, so that small nodes are launched too.
+    const term = { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: { app: `${group}-apart` } } };
+    const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+    await cluster.run(`${group}-apart`, 2, { cpu: '200m' }, { ...inMixed(group), affinity });
+    await cluster.untilPlaced(`${group}-apart`, 2);
+    await cluster.run(`${group}-cpu`, pods / 3, { cpu: '3' }, inMixed(group));
+    await cluster.run(`${group}-memory`, pods / 3, { cpu: '1', memory: '20Gi' }, inMixed(group));
+    await cluster.run(`${group}-large`, pods, { cpu: '7' }, inMixed(group));
+  }
   // The log, because a pod's event is repeated only after five minutes.
   const bursting = ready.filter((pool) => !pool.startsWith('warm'));
   await cluster.until('every pool to be full', async () => {
     const text = log();
-    return bursting.every((pool) => text.includes(`node limits have been exhausted for nodepool (NodePool=${pool})`));
+    const isFull = (pool: string) =>
+      text.includes(`node limits have been exhausted for nodepool (NodePool=${pool})`) ||
+      (pool.endsWith('-main') && new RegExp(`exceed limits for nodepool \\(NodePool=${pool}\\)`).test(text));
+    return bursting.every(isFull);
+  });
+  // Within a round Karpenter counts each launch as its largest possible type, so later rounds can find more room.
+  await cluster.until('the launches to stop', async () => {
+    const before = fleet.launched.length;
+    await sleep(QUIET_SECONDS * 1000);
+    return fleet.launched.length === before;
   });
   await cluster.until('the last launches', async () =>
     (await cluster.list(`${API}/nodeclaims`)).every(({ status }) => status?.providerID),
@@ -47,5 +80,5 @@ export async function play(cluster: LiveCluster, fleet: Fleet, log: () => string
       drifted: conditions.some((each: any) => each.type === 'Drifted'),
     };
   });
-  return { ready, spare, hugePages, nodes, peaks: fleet.peaks };
+  return { ready, spare, hugePages, forOnePod, forManyPods, withoutSpot, nodes, peaks: fleet.peaks };
 }

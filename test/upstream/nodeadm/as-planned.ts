@@ -24,8 +24,11 @@ export async function expectKubeletsAsPlanned(nodeadm: string, planned: PlannedN
   planned.forEach(({ group, placement, type }, index) => {
     const { MaxPods, PodsPerCore, KubeReserved, SystemReserved, EvictionHard, RegisterWithTaints, labels } =
       kubelets[index];
-    expect({ MaxPods, PodsPerCore }).toEqual({ MaxPods: placement.maxPods, PodsPerCore: 0 });
-    expect(KubeReserved.memory).toBe(`${placement.kubeReservedMemoryMiB}Mi`);
+    const { mix, maxPods, kubeReservedMemoryMiB } = placement;
+    expect(PodsPerCore).toBe(mix?.kubelet.podsPerCore ?? 0);
+    expect(Math.min(MaxPods, (PodsPerCore || Infinity) * type.vcpus)).toBe(mix?.maxPods[type.name] ?? maxPods);
+    const byType = 11 * (type.enis * (type.addressesPerEni - 1) + 2) + 255;
+    expect(KubeReserved.memory).toBe(`${mix?.reservesByType ? byType : kubeReservedMemoryMiB}Mi`);
     expect(labels).toMatchObject({ ...placement.labels, [AUDIT_TAG.group]: group.name });
     const taints = [...group.taints, ...(group.kind === 'karpenter' ? [KARPENTER_TAINT] : [])];
     expect(RegisterWithTaints ?? []).toEqual(

@@ -83,9 +83,10 @@ function unknownSize(model: Model, subnet: Subnet): Finding {
 function overfull(model: Model, subnet: Subnet, range: Range): DraftFinding {
   const load = model.allocation.load(subnet);
   const subnetShares = byWorstCase(model, subnet);
-  const shares = subnetShares.map(
-    ({ placed, peakNodes, ipsEach }) =>
-      `${formatCount(peakNodes, 'node')} of group "${placed.demand.group.name}", ${formatCount(ipsEach, 'IP')} each`,
+  const shares = subnetShares.map(({ placed: { demand }, peakNodes, ipsEach, worstCase }) =>
+    demand.sizes
+      ? `${formatCount(worstCase, 'IP')} for the heaviest mix of types in group "${demand.group.name}"`
+      : `${formatCount(peakNodes, 'node')} of group "${demand.group.name}", ${formatCount(ipsEach, 'IP')} each`,
   );
   const who = `with full nodes and an upgrade under way (${formatList(shares, 3, '; ')})`;
   const fix = 'Lower maxNodes or maxPods of the groups in it.';

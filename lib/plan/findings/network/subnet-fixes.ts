@@ -10,11 +10,12 @@ import {
   MOST_BLOCKS,
 } from '../../network/subnet-layout';
 import type { Subnet } from '../../network/subnets';
+import { daemonCount } from '../../node/daemons';
 import { fullNodePods } from '../../node/max-pods';
 import { podBlocks, vpcBlocks } from '../../output/describe-network';
 import { maxUnavailableOf } from '../../placement/upgrade-surge';
-import { binarySearchLast, maxOf, sum } from '../../util/arithmetic';
-import { type Choices, type Edit, type Fix, fixOf, REPLACES_NODES, set, setOnGroup } from '../fixes';
+import { binarySearchLast, maxOf, minOf, sum } from '../../util/arithmetic';
+import { type Choices, type Edit, type Fix, fixOf, REPLACES_NODES, resize, set, setOnGroup } from '../fixes';
 import { editInput, unlessMalformed } from '../try-fixes';
 
 /** A fix with a line for more groups than this is too long to read. */
@@ -41,6 +42,17 @@ export const capMaxPods = (groups: readonly Group[], cap: number): Edit[] =>
     return maxPods < highestMaxPods(group) ? setOnGroup(group, 'maxPods', maxPods) : [];
   });
 
+const highestPerCore = ({ nodeTypes }: Group): number =>
+  maxOf(nodeTypes, ({ type, maxPods }) => Math.ceil(maxPods / type.vcpus));
+
+/** Edits that lower `podsPerCore` of each group with `limits` to `cap`, as far as its smallest type keeps room for a pod. */
+const capPodsPerCore = (groups: readonly Group[], cap: number): Edit[] =>
+  groups.flatMap((group) => {
+    const lowest = (daemonCount(group.daemons) + 1) / minOf(group.nodeTypes, ({ type }) => type.vcpus);
+    const value = Math.max(cap, Math.ceil(lowest));
+    return group.limits && value < highestPerCore(group) ? set(`${group.path}.kubelet.podsPerCore`, value) : [];
+  });
+
 /** Edits that lower the largest group's `maxNodes` to `nodes`, and the others' in proportion. */
 function scaleNodes(groups: readonly Group[], nodes: number): Edit[] {
   const largest = maxOf(groups, ({ spec }) => spec.maxNodes);
@@ -48,7 +60,7 @@ function scaleNodes(groups: readonly Group[], nodes: number): Edit[] {
     const { maxNodes, minNodes = 0, placements = {} } = group.spec;
     const fewest = Math.max(1, minNodes, sum(Object.values(placements), Number));
     const scaled = Math.max(fewest, Math.floor((maxNodes * nodes) / largest));
-    return scaled < maxNodes ? setOnGroup(group, 'maxNodes', scaled) : [];
+    return scaled < maxNodes ? resize(group, scaled) : [];
   });
 }
 
@@ -72,8 +84,15 @@ export class SubnetFixes {
     const unavailable = (groups: readonly Group[]): number =>
       maxOf(placedNodes, (placed) => (groups.includes(placed.demand.group) ? maxUnavailableOf(placed) : 1));
     return [
-      this.lower((groups) => maxOf(groups, highestMaxPods), capMaxPods),
-      this.lower((groups) => maxOf(groups, ({ spec }) => spec.maxNodes), scaleNodes, 'the most nodes that fit'),
+      // Under `limits` the small types hold most IPs, and a lower maxPods would reach them last.
+      this.groups[0]?.limits && this.groups[0].os !== 'bottlerocket'
+        ? this.lower((groups) => maxOf(groups, highestPerCore), capPodsPerCore, `which ${REPLACES_NODES}`)
+        : this.lower((groups) => maxOf(groups, highestMaxPods), capMaxPods),
+      this.lower(
+        (groups) => maxOf(groups, ({ spec }) => spec.maxNodes),
+        scaleNodes,
+        this.groups[0]?.limits ? 'the most that fits' : 'the most nodes that fit',
+      ),
       this.lower(unavailable, (groups, most) =>
         groups.filter((group) => unavailable([group]) > most).map((group) => setOnGroup(group, 'maxUnavailable', most)),
       ),

@@ -1,8 +1,7 @@
-import { maxOf, minOf, sum } from '../../util/arithmetic';
+import { maxOf, minOf } from '../../util/arithmetic';
 import { finding, type FindingCode } from '../codes';
 import { type Group, isSelector, karpenterDrops, type GroupType } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
-import { nodePoolName, nodePoolLimits } from '../../placement/kept-limits';
 import { unsupportedAmi, unsupportedMode, unsupportedEnis } from '../../node/unsupported';
 import type { Finding } from '../../cluster-plan';
 import { defaultMaxPods, fullNodePods, kubeReservedMemoryMiB, networkMaxPods } from '../../node/max-pods';
@@ -76,7 +75,8 @@ function podFindings(group: Group): Finding[] {
   const full = maxOf(nodeTypes, ({ layout, maxPods }) => fullNodePods(layout, maxPods));
   if (expectedPods > full) {
     const { maxNodes } = group.spec;
-    const message = `A full node has ${full} pods that need an IP, not ${expectedPods}: ${formatNumber(maxNodes)} nodes hold ${formatNumber(maxNodes * full)}, not ${formatNumber(maxNodes * expectedPods)}.`;
+    const inAll = `: ${formatNumber(maxNodes)} nodes hold ${formatNumber(maxNodes * full)}, not ${formatNumber(maxNodes * expectedPods)}`;
+    const message = `A full node has ${full} pods that need an IP, not ${expectedPods}${group.limits ? '' : inAll}.`;
     const draft = finding('expected-pods-exceed-max', `${path}.expectedPods`, message, 'Lower expectedPods.');
     // Where the subnets have no room for the further nodes, the group has to run fewer pods.
     const choices = [fixOf(...spreadPods(group, full)), fixOf(setOnGroup(group, 'expectedPods', full))];
@@ -90,10 +90,11 @@ function podFindings(group: Group): Finding[] {
 function memoryFindings(group: Group): Finding[] {
   const { nodeTypes, path, kubelet } = group;
   if (kubelet?.kubeReserved?.memory !== undefined) return [];
-  const reservedShare = ({ type, maxPods }: GroupType): number => kubeReservedMemoryMiB(maxPods) / type.memoryMiB;
+  const reservedShare = ({ type, maxPods, reservedForPods = maxPods }: GroupType): number =>
+    kubeReservedMemoryMiB(reservedForPods) / type.memoryMiB;
   const worst = nodeTypes.reduce((most, nodeType) => (reservedShare(nodeType) > reservedShare(most) ? nodeType : most));
   if (reservedShare(worst) <= 0.5) return [];
-  const { type, maxPods } = worst;
+  const { type, reservedForPods: maxPods = worst.maxPods } = worst;
   const message = `max-pods ${maxPods} reserves ${formatNumber(kubeReservedMemoryMiB(maxPods))} of the ${formatNumber(type.memoryMiB)} MiB of ${type.name}.`;
   const pods = Math.floor(
     (type.memoryMiB / 2 - kubeReservedMemoryMiB(0)) / (kubeReservedMemoryMiB(1) - kubeReservedMemoryMiB(0)),
@@ -104,37 +105,9 @@ function memoryFindings(group: Group): Finding[] {
   return [withFixes(draft, () => [[{ edits: lowerMaxPods(group, pods) }]], 'Or use a type with more memory.')];
 }
 
-function nodePoolFindings(group: Group): Finding[] {
-  const { maxPodsClasses, path, spec } = group;
-  const [lowest] = maxPodsClasses;
-  if (!lowest || maxPodsClasses.length < 2) return [];
-  // Without expectedPods each type is taken to be half full, so the largest must keep half of its max-pods.
-  const holdsExpected =
-    spec.expectedPods === undefined
-      ? 2 * lowest.maxPods >= maxOf(maxPodsClasses, ({ maxPods }) => maxPods)
-      : lowest.nodeTypes.every(({ layout }) => fullNodePods(layout, lowest.maxPods) >= group.expectedPods);
-  const narrow = 'For fewer NodePools, narrow the types.';
-  const values = `Its types have ${maxPodsClasses.length} values of max-pods (${formatList(maxPodsClasses.map(({ maxPods }) => String(maxPods)))})`;
-  const shares = nodePoolLimits(group);
-  const total = sum(shares, Number);
-  if (total > spec.maxNodes) {
-    const message = `${values}. Each NodePool may launch one node, so the group can reach ${formatNumber(total)}, not ${formatNumber(spec.maxNodes)}.`;
-    const draft = finding('karpenter-limit-raised', `${path}.instanceTypes`, message, 'Raise maxNodes.');
-    return [withFixes(draft, () => [[fixOf(setOnGroup(group, 'maxNodes', total))]], narrow)];
-  }
-  const limits = maxPodsClasses
-    .map((maxPodsClass, index) => `${nodePoolName(maxPodsClass)}: ${shares[index]}`)
-    .join(', ');
-  const message = `${values}, so it needs as many NodePools, which share its ${formatNumber(spec.maxNodes)} nodes: ${limits}.`;
-  const pin = `To choose the shares, or keep them when a type is added, set ${path}.placements.`;
-  const onePool = { edits: [setOnGroup(group, 'maxPods', lowest.maxPods)], note: 'which needs only one NodePool' };
-  const draft = finding('karpenter-pools', `${path}.instanceTypes`, message, '');
-  return [withFixes(draft, () => (holdsExpected ? [[onePool]] : []), `${narrow} ${pin}`)];
-}
-
 function mixFindings(group: Group): Finding[] {
   const { nodeTypes, kind } = group;
-  if (kind === 'karpenter') return nodePoolFindings(group);
+  if (kind === 'karpenter') return [];
   const differ = (of: (nodeType: GroupType) => string): boolean => new Set(nodeTypes.map(of)).size > 1;
   const split = 'Make a separate group for each kind.';
   if (nodeTypes.length > MOST_TYPES[kind]) {

@@ -29,8 +29,8 @@ export function nodeRoomFindings(model: Model): Finding[] {
 
 function noRoom(group: Group): Finding[] {
   const { path, nodeTypes } = group;
-  const byLack = groupBy(nodeTypes, ({ type, maxPods }) =>
-    exhaustedResource(allocatableOf(type, maxPods, group), group),
+  const byLack = groupBy(nodeTypes, ({ type, maxPods, reservedForPods }) =>
+    exhaustedResource(allocatableOf(type, maxPods, group, reservedForPods), group),
   );
   const lacking = (resource: string): GroupType[] => byLack.get(resource) ?? [];
   // A type with no ENI for pods has a finding of its own.
