@@ -1,5 +1,9 @@
+import { SetDesiredCapacityCommand } from '@aws-sdk/client-auto-scaling';
 import { CreateAddonCommand } from '@aws-sdk/client-eks';
-import { seedCluster, seedVpc, useRig, type RigApp } from './rig';
+import { readFileSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { ROOT, seedCluster, seedVpc, useRig, type RigApp } from './rig';
+import { guardSays } from './support/guard';
 import { nodeConfigIn, ReadBack } from './support/read-back';
 
 // examples/existing-stack as it stands, on a VPC and a cluster made without Terraform. The tests are steps, in order.
@@ -61,6 +65,27 @@ test('the add-on is adopted: it gets the warm targets and keeps its version', as
 
 test('a second plan is empty', async () => {
   expect(await app.changes()).toEqual([]);
+});
+
+test('for a NodeGroup used alone, the guard reads the size of a subnet that is only a variable', async () => {
+  const { AutoScalingGroupName } = (await aws.groups('batch'))[0]!;
+  await aws.autoScaling.send(new SetDesiredCapacityCommand({ AutoScalingGroupName, DesiredCapacity: 8 }));
+  const main = join(app.directory, 'edited.ts');
+  const edited = rig.app({ main, project: app.directory, env: app.env });
+  const source = readFileSync(join(ROOT, 'examples/existing-stack/main.ts'), 'utf8');
+  const stops = (...edits: [string, string][]) => {
+    writeFileSync(
+      main,
+      edits.reduce((text, edit) => text.replaceAll(...edit), source),
+    );
+    return guardSays(edited);
+  };
+  // 64 nodes of 60 IPs and two more for an upgrade leave 131 of a /20's 4,091. The 8 old ones can take 240.
+  const larger = await stops(['m6i.large', 'm6i.xlarge'], ['maxNodes: 100', 'maxNodes: 128']);
+  expect(larger.names).toEqual(['overfill 172.31.0.0/20']);
+  const renamed = await stops(['{ batch:', '{ jobs:'], ["'batch', dependsOn", "'jobs', dependsOn"]);
+  expect(renamed.names).toEqual(['remove batch in us-east-1a', 'remove batch in us-east-1b']);
+  await app.synth();
 });
 
 test('destroy takes only what the stack added, and aws-node keeps running', async () => {

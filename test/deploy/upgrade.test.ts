@@ -3,23 +3,22 @@ import { mkdirSync, symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { hasReference, referenceTest } from '../support/reference';
 import { serveKarpenterCharts } from './karpenter/charts';
-import { changesOf, ROOT, runTool, seedCluster, seedVpc, useRig, type Change } from './rig';
+import { changesOf, ROOT, runTool, seedCluster, seedRole, seedVpc, useRig, type Change } from './rig';
 
-// Each example is applied by the library as it was released, and then planned by today's, with the same state.
-const RELEASE = 'c37d92a';
+const RELEASES = ['c37d92a', '120ad65'];
 const rig = useRig({ instantPodIdentity: true });
 const env: Record<string, string> = {};
-let released: string;
 let charts: Awaited<ReturnType<typeof serveKarpenterCharts>> | undefined;
 
 beforeAll(async () => {
-  released = join(rig.directory, 'released');
-  mkdirSync(released);
-  const archive = join(rig.directory, 'released.tar');
-  const files = ['charts', 'examples', 'lib', 'package.json', 'tsconfig.json'];
-  await runTool('git', ['archive', '--output', archive, RELEASE, ...files], { cwd: ROOT });
-  await runTool('tar', ['-xf', archive], { cwd: released });
-  symlinkSync(join(ROOT, 'node_modules'), join(released, 'node_modules'));
+  for (const release of RELEASES) {
+    const released = join(rig.directory, release);
+    mkdirSync(released);
+    const files = ['charts', 'examples', 'lib', 'package.json', 'tsconfig.json'];
+    await runTool('git', ['archive', '--output', `${released}.tar`, release, ...files], { cwd: ROOT });
+    await runTool('tar', ['-xf', `${released}.tar`], { cwd: released });
+    symlinkSync(join(ROOT, 'node_modules'), join(released, 'node_modules'));
+  }
 
   // What examples/existing-stack expects to find.
   const { subnetIds } = await seedVpc(rig, '172.31.0.0/16', [
@@ -31,29 +30,35 @@ beforeAll(async () => {
   await rig.eks().send(new CreateAddonCommand({ ...addon, addonName: 'vpc-cni', addonVersion: 'v1.22.1-eksbuild.1' }));
   await rig.eks().send(new CreateAddonCommand({ ...addon, addonName: 'eks-pod-identity-agent' }));
   Object.assign(env, { TF_VAR_subnet_a: subnetIds[0], TF_VAR_subnet_b: subnetIds[1] });
+  env.TF_VAR_developer_role_arn = await seedRole(rig, 'developer', 'ec2.amazonaws.com');
   if (hasReference) env.KARPENTER_CHARTS = (charts = await serveKarpenterCharts(rig.directory)).url;
 });
 afterAll(() => charts?.close());
 
-const maxSize = (type: string, value: any) => (type === 'aws_eks_node_group' ? value[0].max_size : value);
-
-async function expectSafeUpgrade(example: string) {
-  const main = `examples/${example}/main.ts`;
+/** Deploys an example of a release with that release, and plans the same program with today's library. */
+async function expectSafeUpgrade(release: string, example: string) {
+  const main = join(rig.directory, release, `examples/${example}/main.ts`);
   const tsconfig = (root: string) => ({ ...env, TSX_TSCONFIG_PATH: join(root, 'tsconfig.json') });
-  const before = rig.app({ main: join(released, main), env: tsconfig(released) });
+  const before = rig.app({ main, env: tsconfig(join(rig.directory, release)) });
   await before.deploy();
   const today = rig.app({ main, project: before.directory, env: tsconfig(ROOT) });
   await today.synth();
   const plan = await today.plan();
   const changes = changesOf(plan);
+  // Without this, it was the same library that ran twice.
+  expect(changes).toContainEqual(
+    expect.objectContaining({ address: expect.stringMatching(/Guard.*start$/), actions: ['create'] }),
+  );
 
-  expect(changes.filter(({ actions }) => actions.includes('delete'))).toEqual([]);
-  const lowersLimit = ({ type, differences }: Change) => {
-    const [was, is] = differences.scaling_config ?? differences.max_size ?? [];
-    return was !== undefined && maxSize(type, is) < maxSize(type, was);
-  };
-  expect(changes.filter(lowersLimit)).toEqual([]);
-  // A managed group rolls when its template gets a new version. The install page lists the cases, and no example is one.
+  // A terraform_data is only an entry in the state.
+  expect(changes.filter(({ type, actions }) => type !== 'terraform_data' && actions.includes('delete'))).toEqual([]);
+  const lowered = plan.resource_changes.filter(({ type, change: { before, after } }: any) =>
+    type === 'aws_eks_node_group'
+      ? Number(after.tags['eks-headroom/max-nodes']) < before?.scaling_config[0].max_size
+      : type === 'aws_autoscaling_group' && after.max_size < before?.max_size,
+  );
+  expect(lowered.map(({ address }: Change) => address)).toEqual([]);
+  // A managed group rolls when its template gets a new version. The changelog lists the cases, and no example is one.
   const versioned = changes.filter(({ type, differences }) => {
     const keys = Object.keys(differences).filter((key) => !/^tags|_version$/.test(key));
     return type === 'aws_launch_template' && keys.length > 0;
@@ -61,14 +66,27 @@ async function expectSafeUpgrade(example: string) {
   const isManaged = ({ address }: Change) =>
     plan.resource_changes.find((each: any) => each.address === address).change.before.iam_instance_profile.length === 0;
   expect(versioned.filter(isManaged)).toEqual([]);
-  // The release tagged its launch templates with the workload. Without this change, it was not the release that ran.
-  const template = changes.find(({ type }) => type === 'aws_launch_template')!;
-  expect(template.differences.tags![0]).toHaveProperty(['eks-headroom/expected-pods']);
+  return today;
 }
 
-test.concurrent.each(['new-cluster', 'prefix-mode', 'warm-pool-windows', 'existing-stack', 'snapshot-test'])(
-  'an upgrade of the library replaces and destroys nothing in examples/%s',
-  expectSafeUpgrade,
-);
+test.concurrent.each([
+  ['c37d92a', 'prefix-mode'],
+  ['c37d92a', 'existing-stack'],
+  ['120ad65', 'snapshot-test'],
+])('an upgrade from %s replaces and destroys nothing in examples/%s', async (release, example) => {
+  await expectSafeUpgrade(release, example);
+});
 
-referenceTest('nor in examples/karpenter', () => expectSafeUpgrade('karpenter'));
+test.concurrent.each([
+  ['c37d92a', 'new-cluster'],
+  ['c37d92a', 'warm-pool-windows'],
+  ['120ad65', 'production'],
+])('nor from %s in examples/%s, where it applies and leaves an empty plan', async (release, example) => {
+  const today = await expectSafeUpgrade(release, example);
+  await today.terraform(['apply', '-input=false', '-no-color', '-parallelism=30', 'rig.tfplan']);
+  expect(await today.changes()).toEqual([]);
+});
+
+referenceTest('nor in examples/karpenter', async () => {
+  await expectSafeUpgrade('120ad65', 'karpenter');
+});

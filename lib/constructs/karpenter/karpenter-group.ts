@@ -148,7 +148,7 @@ export class KarpenterGroup extends Construct {
           : literal(JSON.stringify(planned)),
         encodedValues(this, 'Subnets', subnets),
         encodedValues(this, 'Settings', settings),
-        `\${${guard.newMode} == null ? "{}" : ${newMode}}`,
+        `\${${guard.newMode} != null ? ${newMode} : "{}"}`,
       ],
       dependsOn: [
         ...(this.nodeRole?.dependables ?? []),

@@ -72,7 +72,7 @@ test("a switch of IP mode reaches a NodePool's template", () => {
   const newMode = `\${module.${Object.keys(json.module)[0]}.new_mode}`;
   expect(first('launch_template').description).toBe(newMode);
   expect(only(json.resource.helm_release).values.at(-1)).toMatch(
-    /^\$\{module\.[\w-]+\.new_mode == null \? "\{\}" : jsonencode\(local\.\w+\)\}$/,
+    /^\$\{module\.[\w-]+\.new_mode != null \? jsonencode\(local\.\w+\) : "\{\}"\}$/,
   );
   const values = Object.entries<any>(json.locals).find(([name]) => name.includes('NewMode'))![1];
   expect(only(values.pools).nodePool.spec.template.metadata.annotations).toEqual({ 'eks-headroom/ip-mode': newMode });

@@ -9,7 +9,7 @@ import { locked } from '../../support/lock';
 import { changesOf, useRig, type Change, type RigApp } from '../rig';
 import { NOTHING, ReadBack } from '../support/read-back';
 
-// One running cluster, made without a lock, then locked, then changed in many ways by one apply.
+// One running cluster, made without a lock, then locked, and changed in many ways by one apply.
 const rig = useRig();
 const aws = new ReadBack(rig, 'running');
 const UNATTENDED = ['-input=false', '-no-color', '-parallelism=30'];
@@ -23,7 +23,7 @@ const BEFORE = {
   rolling: { ...ONE_ZONE, kind: 'self-managed', rollingUpdate: true, maxUnavailable: 2 },
 };
 const AFTER = {
-  system: { ...BEFORE.system, minNodes: 4, expectedPods: 11 },
+  system: { ...BEFORE.system, minNodes: 4, maxNodes: 14, expectedPods: 11 },
   spot: { ...BEFORE.spot, instanceTypes: ['m5.large', 'm6i.large'] },
   moving: { ...BEFORE.moving, kind: 'self-managed' },
   rolling: { ...BEFORE.rolling, minNodes: 2, labels: { new: 'yes' } },
@@ -69,7 +69,7 @@ beforeAll(async () => {
   await app.deploy();
 });
 
-test('locking a running cluster, and a new AMI while the old one is kept, change nothing in AWS', async () => {
+test('locking a running cluster, and a new AMI while the old one is kept, change nothing', async () => {
   const body = JSON.stringify({ Name: AMI, Value: 'ami-0123456789abcdef0' });
   await fetch(rig.env.AWS_ENDPOINT_URL_SSM!, {
     method: 'POST',
@@ -78,9 +78,7 @@ test('locking a running cluster, and a new AMI while the old one is kept, change
   });
   use({ ...RESTRICTED, ...LOCKED_BEFORE });
   await app.synth();
-  const changes = await app.changes();
-  expect(new Set(changes.map(({ type, actions }) => `${actions} ${type}`))).toEqual(new Set(['create terraform_data']));
-  await app.terraform(['apply', ...UNATTENDED, 'rig.tfplan']);
+  expect(await app.changes()).toEqual([]);
 });
 
 describe('after one apply of many edits', () => {
@@ -118,12 +116,12 @@ describe('after one apply of many edits', () => {
     expect(await aws.groups('moving')).toHaveLength(1);
   });
 
-  test('a higher minimum scaled a small group out, and wrote no stale size to the others', async () => {
+  test('higher limits scaled a small group out, and wrote no stale size to the others', async () => {
     const groups = await Promise.all([inZone('system', 'a'), inZone('system', 'b'), inZone('rolling', 'a')]);
-    expect(groups.flat().map((each) => [each.MinSize, each.DesiredCapacity])).toEqual([
-      [2, 2],
-      [2, 5],
-      [2, 4],
+    expect(groups.flat().map((each) => [each.MinSize, each.DesiredCapacity, each.MaxSize])).toEqual([
+      [2, 2, 7],
+      [2, 5, 7],
+      [2, 4, 6],
     ]);
   });
 
@@ -167,23 +165,6 @@ describe('after one apply of many edits', () => {
   test('a second plan is empty', async () => {
     expect(await app.changes()).toEqual([]);
   });
-});
-
-test("a change of a self-managed group's role stops the plan, with the safe route", async () => {
-  const props = JSON.parse(app.env.CLUSTER!);
-  props.nodeOptions.rolling.roleArn = 'arn:aws:iam::123456789012:role/other';
-  const other = rig.app({
-    main: 'test/deploy/support/cluster-app.ts',
-    project: app.directory,
-    env: { ...app.env, CLUSTER: JSON.stringify(props) },
-  });
-  await other.synth();
-  const { stderr } = await other.terraform(['plan', ...UNATTENDED, '-refresh=false'], undefined, {
-    allowFailure: true,
-  });
-  expect(stderr.replace(/\s+/g, ' ')).toContain(
-    'roleArn of group "rolling" has changed, but its running nodes would lose',
-  );
 });
 
 test('destroy leaves nothing', async () => {

@@ -15,7 +15,7 @@ function losesNodes({ type, actions, differences }: Change): boolean {
 
 const SIGNS: [ChangeKind, (change: Change) => boolean][] = [
   ['refused', ({ type, actions }) => ['aws_subnet', 'aws_eks_cluster'].includes(type) && actions.includes('delete')],
-  ['refused', losesNodes],
+  ['remove-nodes', losesNodes],
   ['replace-group', ({ type, actions }) => type === 'aws_eks_node_group' && actions.includes('delete')],
   ['roll', ({ type, differences }) => type === 'aws_eks_node_group' && 'launch_template' in differences],
   [
