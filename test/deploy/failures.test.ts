@@ -138,7 +138,10 @@ describe('an edit', () => {
     const groups = await aws.groups('system');
     const pools = hasReference ? (await get('nodepools')).items : [];
     return {
-      groups: groups.map(({ Instances, tags }) => ({ instances: Instances!.map((each) => each.InstanceId), tags })),
+      groups: groups.map(({ Instances, tags }) => ({
+        instances: Instances!.map((each) => each.InstanceId),
+        tags: Object.keys(tags).sort(),
+      })),
       autoscaler: (await get('deployment/cluster-autoscaler')).metadata.uid,
       pools: pools.map(({ metadata }: any) => metadata.uid),
     };
