@@ -3,7 +3,7 @@ import type { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider
 import type { ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan } from '../plan/cluster-plan';
-import { extendPlan, planCluster } from '../plan/plan-cluster';
+import { type OpenPlan, openPlan } from '../plan/changes/open-plan';
 import type { ClusterSpec, NodeGroupSpec } from '../plan/spec/cluster-spec';
 import { clusterSpecFields } from '../plan/spec/schema';
 import type { Problem } from '../plan/validation/problems';
@@ -97,12 +97,10 @@ export class SizedCluster extends Construct {
   /** Once these exist, the cluster runs pods. */
   readonly dependables: readonly ITerraformDependable[];
 
-  private readonly spec: ClusterSpec;
-  private readonly added: [string, NodeGroupSpec][] = [];
   private readonly installed = new Map<string, Addon>();
   private readonly groups: ClusterGroups;
   private readonly wiring: Wiring;
-  private currentPlan: ClusterPlan;
+  private open: OpenPlan;
 
   constructor(
     scope: Construct,
@@ -113,9 +111,10 @@ export class SizedCluster extends Construct {
     const malformed = schemaProblems(propsSchema, props);
     const isSound = (key: string): boolean => !malformed.some(({ path }) => isWithin(path, [key]));
     const lockPath = isSound('lockFile') ? props?.lockFile : undefined;
-    const spec = (this.spec = { ...specOf(props), ...(lockPath && { lock: readLockFile(lockPath) }) });
+    const spec = { ...specOf(props), ...(lockPath && { lock: readLockFile(lockPath) }) };
     const problems = (plan: ClusterPlan): Problem[] => deploymentProblems(plan, props, isSound);
-    const plan = (this.currentPlan = planAndCheck(this, () => planCluster(spec), malformed, problems));
+    this.open = planAndCheck(this, () => openPlan(spec), malformed, problems);
+    const { plan } = this.open;
     tellCommand(this, { spec, lockPath });
     enforcePlan(this, plan);
     applyRoleOptions(this, props);
@@ -154,7 +153,7 @@ export class SizedCluster extends Construct {
 
   /** The plan, with the groups that have been added so far. */
   get plan(): ClusterPlan {
-    return this.currentPlan;
+    return this.open.plan;
   }
 
   /** The managed and self-managed groups, by name. */
@@ -178,7 +177,7 @@ export class SizedCluster extends Construct {
   }
 
   /**
-   * Adds a group to the network as it is, which it never resizes. It throws at once if this group, with all those
+   * Adds a group to the network as it is: the CIDR blocks, other limits and warm targets stay. It throws at once if this group, with all those
    * before it, does not fit. After a throw the cluster is as it was.
    */
   addNodeGroup(
@@ -188,17 +187,16 @@ export class SizedCluster extends Construct {
   ): NodeGroup | KarpenterGroup {
     const own = options ?? {};
     const malformed = under(['options'], schemaProblems(groupOptionsSchema, options));
-    const plan = planAndCheck(
+    const open = planAndCheck(
       this,
-      () => extendPlan(this.spec, [...this.added, [name, group]]),
+      () => this.open.withGroup(name, group),
       malformed,
       (extended) => (malformed.length > 0 ? [] : this.groups.additionProblems(extended, name, own)),
     );
+    const { plan } = open;
     const built = this.groups.add(plan, name, own);
-    this.added.push([name, group]);
     tellCommand(this, { added: [[name, group]] });
-    if (JSON.stringify(plan.cni.env) !== JSON.stringify(this.currentPlan.cni.env)) this.vpcCni._retune(plan);
-    this.currentPlan = plan;
+    this.open = open;
     this.autoscaler?._extendTo(plan);
     extendDaemonWarning(this, plan);
     return built;

@@ -141,6 +141,8 @@ export interface SubnetPlan extends Demand {
   readonly position: number;
   /** IPs that the cluster may take: all but AWS's five, those in use and the spare ones. Absent if `cidr` is. */
   readonly usable?: number;
+  /** The IPs that the spec says are in use outside the cluster, or keeps spare. */
+  readonly takenByOthers: number;
   /** In prefix mode: the /28s that are sure to be free, and those that the worst case can use up. */
   readonly prefixBlocks?: { readonly usable?: number; readonly worstCase: number };
   /** Ranges reserved for prefixes: to be made in a new VPC, as stated for an existing one. */
@@ -216,7 +218,7 @@ export interface NodeGroupPlan {
   readonly addressesPerNode: Demand;
   /** What the warm targets mean for this group, beside the stock CNI. Absent for Windows and IPv6. */
   readonly typicalNode?: TypicalNode;
-  /** Further nodes that the present subnets hold at worst case, if no other group grows. Absent if a size is unknown. */
+  /** How far `maxNodes` can rise in the present subnets, if no other group grows. Absent if a size is unknown. */
   readonly moreNodes?: number;
   /** Kubernetes labels of each node. */
   readonly labels: Readonly<Record<string, string>>;

@@ -10,35 +10,25 @@ import { networkFindings } from './findings/network/network';
 import { nodePoolFindings } from './findings/nodes/node-pools';
 import { nodeRoomFindings } from './findings/nodes/node-room';
 import { capThatFits, totalNodesFindings } from './findings/network/total-nodes';
-import { totalNodesProblems } from './spec/check-node-counts';
 import { choiceFindings } from './findings/choices';
 import { quotaFindings } from './findings/quotas';
 import { upgradeFindings } from './findings/nodes/upgrades';
 import type { DraftFinding } from './findings/fixes';
-import { type PlanInput, type TriedFinding, tryFixes } from './findings/try-fixes';
+import { type TriedFinding, tryFixes } from './findings/try-fixes';
 import { savings, slowerThanStock } from './findings/cni/tuning';
 import { describeCni } from './output/describe-cni';
 import { describeGroups } from './output/describe-groups';
 import * as network from './output/describe-network';
 import { rankFindings } from './findings/codes';
-import { buildModel, type GroupEntry, type Model } from './model';
-import { type Problem, throwIfAny } from './validation/problems';
+import { buildModel, type Model } from './model';
+import { choicesInLock } from './placement/earlier-choices';
 import type { ClusterPlan, Finding } from './cluster-plan';
 import type { ClusterSpec } from './spec/cluster-spec';
 import { controlPlaneZones, regionOf } from './network/zones';
-import { fields, textOrEmpty } from './validation/schema-parts';
-import { schemaProblems } from './validation/schema-problems';
-
-const nameSchema = fields<{ name: string }>({ name: textOrEmpty });
 
 /** Works out a cluster's numbers. Malformed input throws a `SpecError`; unsafe input gives findings. */
 export function planCluster(spec: ClusterSpec): ClusterPlan {
-  return extendPlan(spec, []);
-}
-
-/** Plans `spec`, then fits the added groups into what is left. The network and the earlier groups stay. */
-export function extendPlan(spec: ClusterSpec, added: readonly GroupEntry[]): ClusterPlan {
-  const model = checkedModel({ spec, added });
+  const model = checkedModel(spec);
   return describePlan(
     model,
     findingsWithFixes(model).map(({ finding }) => finding),
@@ -46,12 +36,12 @@ export function extendPlan(spec: ClusterSpec, added: readonly GroupEntry[]): Clu
 }
 
 /** The same plan without the search for fixes and savings, which is most of the work when a cluster does not fit. */
-export function planWithoutFixes(spec: ClusterSpec, added: readonly GroupEntry[] = []): ClusterPlan {
-  const model = checkedModel({ spec, added });
+export function planWithoutFixes(spec: ClusterSpec): ClusterPlan {
+  const model = checkedModel(spec);
   return describePlan(model, draftFindings(model));
 }
 
-function describePlan(model: Model, findings: readonly Finding[]): ClusterPlan {
+export function describePlan(model: Model, findings: readonly Finding[], known?: ClusterPlan): ClusterPlan {
   const { spec } = model;
   const subnets = network.describeSubnets(model);
   const zones = network.describeZones(model, subnets);
@@ -69,7 +59,7 @@ function describePlan(model: Model, findings: readonly Finding[]): ClusterPlan {
     cni: describeCni(model),
     subnets,
     zones,
-    nodeGroups: describeGroups(model),
+    nodeGroups: describeGroups(model, known?.nodeGroups),
     maxTotalNodes: spec.maxTotalNodes,
     findings,
   };
@@ -78,52 +68,38 @@ function describePlan(model: Model, findings: readonly Finding[]): ClusterPlan {
   return JSON.parse(JSON.stringify({ ...plan, findings: ranked })) as ClusterPlan;
 }
 
-export function checkedModel({ spec, added }: PlanInput): Model {
-  checkSpec(spec);
-  if (added.length > 0) {
-    // As a key, any name would turn into text.
-    throwIfAny(added.flatMap(([name]) => schemaProblems(nameSchema, { name })));
-    checkSpec({ ...spec, nodeGroups: Object.fromEntries(added) });
-    const groups = [...Object.values(spec.nodeGroups), ...added.map(([, group]) => group)];
-    throwIfAny([...additionProblems(spec, added), ...totalNodesProblems(spec.maxTotalNodes, groups)]);
-  }
-  return buildModel(spec, added);
-}
+export const checkedModel = (spec: ClusterSpec): Model => buildModel(checkSpec(spec), choicesInLock(spec));
 
-export function findingsWithFixes(model: Model): TriedFinding[] {
-  const drafts = [...draftFindings(model), ...capThatFits(model), ...savings(model)];
-  return tryFixes(model, drafts, (edited) => draftFindings(checkedModel(edited)));
-}
+export const findingsWithFixes = (
+  model: Model,
+  drafts = [...draftFindings(model), ...allSavings(model)],
+): TriedFinding[] => tryFixes(model, drafts, (edited) => draftFindings(buildModel(checkSpec(edited), model.earlier)));
 
-function draftFindings(model: Model): DraftFinding[] {
+const draftFindings = (model: Model): DraftFinding[] => [...sharedFindings(model), ...ownFindings(model)];
+
+/** Ways to need fewer IPs. They take further layouts to find, and are only info. */
+export const allSavings = (model: Model): DraftFinding[] => [...capThatFits(model), ...savings(model)];
+
+/** Findings that a group has whatever the other groups are, given the warm targets. */
+export const ownFindings = (model: Model): DraftFinding[] => [
+  ...groupFindings(model),
+  ...nodeRoomFindings(model),
+  ...cooldownFindings(model),
+];
+
+export function sharedFindings(model: Model): DraftFinding[] {
   return [
     ...capacityFindings(model),
     ...choiceFindings(model),
     ...networkFindings(model),
     ...companyNetworkFindings(model),
     ...cniFindings(model),
-    ...groupFindings(model),
     ...nodePoolFindings(model),
     ...upgradeFindings(model),
-    ...nodeRoomFindings(model),
     ...totalNodesFindings(model),
     ...acceleratorFindings(model),
     ...conntrackFindings(model),
-    ...cooldownFindings(model),
     ...slowerThanStock(model),
     ...quotaFindings(model, network.describeZones(model, network.describeSubnets(model))),
   ];
-}
-
-function additionProblems(spec: ClusterSpec, added: readonly GroupEntry[]): Problem[] {
-  const names = new Set(Object.keys(spec.nodeGroups));
-  const hasWindows = Object.values(spec.nodeGroups).some(({ os }) => os === 'windows');
-  return added.flatMap(([name, { os }]) => {
-    const path = ['nodeGroups', name];
-    if (names.has(name)) return { path, message: 'The cluster has a group of this name.', remedy: 'Use another name.' };
-    names.add(name);
-    if (os !== 'windows' || hasWindows) return [];
-    const message = "The CNI's settings were made without Windows, and an added group does not change them.";
-    return { path, message, remedy: 'Put the first Windows group in `nodeGroups`.' };
-  });
 }

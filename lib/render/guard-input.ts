@@ -1,6 +1,6 @@
 // The plan in the terms of terraform/guard/variables.tf, which describes each field.
 import type { ClusterPlan, NodeGroupPlan, Placement, SubnetPlan } from '../plan/cluster-plan';
-import { parseCidr, PREFIX_SIZE, usableAddresses } from '../plan/network/cidr';
+import { PREFIX_SIZE } from '../plan/network/cidr';
 import { sum } from '../plan/util/arithmetic';
 import { poolName } from './karpenter/node-pool';
 import { nameDigest, needsOwnTemplate, placementName } from './nodes/names';
@@ -31,10 +31,9 @@ export function ownSubnets({ name, subnets }: ClusterPlan): Record<string, strin
 
 export function guardedSubnets({ subnets }: ClusterPlan): [string, GuardedSubnet][] {
   return subnets.flatMap((subnet): [string, GuardedSubnet][] => {
-    const { zone, role, cidr, id, usable = 0, worstCase, prefixBlocks } = subnet;
+    const { zone, role, cidr, id, takenByOthers, worstCase, prefixBlocks } = subnet;
     if ((role !== 'node' && role !== 'pod') || (cidr === undefined && id === undefined)) return [];
-    const others = cidr === undefined ? 0 : usableAddresses(parseCidr(cidr)) - usable;
-    const demand = { ips: worstCase + others, blocks: prefixBlocks?.worstCase ?? 0 };
+    const demand = { ips: worstCase + takenByOthers, blocks: prefixBlocks?.worstCase ?? 0 };
     const size = cidr === undefined ? { id } : { usable_blocks: prefixBlocks?.usable };
     return [[subnetKey(subnet), { zone, role, ...demand, ...size }]];
   });

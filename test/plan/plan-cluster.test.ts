@@ -1,5 +1,5 @@
 import { planCluster } from '../../lib/plan';
-import { extendPlan } from '../../lib/plan/plan-cluster';
+import { extendPlan } from '../../lib/plan/changes/open-plan';
 import { codes, findingOf, onSubnets, planGroup, planOf, specErrorOf, specOf, STOCK, ZONES } from '../support/specs';
 
 const limits = (plan: any, name = 'g') =>
@@ -192,13 +192,20 @@ describe('a group added later', () => {
   });
 
   test('cannot take a name twice, or bring the first Windows nodes', () => {
-    const { message } = specErrorOf(() =>
-      extendPlan(spec, [
-        ['g', late(1)],
-        ['w', { ...late(1), os: 'windows' }],
-      ]),
-    );
-    expect(message).toMatch(/has a group of this name[^]*first Windows group/);
+    expect(() => extendPlan(spec, [['g', late(1)]])).toThrow(/has a group of this name/);
+    expect(() => extendPlan(spec, [['w', { ...late(1), os: 'windows' }]])).toThrow(/first Windows group/);
+  });
+
+  test('has the findings and figures that it would have if it were listed', () => {
+    const fixed = { ...spec, cni: STOCK, name: '1' };
+    const groups = { a: { ...late(9), maxPods: 40 }, b: { ...late(9), expectedPods: 27, os: 'bottlerocket' } } as const;
+    const [added, listed] = [
+      extendPlan(fixed, Object.entries(groups)),
+      planCluster({ ...fixed, nodeGroups: { ...spec.nodeGroups, ...groups } }),
+    ];
+    const said = ({ findings }: typeof added) => findings.map((each) => JSON.stringify(each)).sort();
+    expect(said(added).length).toBeGreaterThan(1);
+    expect({ ...added, findings: said(added) }).toMatchObject({ subnets: listed.subnets, findings: said(listed) });
   });
 });
 

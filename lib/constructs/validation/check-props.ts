@@ -1,6 +1,7 @@
 import { TerraformProvider, type ITerraformDependable } from 'cdktf';
 import type { IConstruct } from 'constructs';
 import { isMap, opaque, type Schema, text } from '../../plan/validation/schema-parts';
+import type { OpenPlan } from '../../plan/changes/open-plan';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { type Problem, SpecError } from '../../plan/validation/problems';
 import { schemaProblems } from '../../plan/validation/schema-problems';
@@ -23,20 +24,21 @@ export function checkProps<T>(scope: IConstruct, schema: Schema<T>, props: T, ru
  */
 export function planAndCheck(
   scope: IConstruct,
-  makePlan: () => ClusterPlan,
+  makePlan: () => OpenPlan,
   malformed: readonly Problem[],
   rules: (plan: ClusterPlan) => Problem[],
-): ClusterPlan {
+): OpenPlan {
   checkCore(scope);
-  let plan: ClusterPlan;
+  let open: OpenPlan;
   try {
-    plan = makePlan();
+    open = makePlan();
   } catch (error) {
     throw error instanceof SpecError ? new SpecError([...error.problems, ...malformed], scope.node.path) : error;
   }
+  const { plan } = open;
   const isUsable = plan.findings.every(({ severity }) => severity !== 'error');
   throwProblems(scope, [...malformed, ...(isUsable ? rules(plan) : [])]);
-  return plan;
+  return open;
 }
 
 export function throwProblems(scope: IConstruct, problems: readonly Problem[]): void {

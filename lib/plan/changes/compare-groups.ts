@@ -2,7 +2,7 @@ import { KARPENTER_BUDGET_PERCENT, rollMinutes } from '../placement/upgrade-surg
 import type { LockedCluster, LockedGroup, LockedPlacement } from '../spec/lock';
 import { maxOf, sum } from '../util/arithmetic';
 import { formatCount, formatDuration, formatLimits, formatList, formatNumber } from '../util/format';
-import { isSame } from './next-lock';
+import { isSame } from './record-plan';
 
 /** From the mildest to the gravest. */
 export const CHANGE_KINDS = [
@@ -139,9 +139,7 @@ function lostCapacity(edit: GroupEdit): Change[] {
   if (fallen.length > 0) {
     const message = `Lowers the limit of ${fromTo('maxNodes', fallen)}.`;
     changes.push(
-      isPool
-        ? change('in-place', `${path}.maxNodes`, `${message} Karpenter removes no node for that.`)
-        : change('remove-nodes', `${path}.maxNodes`, message, 'Drain and remove any nodes above the new limits first.'),
+      change('remove-nodes', `${path}.maxNodes`, message, 'Drain and remove any nodes above the new limits first.'),
     );
   }
   const removed = Object.entries(before.placements).filter(([key]) => !after.placements[key]);

@@ -8,7 +8,7 @@ import { throwIfAny } from '../validation/problems';
 import { fields } from '../validation/schema-parts';
 import { schemaProblems } from '../validation/schema-problems';
 import { type Change, change, CHANGE_KINDS, changedSettings, groupChanges } from './compare-groups';
-import { recordPlan } from './next-lock';
+import { recordPlan } from './record-plan';
 
 type Comparison = (before: LockedCluster, after: LockedCluster) => Change[];
 type SubnetEntry = [key: string, subnet: LockedCluster['subnets'][string]];

@@ -31,8 +31,9 @@ function staleLock(model: Model): Finding[] {
       return Object.keys(locked).length !== own.length || limitsOf(own).some(([key, n]) => locked[key]?.maxNodes !== n);
     },
   );
-  const hasNewBlocks = [...vpcBlocks(model), ...podBlocks(model)].some(
-    (cidr) => !spec.network?.subnets && ![...earlier.cidrs, ...earlier.podCidrs].includes(cidr),
+  const blocks = { cidrs: vpcBlocks(model), podCidrs: podBlocks(model) };
+  const hasNewBlocks = (['cidrs', 'podCidrs'] as const).some(
+    (key) => !spec.network?.subnets && !spec.network?.[key] && blocks[key].length > earlier[key].length,
   );
   const hasNewTargets = TARGET_KEYS.some(
     (key) =>

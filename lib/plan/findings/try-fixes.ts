@@ -1,15 +1,9 @@
 import type { Finding } from '../cluster-plan';
 import { type FindingCode, gravestFirst } from './codes';
 import { applyEdits, describeFixes, type DraftFinding, type Edit, type Fix, REPLACES_NODES } from './fixes';
-import type { GroupEntry, Model } from '../model';
+import type { Model } from '../model';
 import type { ClusterSpec } from '../spec/cluster-spec';
 import { SpecError } from '../validation/problems';
-
-/** A spec, and the groups that were added to its cluster afterwards. */
-export interface PlanInput {
-  readonly spec: ClusterSpec;
-  readonly added: readonly GroupEntry[];
-}
 
 /** A finding as it is printed, with the fixes that its text was written from. */
 export interface TriedFinding {
@@ -21,16 +15,6 @@ export interface TriedFinding {
 const MOST_FINDINGS_TRIED = 6;
 
 const CAPACITY_CODES: readonly string[] = ['subnet-exhausted', 'prefixes-exhausted'] satisfies FindingCode[];
-
-export function editInput({ spec, added }: PlanInput, edits: readonly Edit[]): PlanInput {
-  const all = applyEdits({ ...spec, nodeGroups: { ...spec.nodeGroups, ...Object.fromEntries(added) } }, edits);
-  const groups = Object.entries(all.nodeGroups);
-  const inSpec = ([name]: GroupEntry): boolean => Object.hasOwn(spec.nodeGroups, name);
-  return {
-    spec: { ...all, nodeGroups: Object.fromEntries(groups.filter(inSpec)) },
-    added: added.map(([name, group]) => [name, all.nodeGroups[name] ?? group]),
-  };
-}
 
 /** Runs `action` on an edited spec, which may have become malformed: fewer nodes than are pinned, for example. */
 export function unlessMalformed<T>(action: () => T): T | undefined {
@@ -50,13 +34,13 @@ const isError = ({ severity }: Finding): boolean => severity === 'error';
 export function tryFixes(
   model: Model,
   drafts: readonly DraftFinding[],
-  findingsOf: (edited: PlanInput) => readonly DraftFinding[],
+  findingsOf: (edited: ClusterSpec) => readonly DraftFinding[],
 ): TriedFinding[] {
   const known = new Set(drafts.map(identity));
 
   /** The fix, if it works. One that overfills a subnet is joined with a fix for that. */
   const verified = (draft: Finding, fix: Fix, mayFollowUp: boolean): Fix | undefined => {
-    const after = unlessMalformed(() => findingsOf(editInput(model, fix.edits)));
+    const after = unlessMalformed(() => findingsOf(applyEdits(model.spec, fix.edits)));
     if (!after || after.some((each) => identity(each) === identity(draft))) return undefined;
     const raised = after.filter((each) => !known.has(identity(each)));
     const error = raised.find(isError);

@@ -3,10 +3,9 @@ import { ENI_CONFIG_LABEL, taintText } from '../spec/kubernetes-names';
 import type { Taint } from '../spec/cluster-spec';
 import { loadOf } from '../placement/ip-load';
 import { scaledLimits } from '../placement/pool-limits';
-import { overfullIfReplaced, SubnetUsage } from '../placement/subnet-usage';
-import { maxOf, groupBy, minOf, sum } from '../util/arithmetic';
+import { overfullIfReplaced } from '../placement/subnet-usage';
+import { maxOf, groupBy, minOf } from '../util/arithmetic';
 import { churnSurvived, ipamdNodeTypes, poolOf, spareWhenFull } from '../cni/cooldown';
-import { survivingZones } from '../placement/zone-demand';
 import type { Group } from '../groups/resolve-groups';
 import { describeTypicalNode } from './describe-typical-node';
 import type { Model } from '../model';
@@ -16,24 +15,22 @@ import type { WarmTargets } from '../spec/cluster-spec';
 import type { NodeGroupPlan, NodeMix, Placement } from '../cluster-plan';
 import { allocatableOf, kubeReservedMiB, leastAllocatable } from '../node/allocatable';
 import { placementKey, type PlacedNodes, warmPoolOf, type ZoneDemand } from '../placement/placed-nodes';
+import { moreNodesOf } from '../placement/more-nodes';
 import { maxUnavailableOf, surgeOf } from '../placement/upgrade-surge';
-import { withPosition, type Subnet, usableIps } from '../network/subnets';
-
-/** More than a subnet holds. */
-const MOST_NODES = 2 ** 20;
+import { withPosition, type Subnet } from '../network/subnets';
 
 export const eniConfigOf = ({ zone, position }: Subnet): string => withPosition(zone, position);
 
-export function describeGroups(model: Model): Record<string, NodeGroupPlan> {
+/** `known` has groups that were described under the same warm targets, whose slowest figures are then not worked out again. */
+export function describeGroups(model: Model, known: Record<string, NodeGroupPlan> = {}): Record<string, NodeGroupPlan> {
   const demands = groupBy(model.demands, ({ group }) => group);
   const placedNodes = groupBy(model.allocation.placedNodes, ({ demand }) => demand);
-  const built = new Set(model.subnets);
-  const room = (demand: ZoneDemand): number | undefined => roomFor(model, demand, placedNodes.get(demand) ?? [], built);
+  const moreNodes = moreNodesOf(model.laidOut);
   return Object.fromEntries(
     model.groups.map((group) => {
       const own = demands.get(group) ?? [];
       const placements = own.flatMap((demand) => placementsOf(demand, placedNodes.get(demand) ?? []));
-      return [group.name, describeGroup(model, group, own, placements, own.map(room))];
+      return [group.name, describeGroup(model, group, own, placements, moreNodes.get(group.name), known[group.name])];
     }),
   );
 }
@@ -43,13 +40,12 @@ function describeGroup(
   group: Group,
   demands: readonly ZoneDemand[],
   placements: readonly Placement[],
-  rooms: readonly (number | undefined)[],
+  moreNodes: number | undefined,
+  known?: NodeGroupPlan,
 ): NodeGroupPlan {
   const { spec } = group;
   const maxPods = minOf(group.nodeTypes, (nodeType) => nodeType.maxPods);
   const zones = [...new Set(demands.flatMap(({ subnetSets }) => (subnetSets[0] ?? []).map(({ zone }) => zone)))];
-  // Growth is split evenly, so the tightest zone bounds it. For Karpenter, the NodePool with the most IPs a node does.
-  const spread = group.kind === 'karpenter' ? 1 : survivingZones(model.spec, zones.length);
   return {
     name: group.name,
     kind: group.kind,
@@ -77,8 +73,8 @@ function describeGroup(
       expected: maxOf(demands, ({ expected }) => expected.addresses),
       worstCase: maxOf(demands, ({ worstCase }) => worstCase.addresses),
     },
-    typicalNode: describeTypicalNode(model, group),
-    moreNodes: rooms.includes(undefined) ? undefined : minOf(rooms, Number) * spread,
+    typicalNode: known?.typicalNode ?? describeTypicalNode(model, group),
+    moreNodes,
     labels: spec.labels ?? {},
     taints: inLockedOrder(spec.taints ?? [], model.earlier.groups.get(group.name)?.nodeSettings.taints),
     conntrack: group.timeouts?.values,
@@ -93,9 +89,11 @@ function describeGroup(
     kubelet: group.kubelet,
     instanceStore: group.instanceStore,
     efaInterfaces: group.efa && group.nodeTypes[0] ? efaInterfaces(group.nodeTypes[0].type) : undefined,
-    allocatable: leastAllocatable(
-      group.nodeTypes.map((each) => allocatableOf(each.type, each.maxPods, group, each.reservedForPods)),
-    ),
+    allocatable:
+      known?.allocatable ??
+      leastAllocatable(
+        group.nodeTypes.map((each) => allocatableOf(each.type, each.maxPods, group, each.reservedForPods)),
+      ),
     placements,
   };
 }
@@ -171,36 +169,4 @@ function fitsIfAllReplaced({ allocation }: Model, group: Group): boolean {
       allocation.placedNodes.filter(({ demand }) => demand.group === group),
     ).length === 0
   );
-}
-
-/** How many more nodes of a demand would fit in the subnets that are built. */
-function roomFor(
-  { allocation }: Model,
-  demand: ZoneDemand,
-  placedNodes: readonly PlacedNodes[],
-  built: Set<Subnet>,
-): number | undefined {
-  const subnetSets = demand.subnetSets.filter((subnetSet) => subnetSet.every((subnet) => built.has(subnet)));
-  const primarySubnets = demand.primarySubnets ?? [];
-  if ([...subnetSets.flat(), ...primarySubnets].some(({ range }) => !range)) return undefined;
-  // Subnet sets can share a subnet, so the room in each is reserved before the next is tried.
-  const draft = new SubnetUsage(allocation);
-  const inSubnetSets = sum(subnetSets, (subnets) => {
-    const placed = placedNodes.find((each) => each.subnets === subnets) ?? {
-      demand,
-      subnets,
-      nodes: 0,
-      before: demand.nodes,
-    };
-    // Nodes beyond `maxTotalNodes` would cost nothing, so each further node is counted on top of it.
-    return draft.grow({ ...placed, demand: { ...demand, cap: undefined } }, MOST_NODES) - placed.nodes;
-  });
-  const inPrimarySubnets = minOf(primarySubnets, (primarySubnet) =>
-    primarySubnet.range
-      ? usableIps(primarySubnet, primarySubnet.range) -
-        primarySubnet.controlPlane -
-        allocation.load(primarySubnet).singles
-      : 0,
-  );
-  return Math.max(0, Math.min(inSubnetSets, inPrimarySubnets));
 }

@@ -60,6 +60,7 @@ export function describeSubnets(model: Model): SubnetPlan[] {
       id,
       position,
       usable: range && usableIps(subnet, range),
+      takenByOthers: subnet.used + subnet.spare,
       expected: sum(subnetShares, ({ expected }) => expected),
       worstCase: sum(subnetShares, ({ worstCase }) => worstCase),
       prefixBlocks:
@@ -94,7 +95,7 @@ export function describeZones({ spec, allocation }: Model, subnets: readonly Sub
 
 /** Counts the IPs that the subnets are laid out for: in a smaller CIDR block, the planner chooses targets that fit it. */
 export function smallestBlockPrefixLength(model: Model): number | undefined {
-  const { spec, allocation } = model.laidOut ?? model;
+  const { spec, allocation } = model.laidOut;
   const used = model.subnets.filter((subnet) => subnet.role === 'node' && model.subnetShares.has(subnet));
   if (spec.network?.subnets || used.some(({ position }) => position > 0)) return undefined;
   const longest = longestBlockPrefix(spec.network?.zoneSlots ?? DEFAULT_ZONE_SLOTS, true);

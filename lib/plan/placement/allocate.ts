@@ -116,7 +116,8 @@ export class Allocation extends SubnetUsage {
           addLoads(total, loadOf(withNodes(placed, nodesAt(placed, budget))));
         return hasRoomFor(subnet, subnetShares.reduce(add, this.load(subnet)));
       };
-      budgets.set(subnet, fits(UNBOUNDED) ? UNBOUNDED : binarySearchLast(0, subnet.range?.size ?? 0, fits));
+      // Under custom networking a node's budget includes its primary IP, so budgets can exceed the subnet.
+      budgets.set(subnet, fits(UNBOUNDED) ? UNBOUNDED : binarySearchLast(0, 2 * (subnet.range?.size ?? 0), fits));
     }
     const budgetOf = ({ subnets }: Pending): number => minOf(subnets, (subnet) => budgets.get(subnet) ?? 0);
     return new Map([...admitted.keys()].map((placed) => [placed, nodesAt(placed, budgetOf(placed))]));

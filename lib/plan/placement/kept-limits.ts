@@ -23,6 +23,7 @@ export function keptShares(
   shares: readonly number[],
   eachInFull: boolean,
 ): readonly number[] {
+  if (!locked && !group.spec.placements) return shares;
   const totals = (limits: [string, number][]): number[] =>
     names.map((name) => sum(limits, ([key, nodes]) => (key.replace(/-\d+$/, '') === name ? nodes : 0)));
   const pinned = totals(Object.entries(group.spec.placements ?? {}));

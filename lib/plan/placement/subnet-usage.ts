@@ -18,12 +18,15 @@ export class SubnetUsage {
     for (const subnet of subnets) this.loads.set(subnet, addLoads(this.load(subnet), load));
   }
 
+  hasRoom(subnets: readonly Subnet[], more: Load): boolean {
+    return subnets.every((subnet) => hasRoomFor(subnet, addLoads(this.load(subnet), more)));
+  }
+
   /** Reserves room for as many more nodes as fit, up to `most` in all, and returns the placement's new size. */
   grow(placed: PlacedNodes, most: number): number {
     if (most <= placed.nodes) return placed.nodes;
     const gain = (nodes: number): Load => loadOfGrowth(placed, nodes);
-    const fits = (nodes: number): boolean =>
-      placed.subnets.every((subnet) => hasRoomFor(subnet, addLoads(this.load(subnet), gain(nodes))));
+    const fits = (nodes: number): boolean => this.hasRoom(placed.subnets, gain(nodes));
     if (!fits(placed.nodes + 1)) return placed.nodes;
     const nodes = binarySearchLast(placed.nodes + 2, most, fits);
     this.reserve(placed.subnets, gain(nodes));

@@ -21,7 +21,19 @@ function nodeDemand(nodeTypes: readonly GroupType[], held: (nodeType: GroupType)
   };
 }
 
-export function ipsPerNode(
+type IpsPerNode = ReturnType<typeof countIps>;
+
+/** A group can have hundreds of types, and each layout asks about it again. */
+const counted = new WeakMap<MaxPodsClass, Map<string, IpsPerNode>>();
+
+function ipsPerNode(group: Group, maxPodsClass: MaxPodsClass, targets: WarmTargets): IpsPerNode {
+  const [known, key] = [counted.get(maxPodsClass) ?? new Map<string, IpsPerNode>(), JSON.stringify(targets)];
+  const ips = known.get(key) ?? countIps(group, maxPodsClass, targets);
+  counted.set(maxPodsClass, known.set(key, ips));
+  return ips;
+}
+
+function countIps(
   group: Group,
   { nodeTypes }: MaxPodsClass,
   targets: WarmTargets,
@@ -67,6 +79,10 @@ function mostOfAny(
   };
 }
 
+/** The same demands, with the IPs that their nodes hold under these targets. */
+export const recounted = (demands: readonly ZoneDemand[], targets: WarmTargets): ZoneDemand[] =>
+  demands.map((demand) => ({ ...demand, ...ipsPerNode(demand.group, demand.maxPodsClass, targets) }));
+
 /** Turns groups into demands on the given subnets. Throws where a group has no subnet to go in. */
 export function zoneDemandsOf(
   spec: ClusterSpec,
@@ -103,8 +119,7 @@ function groupDemands(
     group.kind === 'karpenter'
       ? group.maxPodsClasses.flatMap((each) => nodePoolsOf(group, each, zones)).map(({ name }) => name)
       : zones;
-  const eachInFull = (group.kind !== 'karpenter' || !!group.efa) && survivingZones(spec, zones.length) < zones.length;
-  const limits = keptShares(group, locked, names, evenLimits(spec, group, zones.length), eachInFull);
+  const limits = limitsOf(spec, group, names, zones.length, locked);
   return group.maxPodsClasses.flatMap((maxPodsClass) => {
     const ips = ipsPerNode(group, maxPodsClass, targets);
     const demand = (
@@ -154,6 +169,18 @@ function nodePoolsOf(
   return group.efa ? zones.map((zone) => ({ name: `${name}-${zone}`, zones: [zone] })) : [{ name, zones }];
 }
 
+/** The limit of each of a group's zones or NodePools, which are `names`. */
+export function limitsOf(
+  spec: ClusterSpec,
+  group: Group,
+  names: readonly string[],
+  zones: number,
+  locked: LockedGroup | undefined,
+): readonly number[] {
+  const eachInFull = (group.kind !== 'karpenter' || !!group.efa) && survivingZones(spec, zones) < zones;
+  return keptShares(group, locked, names, evenLimits(spec, group, zones), eachInFull);
+}
+
 /** The limit of each of a group's zones, or of each of its NodePools, by the spec alone. */
 export function evenLimits(spec: ClusterSpec, group: Group, zones: number): number[] {
   if (group.kind !== 'karpenter') return zoneLimits(spec, group.spec.maxNodes, zones);
@@ -168,5 +195,5 @@ function zoneLimits(spec: ClusterSpec, maxNodes: number, zones: number): number[
 }
 
 /** How many of a group's zones must be able to hold all of its nodes between them. */
-export const survivingZones = (spec: ClusterSpec, zones: number): number =>
+const survivingZones = (spec: ClusterSpec, zones: number): number =>
   spec.network?.surviveZoneLoss && zones > 1 ? zones - 1 : zones;

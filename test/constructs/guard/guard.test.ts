@@ -21,11 +21,11 @@ describe("the guard's input", () => {
   });
 
   test('keeps tokens out of what the rules read', () => {
-    const subnets = ['a', 'b'].map((zone) => ({ zone: `us-east-1${zone}`, id: `subnet-${zone}`, usedAddresses: 0 }));
+    const subnets = ['a', 'b'].map((zone) => ({ zone: `us-east-1${zone}`, id: `subnet-${zone}`, usedAddresses: 100 }));
     const { plan } = propsFor({}, { network: { subnets } });
     const input = inputOf(build({}, { subnetIds: undefined }, { network: { subnets } }).json);
     expect(input.subnet_ids).toEqual({ 'node us-east-1a': 'subnet-a', 'node us-east-1b': 'subnet-b' });
-    expect(input.subnets['node us-east-1a'].ips).toBe(plan.subnets[0]!.worstCase);
+    expect(input.subnets['node us-east-1a'].ips).toBe(plan.subnets[0]!.worstCase + 100);
     expect(JSON.stringify([input.groups, input.subnets])).not.toContain('subnet-');
   });
 

@@ -5,7 +5,8 @@ import { IamRole } from '@cdktf/provider-aws/lib/iam-role';
 import { TerraformVariable } from 'cdktf';
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { extendPlan, planCluster } from '../../../lib/plan/plan-cluster';
+import { extendPlan } from '../../../lib/plan/changes/open-plan';
+import { planCluster } from '../../../lib/plan/plan-cluster';
 import type { ClusterSpec } from '../../../lib/plan/spec/cluster-spec';
 import {
   system,

@@ -29,7 +29,7 @@ test.each<[string, object, string[]]>([
   ['s', { labels: {}, rollingUpdate: true }, ['roll', 'in-place']],
   ['k', { instanceTypes: ['m5.large', 'm5a.large'] }, ['in-place']],
   ['k', { instanceTypes: ['m5a.large'] }, ['roll', 'in-place']],
-  ['k', { maxNodes: 30 }, ['in-place']],
+  ['k', { maxNodes: 30 }, ['remove-nodes']],
   ['k', { maxPods: 25 }, ['remove-nodes', 'add']],
   ['new', group, ['add']],
 ])('group %s with %j gives %j', (name, fields, expected) => {

@@ -1,6 +1,6 @@
 import { comparePlans, planCluster } from '../../../lib/plan';
 import { nextLock } from '../../../lib/plan/changes/next-lock';
-import { extendPlan } from '../../../lib/plan/plan-cluster';
+import { extendPlan } from '../../../lib/plan/changes/open-plan';
 import { edited, limitsOf, locked, withGroup } from '../../support/lock';
 import { codes, findingOf, onSubnets, specOf, STOCK, ZONES } from '../../support/specs';
 

@@ -190,7 +190,7 @@ const CASES: [string, RegExp, () => any, () => any][] = [
   // A /18 holds 502 nodes at 32 IPs: 30 for pods, on two ENIs.
   [
     'max-pods-takes-blocks',
-    /4 CIDR blocks.*maxPods: 30\b/,
+    /4 CIDR blocks.*maxPods: 29\b/,
     () => planGroup('r5.4xlarge', { maxNodes: 1500, expectedPods: 4 }),
     () => planGroup('r5.4xlarge', { maxNodes: 1500, expectedPods: 60 }),
   ],

@@ -73,7 +73,7 @@ test.each([
 });
 
 test('however many findings there are, only the first six are tried with a plan', () => {
-  const model = checkedModel({ spec: specOf({ g: { instanceTypes: ['m5.large'], maxNodes: 3 } }), added: [] });
+  const model = checkedModel(specOf({ g: { instanceTypes: ['m5.large'], maxNodes: 3 } }));
   const drafts = Array.from({ length: 100 }, (_, index) =>
     withFixes(finding('slow-roll', `g${index}`, '', 'Raise it.'), () => [[fixOf(set('maxTotalNodes', index))]]),
   );

@@ -1,6 +1,6 @@
 import fc from 'fast-check';
 import { PlanError } from '../../../lib/plan/findings/plan-error';
-import { extendPlan } from '../../../lib/plan/plan-cluster';
+import { extendPlan } from '../../../lib/plan/changes/open-plan';
 import { codes, findingOf, onSubnets, planOf, SEED, specErrorOf, specOf, STOCK } from '../../support/specs';
 
 const hub = (type: string) =>

@@ -141,7 +141,7 @@ export function slowerThanStock(model: Model): DraftFinding[] {
   return found('cni', cause, 'Lower maxNodes or maxPods.', [[fastest], [resized]]);
 }
 
-const blocksInUse = ({ subnetShares }: Model): number =>
+const blocksInUse = ({ subnetShares }: Pick<Model, 'subnetShares'>): number =>
   maxOf([...subnetShares.keys()], ({ position }) => position + 1);
 
 /** Subnets are sized for full nodes, so a max-pods far above the expected pods can cost whole CIDR blocks. */

@@ -1,7 +1,7 @@
 import type { Finding } from '../../cluster-plan';
 import type { Model } from '../../model';
 import { isLocalZone } from '../../network/zones';
-import { crowdsOutLoadBalancers, LOAD_BALANCER_IPS } from '../../placement/load-balancer-room';
+import { crowdsOutLoadBalancers, LOAD_BALANCER_IPS } from '../../placement/lay-out';
 import { formatList, formatNumber } from '../../util/format';
 import { finding } from '../codes';
 import { fixOf, set, withFixes } from '../fixes';

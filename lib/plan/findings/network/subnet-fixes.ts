@@ -1,6 +1,7 @@
 // Fixes for overfull subnets. Each number is found by laying the cluster out again with it.
-import type { Group } from '../../groups/resolve-groups';
-import { layOut, type Model } from '../../model';
+import { type Group, resolveGroups } from '../../groups/resolve-groups';
+import type { Model } from '../../model';
+import { layOut, type Layout } from '../../placement/lay-out';
 import { formatCidr, overlaps, parseCidr, sizeOf, subRange } from '../../network/cidr';
 import {
   DEFAULT_ZONE_SLOTS,
@@ -15,16 +16,33 @@ import { fullNodePods } from '../../node/max-pods';
 import { podBlocks, vpcBlocks } from '../../output/describe-network';
 import { maxUnavailableOf } from '../../placement/upgrade-surge';
 import { binarySearchLast, maxOf, minOf, sum } from '../../util/arithmetic';
-import { type Choices, type Edit, type Fix, fixOf, REPLACES_NODES, resize, set, setOnGroup } from '../fixes';
-import { editInput, unlessMalformed } from '../try-fixes';
+import {
+  applyEdits,
+  type Choices,
+  type Edit,
+  type Fix,
+  fixOf,
+  REPLACES_NODES,
+  resize,
+  set,
+  setOnGroup,
+} from '../fixes';
+import { unlessMalformed } from '../try-fixes';
 
 /** A fix with a line for more groups than this is too long to read. */
 const MOST_GROUPS = 6;
 
 /** The layout of the cluster with these edits, unless they make the spec malformed. */
-export function layOutWith(model: Model, edits: readonly Edit[]): Model | undefined {
-  const { spec, added } = editInput(model, edits);
-  return unlessMalformed(() => layOut(spec, added));
+export function layOutWith({ spec, groups, earlier }: Model, edits: readonly Edit[]): Layout | undefined {
+  const edited = applyEdits(spec, edits);
+  const isEdited = ({ name }: Group): boolean =>
+    edits.some(({ path }) => path[0] === 'cni' || (path[0] === 'nodeGroups' && path[1] === name));
+  return unlessMalformed(() => {
+    const resolved = groups.flatMap((group) =>
+      isEdited(group) ? resolveGroups(edited, [[group.name, edited.nodeGroups[group.name] ?? group.spec]]) : group,
+    );
+    return layOut(edited, resolved, earlier);
+  });
 }
 
 /** The lowest max-pods at which a group's nodes still hold the pods that its spec expects, or else one pod. */

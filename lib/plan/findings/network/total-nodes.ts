@@ -1,13 +1,13 @@
 import type { Finding } from '../../cluster-plan';
 import type { Group } from '../../groups/resolve-groups';
-import { layOut, lastUsedPosition, type Model } from '../../model';
+import type { Model } from '../../model';
+import { lastUsedPosition, type Layout } from '../../placement/lay-out';
 import { hasRoomFor, type Subnet } from '../../network/subnets';
 import { loadOf, primaryEniLoadOf, withCap } from '../../placement/ip-load';
 import { SubnetUsage } from '../../placement/subnet-usage';
 import { alwaysRunningNodes } from '../../spec/check-node-counts';
 import { binarySearchLast, maxOf, sum } from '../../util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../util/format';
-import { SpecError } from '../../validation/problems';
 import { finding } from '../codes';
 import { type DraftFinding, set, withFixes } from '../fixes';
 import { capMaxPods, highestMaxPods, layOutWith, lowestMaxPods } from './subnet-fixes';
@@ -42,7 +42,7 @@ function karpenterBesideCap({ spec: { maxTotalNodes }, groups }: Model): Finding
 }
 
 /** Whether no subnet is overfull, and no CIDR block had to be added to the default one. */
-function fitsAsGiven({ spec: { network = {} }, subnets, allocation }: Model): boolean {
+function fitsAsGiven({ spec: { network = {} }, subnets, allocation }: Layout): boolean {
   const added = (role: 'node' | 'pod', listed: unknown): boolean =>
     !network.subnets && !listed && lastUsedPosition(allocation.placedNodes, role) > 0;
   const overfull = subnets.some((subnet) => allocation.isOverfull(subnet));
@@ -72,15 +72,10 @@ function fitsFirstSubnets({ demands }: Model): (maxTotalNodes: number) => boolea
   return (cap) => [...used].every((subnet) => hasRoomFor(subnet, withCap(usage.load(subnet), cap)));
 }
 
-/** Pinned limits can keep nodes in later subnets, so the cap that is offered is tried on the whole plan. */
-function fitsWithCap({ spec, added }: Model, maxTotalNodes: number): boolean {
-  try {
-    return fitsAsGiven(layOut({ ...spec, maxTotalNodes }, added));
-  } catch (error) {
-    // Less demand can remove a CIDR block whose subnet an added group names.
-    if (error instanceof SpecError) return false;
-    throw error;
-  }
+/** A network that can grow is packed less tightly, and pins can keep nodes in later subnets. So a cap is laid out too. */
+function fitsWithCap(model: Model, maxTotalNodes: number): boolean {
+  const after = layOutWith(model, [set('maxTotalNodes', maxTotalNodes)]);
+  return after !== undefined && fitsAsGiven(after);
 }
 
 /** The other way to the same network: keep the user's cap, and make the largest nodes hold fewer IPs. */
@@ -107,8 +102,10 @@ export function capThatFits(model: Model): DraftFinding[] {
   if (scaling.length < 2 || fitsAsGiven(model)) return [];
   const fewest = Math.max(1, alwaysRunningNodes(scaled.map((group) => group.spec)));
   const all = sum(scaled, (group) => group.spec.maxNodes);
-  const cap = binarySearchLast(fewest, Math.min(all, spec.maxTotalNodes ?? all) - 1, fitsFirstSubnets(model));
-  if (cap < fewest || !fitsWithCap(model, cap)) return [];
+  const most = binarySearchLast(fewest, Math.min(all, spec.maxTotalNodes ?? all) - 1, fitsFirstSubnets(model));
+  if (most < fewest) return [];
+  const cap = fitsWithCap(model, most) ? most : binarySearchLast(fewest, most - 1, (each) => fitsWithCap(model, each));
+  if (cap < fewest) return [];
   const grown = !model.subnets.some((subnet) => model.allocation.isOverfull(subnet));
   const message = `The groups' maxima add up to ${formatNumber(all)} nodes. In any mix of groups and zones, ${formatNumber(cap)} fit ${grown ? 'in one CIDR block' : 'in these subnets'} at once.`;
   const newOnly = grown ? ' On a running cluster, list network.cidrs first, so that no CIDR block is removed.' : '';

@@ -1,0 +1,82 @@
+import type { ClusterPlan, Finding } from '../cluster-plan';
+import type { DraftFinding } from '../findings/fixes';
+import { capThatFits } from '../findings/network/total-nodes';
+import { resolveGroups } from '../groups/resolve-groups';
+import { buildModel, type Model } from '../model';
+import {
+  checkedModel,
+  describePlan,
+  findingsWithFixes,
+  ownFindings,
+  allSavings,
+  sharedFindings,
+} from '../plan-cluster';
+import { totalNodesProblems } from '../spec/check-node-counts';
+import { checkSpec } from '../spec/check-spec';
+import type { ClusterSpec, NodeGroupSpec } from '../spec/cluster-spec';
+import { type Problem, throwIfAny } from '../validation/problems';
+import { fields, textOrEmpty } from '../validation/schema-parts';
+import { schemaProblems } from '../validation/schema-problems';
+import { recordPlan } from './record-plan';
+
+export type GroupEntry = readonly [name: string, spec: NodeGroupSpec];
+
+/** A plan that groups can be added to. */
+export interface OpenPlan {
+  readonly plan: ClusterPlan;
+  /** Plans the cluster with one more group. The CIDR blocks, the warm targets and the other groups' limits stay. */
+  withGroup(name: string, group: NodeGroupSpec): OpenPlan;
+}
+
+export function openPlan(spec: ClusterSpec): OpenPlan {
+  const model = checkedModel(spec);
+  return opened(model, sharedFindings(model), [...ownFindings(model), ...allSavings(model)]);
+}
+
+export const extendPlan = (spec: ClusterSpec, added: readonly GroupEntry[]): ClusterPlan =>
+  added.reduce((open, [name, group]) => open.withGroup(name, group), openPlan(spec)).plan;
+
+const identity = ({ code, path, message }: Finding): string => `${code} ${path} ${message}`;
+
+/** `lasting` are the findings that a further group does not change. So that adding one is quick, they are found once. */
+function opened(model: Model, shared: DraftFinding[], lasting: DraftFinding[], known?: ClusterPlan): OpenPlan {
+  const findings = findingsWithFixes(model, [...shared, ...lasting]).map(({ finding }) => finding);
+  const plan = describePlan(model, findings, known);
+  const tried = new Map(findings.map((finding) => [identity(finding), finding]));
+  const asTried = (draft: DraftFinding): DraftFinding => (draft.sure ? draft : (tried.get(identity(draft)) ?? draft));
+
+  const withGroup = (name: string, group: NodeGroupSpec): OpenPlan => {
+    const { spec, earlier, tuning, packing } = model;
+    checkAddition(spec, name, group);
+    const { cidrs, podCidrs, nodeGroups } = recordPlan(plan);
+    const built = { cidrs, podCidrs, groups: new Map(Object.entries(nodeGroups)), tuning, packing };
+    const extended = { ...spec, nodeGroups: { ...spec.nodeGroups, [name]: group } };
+    const added = resolveGroups(spec, [[name, group]]);
+    const next = buildModel(extended, { ...earlier, built }, [...model.groups, ...added]);
+    const own = ownFindings({ ...next, groups: next.groups.slice(-1) }).filter((each) => !tried.has(identity(each)));
+    const isOverfull = next.subnets.some((subnet) => next.allocation.isOverfull(subnet));
+    const now = [...sharedFindings(next), ...(isOverfull ? capThatFits(next) : [])];
+    const kept = lasting.filter(({ code }) => code !== 'total-nodes-that-fit');
+    return opened(next, now.map(asTried), [...kept.map(asTried), ...own], plan);
+  };
+  return { plan, withGroup };
+}
+
+const nameSchema = fields<{ name: string }>({ name: textOrEmpty });
+
+function checkAddition(spec: ClusterSpec, name: string, group: NodeGroupSpec): void {
+  // As a key, any name would turn into text.
+  throwIfAny(schemaProblems(nameSchema, { name }));
+  checkSpec({ ...spec, lock: undefined, nodeGroups: { [name]: group } });
+  const others = Object.values(spec.nodeGroups);
+  const problems: Problem[] = totalNodesProblems(spec.maxTotalNodes, [...others, group]);
+  const path = ['nodeGroups', name];
+  if (Object.hasOwn(spec.nodeGroups, name)) {
+    problems.push({ path, message: 'The cluster has a group of this name.', remedy: 'Use another name.' });
+  }
+  if (group.os === 'windows' && !others.some(({ os }) => os === 'windows')) {
+    const message = "The CNI's settings were made without Windows, and an added group does not change them.";
+    problems.push({ path, message, remedy: 'Put the first Windows group in `nodeGroups`.' });
+  }
+  throwIfAny(problems);
+}
