@@ -9,8 +9,8 @@ import { formatCount, formatList, formatNumber } from '../plan/util/format';
 import type { ClusterFacts } from './count/group-size';
 import { TypeCatalog } from './count/instance-types';
 import { finding, notChecked } from './findings';
-import { cniSpec } from './inventory/cni';
-import type { FoundGroup, Timeouts } from './inventory/inventory';
+import { cniSpec, suppliedTargets } from './inventory/cni';
+import type { FoundCni, FoundGroup, Timeouts } from './inventory/inventory';
 import { count, defined, unique } from './inventory/json-values';
 import { addressesOn, ClusterView } from './live/cluster-view';
 import { describeTimeouts, settledPool } from './live/nodes';
@@ -114,7 +114,11 @@ export function compareGroups(plan: ClusterPlan, view: ClusterView, facts: NodeF
       const { maxPods } = placementOf(group, one) ?? group;
       return (nodesOf.get(one) ?? []).map((node): PlannedNode => ({ node, maxPods }));
     });
-    return [compareLimits(group, found), ...compareNodes(group, nodes, view, facts)];
+    return [
+      compareLimits(group, found),
+      ...compareTargets(plan, group, found, view),
+      ...compareNodes(group, nodes, view, facts),
+    ];
   });
   const fix = 'Add them to the spec, so that their IPs are counted, or remove them.';
   return [...planned, compared('other groups', 'none', formatList(others.map(({ source }) => source)) || 'none', fix)];
@@ -152,6 +156,25 @@ function compareLimits(group: NodeGroupPlan, found: readonly FoundGroup[]): Comp
     return compared(subject, inPlace([placement]), inPlace(byPlacement.get(placement) ?? []), APPLY);
   });
   return each.find(({ status }) => status !== 'same') ?? total;
+}
+
+/** The targets in each of the group's launch templates or node classes, as far as the DaemonSet lets them through. */
+function compareTargets(
+  plan: ClusterPlan,
+  group: NodeGroupPlan,
+  found: readonly FoundGroup[],
+  { snapshot }: ClusterView,
+): Comparison[] {
+  const describe = (one: Pick<FoundGroup, 'targets' | 'tags'>, env: FoundCni['env']): string => {
+    const { warmIpTarget = 'none', minimumIpTarget = 'none' } = suppliedTargets(one, env);
+    return `warm target ${warmIpTarget} and minimum ${minimumIpTarget}`;
+  };
+  const { cni } = snapshot;
+  if (!cni || found.length === 0) return [];
+  const expected = describe({ targets: group.ownTargets, tags: {} }, plan.cni.env);
+  const actual = unique(found.map((one) => describe(one, cni.env))).join(', or ');
+  const fix = `${APPLY} Either variable on the aws-node DaemonSet overrides a node's own, even at 0: unset it there.`;
+  return group.ownTargets || actual !== expected ? [compared(`${group.name}: own targets`, expected, actual, fix)] : [];
 }
 
 const REPLACE = 'Run `cdktf deploy`, and replace the nodes that started before it.';
@@ -213,6 +236,7 @@ export function compareNodes(
   return [
     limits,
     compareIps(subject('IPs on a node'), group, nodes, view, facts),
+    ...compareUse(subject('targets in use'), group, nodes, view, facts),
     summarise(
       subject('timeouts on primary ENIs'),
       timeouts(({ primary }) => primary === true),
@@ -221,6 +245,31 @@ export function compareNodes(
     ),
     summarise(subject('timeouts on secondary ENIs'), timeouts(isForPods), 'ENI', copying),
   ];
+}
+
+/**
+ * Nothing outside a node shows the variables that containerd adds, so this goes by the pool. Under AWS's defaults it is
+ * whole ENIs, with one to spare, and under IP targets it shrinks within a minute. A pool of prefixes does not.
+ */
+function compareUse(
+  subject: string,
+  group: NodeGroupPlan,
+  nodes: readonly PlannedNode[],
+  view: ClusterView,
+  { cni, catalog }: NodeFacts,
+): Comparison[] {
+  if (!group.ownTargets || cni.ipMode !== 'secondary-ip') return [];
+  const samples = nodes.flatMap(({ node, maxPods }): Sample[] => {
+    const type = catalog.find(node.type);
+    if (!type || !node.pods) return [];
+    const [layout, pods] = [eniLayout(type, cni, group.os), node.pods.addressed];
+    const pool = sum(view.enisOf(node.instance), (eni) => Math.max(0, addressesOn(eni) - 1));
+    const [own, shared] = [settledPool(layout, group.targets, pods, maxPods), settledPool(layout, cni, pods, maxPods)];
+    const missesThem = pool !== own && pool >= shared && pool % layout.slotsPerEni === 0;
+    return [{ node: node.name, expected: "the group's", found: missesThem ? "AWS's defaults" : "the group's" }];
+  });
+  const fix = `If its pods have not changed for two minutes, the node lacks the targets. ${REPLACE}`;
+  return [summarise(subject, samples, 'node', fix)];
 }
 
 function summarise(subject: string, samples: readonly Sample[], noun: string, fix: string): Comparison {
@@ -248,7 +297,7 @@ function compareIps(
   const held = nodes.map(({ node, maxPods }) => {
     const type = facts.catalog.find(node.type);
     // The trunk ENI comes late, so it is not counted on.
-    const least = 1 + (type ? settledPool(eniLayout(type, facts.cni, group.os), facts.cni, 0, maxPods) : 0);
+    const least = 1 + (type ? settledPool(eniLayout(type, facts.cni, group.os), group.targets, 0, maxPods) : 0);
     return { name: node.name, ips: sum(view.enisOf(node.instance), addressesOn), least };
   });
   const range = (low: number, high: number): string => unique([low, high].map(formatNumber)).join(' to ');

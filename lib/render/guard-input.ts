@@ -67,6 +67,7 @@ export function guardedGroups(plan: ClusterPlan, group: NodeGroupPlan, capacityB
         customNetworking,
         podSecurityGroups,
         maxEni,
+        ...(group.ownTargets ? [group.ownTargets] : []),
       ];
       const upToHere = group.placements.filter((other) => positionOf(other) <= positionOf(placement));
       const input = {

@@ -12,6 +12,7 @@ import { FEWEST_UPGRADE_NODES } from '../../plan/placement/upgrade-surge';
 import type { CniSpec } from '../../plan/spec/cluster-spec';
 import { minOf, sum } from '../../plan/util/arithmetic';
 import { hasTimeouts } from '../inventory/aws-terms';
+import { suppliedTargets } from '../inventory/cni';
 import type { FoundGroup, Inventory, Lack, Override } from '../inventory/inventory';
 import { count } from '../inventory/json-values';
 import { type NodeType, TypeCatalog } from './instance-types';
@@ -191,7 +192,9 @@ export function heldBy(
   isExcluded: boolean,
 ): { full: Holding; idle: Holding } {
   const layout = layoutOf(type, group, cniFor(group, facts), isExcluded);
-  const pool = { layout, rule: poolRule(layout, facts.cni), maxPods };
+  const shared = { layout, rule: poolRule(layout, facts.cni), maxPods };
+  const own = suppliedTargets(group, facts.inventory.cni.env);
+  const pool = { ...shared, rule: poolRule(layout, { ...facts.cni, ...own }) };
   const pods = fullNodePods(layout, maxPods);
   const branches = Math.min(pods, count(group.tags[AUDIT_TAG.securityGroupPods]) ?? branchEnis(type, group.branchEnis));
   const idle = holding(layout, settledSlots(pool, 0));
@@ -201,8 +204,10 @@ export function heldBy(
       full: other.besideAwsNode ? idle : holding({ ...layout, customNetworking: false, trunk: false }, 0),
       idle,
     };
+  // A node that misses its own targets runs on the DaemonSet's alone.
+  const slots = Math.max(peakSlots(pool, pods), peakSlots(shared, pods));
   // aws-node is slow to give IPs back, so branch ENIs can come on top of a pool that ordinary pods once filled.
-  return { full: holding(layout, peakSlots(pool, pods), branches), idle };
+  return { full: holding(layout, slots, branches), idle };
 }
 
 /**

@@ -217,10 +217,11 @@ export const hasAutoscalerTags = ({ tags }: FoundGroup): boolean =>
 /** What a group's main launch template gives it. */
 export function fromTemplate(template: LaunchTemplate | undefined): Pick<FoundGroup, 'timeouts'> & Partial<FoundGroup> {
   if (!template) return { timeouts: {} };
-  const { enis, maxPods, timeouts, source } = template;
+  const { enis, maxPods, targets, timeouts, source } = template;
   return {
     ...enis,
     timeouts,
+    ...(targets && { targets }),
     maxPods,
     maxPodsAt: `max-pods in the user data of ${source}`,
     openMaxPods: openMaxPodsOf(template),

@@ -1,11 +1,13 @@
 // What aws-node's variables and the subnets' tags make the VPC CNI do.
 import type { Finding } from '../../plan/cluster-plan';
 import { CNI_VERSION, cniAtLeast } from '../../plan/cni/version';
-import type { CniSpec, WarmTargets } from '../../plan/spec/cluster-spec';
+import { TARGET_ENV } from '../../plan/cni/warm-targets';
+import { AUDIT_TAG } from '../../plan/output/audit-tags';
+import type { CniSpec, GroupTargets, WarmTargets } from '../../plan/spec/cluster-spec';
 import { formatValue } from '../../plan/util/format';
 import { assumed } from '../findings';
 import { DISCOVERY_TAG, KARPENTER_DISCOVERY_TAG } from './aws-terms';
-import type { FoundSubnet, Inventory } from './inventory';
+import type { FoundCni, FoundGroup, FoundSubnet, Inventory } from './inventory';
 import { count, defined } from './json-values';
 
 /** The variables of aws-node that the audit reads. A snapshot keeps no others. */
@@ -69,6 +71,16 @@ function targets(whole: (name: Variable) => number | undefined, prefixes: boolea
     warmEniTarget: shipped('WARM_ENI_TARGET', !byAddresses && !prefixes),
     warmPrefixTarget: shipped('WARM_PREFIX_TARGET', !byAddresses && prefixes),
   };
+}
+
+/** The IP targets that a group's nodes supply themselves, less any that the DaemonSet sets: even 0 or '' wins there. */
+export function suppliedTargets(
+  { targets, tags }: Pick<FoundGroup, 'targets' | 'tags'>,
+  env: FoundCni['env'],
+): WarmTargets {
+  const supplied = (key: keyof GroupTargets): number | undefined =>
+    TARGET_ENV[key] in env ? undefined : (targets ? targets[key] : count(tags[AUDIT_TAG[key]])) || undefined;
+  return defined({ warmIpTarget: supplied('warmIpTarget'), minimumIpTarget: supplied('minimumIpTarget') });
 }
 
 const CLUSTER_TAG_PREFIX = 'cni.networking.k8s.aws/cluster/';

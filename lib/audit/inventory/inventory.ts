@@ -67,6 +67,8 @@ export const foundGroupSchema = v.object({
   maxPodsAt: v.optional(v.string()),
   /** Set where something that cannot be read may set max-pods. */
   openMaxPods: v.optional(lackSchema),
+  /** The warm targets that user data gives aws-node. */
+  targets: v.optional(v.object({ warmIpTarget: v.optional(countSchema), minimumIpTarget: v.optional(countSchema) })),
   /** An EC2NodeClass's `kubelet.podsPerCore`, which lowers max-pods on small types. */
   podsPerCore: v.optional(countSchema),
   /** IPs that each node takes on launch-template ENIs which the CNI does not manage, such as EFAs on other cards. */

@@ -1,12 +1,13 @@
 import { gunzipSync } from 'node:zlib';
 import type { FoundGroup } from './inventory';
-import { count } from './json-values';
+import { count, defined } from './json-values';
 
 /** All that the audit keeps of user data, which may hold secrets. */
 export interface UserDataFacts {
   readonly maxPods?: number;
   /** max-pods is set, but by a variable or an expression. */
   readonly computedMaxPods: boolean;
+  readonly targets?: FoundGroup['targets'];
   readonly os?: FoundGroup['os'];
   readonly labels: Record<string, string>;
   readonly taints: FoundGroup['taints'];
@@ -38,7 +39,7 @@ export function readUserData(source: string): UserDataFacts {
     : /^[ \t]*\[["']?settings\b|^settings\.kubernetes\./m.test(code)
       ? 'bottlerocket'
       : undefined;
-  return { ...readMaxPods(code), os, labels: readLabels(code), taints: readTaints(code) };
+  return { ...readMaxPods(code), targets: readTargets(code), os, labels: readLabels(code), taints: readTaints(code) };
 }
 
 const KUBELET_MAX_PODS = 110;
@@ -56,6 +57,15 @@ function readMaxPods(code: string): Pick<UserDataFacts, 'maxPods' | 'computedMax
   const isLeftToKubelet = value === undefined && /--use-max-pods[= ]+["'\\]*false/.test(code);
   const maxPods = isLeftToKubelet ? KUBELET_MAX_PODS : count(value);
   return { maxPods: maxPods || undefined, computedMaxPods: value !== undefined && maxPods === undefined };
+}
+
+/** containerd passes the variables of its base runtime spec on to aws-node. */
+function readTargets(code: string): FoundGroup['targets'] {
+  const spec = code.split('baseRuntimeSpec').slice(1).join('');
+  const [warmIpTarget, minimumIpTarget] = [/\bWARM_IP_TARGET=(\d+)/g, /\bMINIMUM_IP_TARGET=(\d+)/g].map((pattern) =>
+    count([...spec.matchAll(pattern)].at(-1)?.[1]),
+  );
+  return warmIpTarget || minimumIpTarget ? defined({ warmIpTarget, minimumIpTarget }) : undefined;
 }
 
 function flagItems(code: string, flag: string): string[] {

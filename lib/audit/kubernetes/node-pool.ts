@@ -16,7 +16,7 @@ import {
   unique,
 } from '../inventory/json-values';
 import { AUDIT_LIVE } from '../inventory/names';
-import { readUserData, toTaint } from '../inventory/user-data';
+import { readUserData, toTaint, type UserDataFacts } from '../inventory/user-data';
 
 /** Karpenter still takes these: `NormalizedLabels` in its pkg/apis/v1/labels.go. */
 const OLD_LABELS = new Map<unknown, string>([
@@ -74,6 +74,7 @@ export function readNodePool(pool: unknown, classes: readonly unknown[], subnets
     ...budgetOf(pool),
     subnets: selectSubnets(nodeClass, subnets).filter(isInAllowedZone),
     ...poolMaxPods(pool, nodeClass),
+    targets: userDataOf(nodeClass).targets,
     unread: unreadPool(pool),
     podsPerCore: count(at(kubelet, 'podsPerCore')) || undefined,
     ...launchTemplateEnis(
@@ -181,6 +182,8 @@ export function unreadPool(pool: unknown): FoundGroup['unread'] {
       };
 }
 
+const userDataOf = (nodeClass: unknown): UserDataFacts => readUserData(text(at(nodeClass, 'spec', 'userData')) ?? '');
+
 /** max-pods as kubelet's settings and user data give it. */
 function poolMaxPods(
   pool: unknown,
@@ -195,7 +198,7 @@ function poolMaxPods(
       openMaxPods: { message: `Its kubelet.maxPods is ${formatValue(stated)}, not a number.`, fix: FILL_IN },
     };
   }
-  const { maxPods, computedMaxPods } = readUserData(text(at(nodeClass, 'spec', 'userData')) ?? '');
+  const { maxPods, computedMaxPods } = userDataOf(nodeClass);
   const fix = 'Set max-pods in kubelet.maxPods, and the same number or none in userData.';
   if (computedMaxPods) return { ...own, openMaxPods: { message: 'Its userData computes max-pods.', fix } };
   if (maxPods === undefined || maxPods === own.maxPods) return own;

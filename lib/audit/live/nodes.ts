@@ -5,13 +5,14 @@ import { ec2TcpTimeoutSeconds } from '../../plan/groups/conntrack';
 import { type EniLayout, eniLayout, podAddresses } from '../../plan/node/eni-layout';
 import { networkMaxPods } from '../../plan/node/max-pods';
 import { unsupportedEnis } from '../../plan/node/unsupported';
-import type { CniSpec, WarmTargets } from '../../plan/spec/cluster-spec';
+import type { WarmTargets } from '../../plan/spec/cluster-spec';
 import { groupBy, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../plan/util/format';
 import { type ClusterFacts, cniFor } from '../count/group-size';
 import type { NodeType } from '../count/instance-types';
 import { finding, notCounted } from '../findings';
 import type { Timeouts } from '../inventory/inventory';
+import { suppliedTargets } from '../inventory/cni';
 import { unique } from '../inventory/json-values';
 import { maxPodsName, REFRESH_CATALOG } from '../inventory/names';
 import type { NodeReport } from '../result';
@@ -25,6 +26,8 @@ export interface NodeState extends NodeReport {
   readonly node: SnapshotNode;
   /** Absent where its type is unknown, or cannot run pods. */
   readonly layout?: EniLayout;
+  /** Its group's own, or else the DaemonSet's. */
+  readonly targets: WarmTargets;
 }
 
 /** The IPs that aws-node settles at for a node's pods. */
@@ -47,9 +50,11 @@ export function nodeStates(view: ClusterView, facts: ClusterFacts): NodeState[] 
       const known = enis.length > 0 && cni.ipMode !== 'ipv6';
       const poolAddresses = known ? sum(enis, (eni) => Math.max(0, addressesOn(eni) - 1)) : undefined;
       const ceiling = layout && Math.min(podAddresses(layout), (layout.stopsAtMaxPods && node.maxPods) || Infinity);
+      const group = view.groupOf(node.instance);
       return {
         node,
         layout,
+        targets: { ...cni, ...(group && suppliedTargets(group, facts.inventory.cni.env)) },
         name: node.name,
         instanceType: node.type,
         maxPods: node.maxPods,
@@ -68,17 +73,17 @@ export function nodeReport(state: NodeState): NodeReport {
 }
 
 export function nodeFindings(view: ClusterView, states: readonly NodeState[], facts: ClusterFacts): Finding[] {
-  return [...fullPools(states, facts.cni), ...maxPods(states, view), ...timeouts(view, facts), ...unknownTypes(states)];
+  return [...fullPools(states), ...maxPods(states, view), ...timeouts(view, facts), ...unknownTypes(states)];
 }
 
 const unexplained = ({ poolAddresses = 0, pods = 0 }: NodeState): number => poolAddresses - pods;
 
-function poolSeverity(state: NodeState, cni: CniSpec): Severity | undefined {
+function poolSeverity(state: NodeState): Severity | undefined {
   const { poolAddresses = 0, pods, node } = state;
   if (!state.poolFull || pods === undefined || unexplained(state) <= 0) return undefined;
   if (node.pods?.refused) return 'error';
   if (unexplained(state) < poolAddresses * NOTABLE_SHARE) return undefined;
-  const wanted = state.layout ? settledPool(state.layout, cni, pods, state.maxPods) : 0;
+  const wanted = state.layout ? settledPool(state.layout, state.targets, pods, state.maxPods) : 0;
   return state.waitingPods || poolAddresses > wanted ? 'warning' : 'info';
 }
 
@@ -88,8 +93,8 @@ const POOL_EVIDENCE: Readonly<Record<Severity, string>> = {
   info: 'No pod waits, and the warm targets ask for as many. If pods stall there, it is cooldown or leak, not subnet size.',
 };
 
-function fullPools(states: readonly NodeState[], cni: CniSpec): Finding[] {
-  return [...groupBy(states, (state) => poolSeverity(state, cni))].flatMap(([severity, nodes]) => {
+function fullPools(states: readonly NodeState[]): Finding[] {
+  return [...groupBy(states, poolSeverity)].flatMap(([severity, nodes]) => {
     if (!severity) return [];
     const shown = nodes
       .toSorted((a, b) => unexplained(b) - unexplained(a))

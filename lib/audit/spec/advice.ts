@@ -108,7 +108,7 @@ function poolWaste(
   nodes: readonly NodeState[],
   { inventory }: ClusterReading,
 ): Finding[] {
-  if (plan.cni.ipMode === 'ipv6') return [];
+  if (plan.cni.ipMode === 'ipv6' || plan.cni.perGroup) return [];
   const cni = defined({ ...spec.cni, ...Object.fromEntries(TARGET_KEYS.map((key) => [key, undefined])) });
   const tuned = planWithoutFixes({ ...spec, cni });
   if (TARGET_KEYS.every((key) => tuned.cni.targets[key] === plan.cni.targets[key])) return [];

@@ -4,7 +4,14 @@ import { contains, parseCidr, tryParseCidr, usableAddresses } from '../../plan/n
 import { AUDIT_TAG, AUDIT_TAG_PREFIX } from '../../plan/output/audit-tags';
 import { MOST_UNAVAILABLE } from '../../plan/placement/upgrade-surge';
 import { PRIVATE_RANGES } from '../../plan/spec/check-network';
-import type { ClusterSpec, CniSpec, NodeGroupSpec, SubnetRole, SubnetSpec } from '../../plan/spec/cluster-spec';
+import type {
+  ClusterSpec,
+  CniSpec,
+  GroupTargets,
+  NodeGroupSpec,
+  SubnetRole,
+  SubnetSpec,
+} from '../../plan/spec/cluster-spec';
 import { isKarpenterLabel, isKubeletLabel, LABEL_KEY, LABEL_VALUE } from '../../plan/spec/kubernetes-names';
 import { sum } from '../../plan/util/arithmetic';
 import { type GroupDemand, isCounted, unavailable } from '../count/group-demand';
@@ -12,6 +19,7 @@ import { type GroupSize, hostPodsOf, listedNodes, nodesOf } from '../count/group
 import { ClusterReading } from '../count/readings';
 import type { SubnetUsage } from '../count/subnet-usage';
 import { bindingCap, hasTimeouts, isEniConfigLabel } from '../inventory/aws-terms';
+import { suppliedTargets } from '../inventory/cni';
 import type { FoundGroup, FoundSubnet, Inventory } from '../inventory/inventory';
 import { count, defined, texts, unique } from '../inventory/json-values';
 
@@ -70,7 +78,7 @@ export function toSpec(
       serviceCidr: cni.ipMode !== 'ipv6' && isPrivate(inventory.serviceCidr) ? inventory.serviceCidr : undefined,
       zoneIds: zoneIds.length > 0 ? Object.fromEntries(zoneIds) : undefined,
     }),
-    cni,
+    cni: counted.some(({ found }) => pairOf(found, inventory)) ? { ...cni, perGroup: true } : cni,
     maxTotalNodes: bindingCap(inventory),
     nodeGroups: Object.fromEntries([...groups].map(([name, group]) => [name, groupSpec(group, inventory, cni)])),
   });
@@ -113,6 +121,11 @@ function subnetSpec(subnet: FoundSubnet, usages: readonly SubnetUsage[], cni: Cn
   });
 }
 
+function pairOf(found: FoundGroup, { cni }: Inventory): GroupTargets | undefined {
+  const { warmIpTarget, minimumIpTarget } = suppliedTargets(found, cni.env);
+  return warmIpTarget && minimumIpTarget && found.os === 'al2023' ? { warmIpTarget, minimumIpTarget } : undefined;
+}
+
 function groupSpec(
   { found, size, nodeSubnets, podSubnets }: Counted,
   inventory: Inventory,
@@ -146,6 +159,7 @@ function groupSpec(
         ? undefined
         : Math.min(MOST_UNAVAILABLE, Math.ceil(unavailable(found, maxNodes) / zones.length) || 1),
     maxPods: isDefault || otherMaxPods.length > 0 ? undefined : maxPods,
+    ...pairOf(found, inventory),
     efa: found.efaOnlyEnis ? true : undefined,
     daemons: needsDaemons ? { hostNetwork } : undefined,
     expectedPods:

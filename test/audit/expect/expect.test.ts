@@ -61,3 +61,31 @@ test.each(['cni', 'nodes', 'enis'])('a snapshot without its %s confirms nothing 
   expect(errors(result)).toContain('not-checked');
   expect(result.expectations!.map(({ status }) => status)).toContain('unread');
 });
+
+describe('under cni.perGroup', () => {
+  const targets = { warmIpTarget: 3, minimumIpTarget: 6 };
+  const perGroup = planCluster({
+    name: 'prod',
+    kubernetesVersion: '1.35',
+    zones: ['us-east-1a'],
+    network: { subnets: [{ zone: 'us-east-1a', cidr: '10.0.0.0/20' }] },
+    cni: { perGroup: true },
+    conntrack: false,
+    nodeGroups: { web: { instanceTypes: ['m5.large'], minNodes: 1, maxNodes: 4, ...targets } },
+  });
+  const tags = { 'eks-headroom/group': 'web', 'eks-headroom/subnet.node-us-east-1a': 'zone=us-east-1a role=node' };
+  // With 3 pods, the pair holds 6 IPs beside the node's own. AWS's defaults hold two whole ENIs.
+  const differences = (group: object, env: Record<string, string>, enis: number[]) => {
+    const { snapshot } = new Live(20, { tags, ...group }, env).node('m5.large', 29, enis, { addressed: 3 });
+    const result = auditSnapshot(snapshot, { expect: { plan: perGroup } });
+    return withCode(result, 'differs-from-spec').map(({ path }) => path);
+  };
+
+  test.each<[string, object, Record<string, string>, number[], string[]]>([
+    ['a node on its own targets is as planned', { targets }, {}, [7], []],
+    ["a node on AWS's defaults is named", { targets }, {}, [10, 10], ['web: targets in use']],
+    ['user data without the targets is named', {}, {}, [7], ['web: own targets']],
+    ['a 0 on the DaemonSet is named', { targets }, { WARM_IP_TARGET: '0' }, [7], ['web: own targets']],
+    ['so is an empty value', { targets }, { MINIMUM_IP_TARGET: '' }, [7], ['web: own targets']],
+  ])('%s', (_, group, env, enis, expected) => expect(differences(group, env, enis)).toEqual(expected));
+});

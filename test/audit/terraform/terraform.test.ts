@@ -508,3 +508,38 @@ test("a small subnet beside a large one is reported, since it may get half of th
   );
   expect(beside('10.0.32.0/22').verdict).toBe('fits');
 });
+
+describe("a group's own warm targets", () => {
+  const nodeConfig = `apiVersion: node.eks.aws/v1alpha1
+kind: NodeConfig
+spec:
+  containerd:
+    baseRuntimeSpec:
+      process:
+        env: ['WARM_IP_TARGET=2', 'MINIMUM_IP_TARGET=64']`;
+  const fromUserData = {
+    'aws_eks_node_group.web': tfGroup(usesTemplate),
+    ...template({ user_data: base64(nodeConfig) }),
+  };
+  const tags = { 'eks-headroom/warm-ip-target': '2', 'eks-headroom/minimum-ip-target': '64' };
+
+  test.each([
+    ['user data', fromUserData],
+    ['audit tags', { 'aws_eks_node_group.web': tfGroup({ tags }) }],
+  ])('are read from %s', (_, blocks) => {
+    const { cni, nodeGroups } = audit(blocks).spec!;
+    expect([cni!.perGroup, nodeGroups.web]).toMatchObject([true, { warmIpTarget: 2, minimumIpTarget: 64 }]);
+  });
+
+  test("count where they hold more than the DaemonSet's, unless it overrides them", () => {
+    const worstCase = (minimum: string, env: object) => {
+      const own = { ...tags, 'eks-headroom/max-pods': '110', 'eks-headroom/minimum-ip-target': minimum };
+      const addon = tfAddon({ ENABLE_PREFIX_DELEGATION: 'true', ...env });
+      const group = tfGroup({ tags: own });
+      return audit({ 'aws_eks_node_group.web': group, 'aws_eks_addon.cni': addon }).subnets[0]!.worstCase;
+    };
+    // 7 nodes of a zone, each with 7 prefixes on one ENI for max-pods 110, or 9 for the minimum.
+    expect([worstCase('8', {}), worstCase('144', {})]).toEqual([7 * 113, 7 * 145]);
+    expect(worstCase('144', { WARM_IP_TARGET: '0', MINIMUM_IP_TARGET: '0' })).toBe(7 * 113);
+  });
+});
