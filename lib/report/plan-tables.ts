@@ -118,9 +118,19 @@ function maxPodsRange({ maxPods, placements }: NodeGroupPlan): Cell {
 }
 
 function groupTable(plan: ClusterPlan): TableData {
+  const { perGroup } = plan.cni;
   return {
     title: 'Node groups',
-    columns: ['Group', 'Types', right('Max nodes'), right('Max pods'), 'Expected', 'Worst case', right('More nodes')],
+    columns: [
+      'Group',
+      'Types',
+      right('Max nodes'),
+      right('Max pods'),
+      'Expected',
+      'Worst case',
+      right('More nodes'),
+      ...(perGroup ? ['Targets'] : []),
+    ],
     rows: Object.values(plan.nodeGroups).map((group) => [
       group.name,
       describeTypes(group),
@@ -129,6 +139,7 @@ function groupTable(plan: ClusterPlan): TableData {
       group.addressesPerNode.expected,
       group.addressesPerNode.worstCase,
       group.moreNodes,
+      ...(perGroup ? [describeTargets(group.targets)] : []),
     ]),
     note:
       'Expected and Worst case: the IPs that one node holds, with its expected pods and when full. ' +
@@ -216,7 +227,7 @@ const TARGET_NAMES = { warmIpTarget: 'warm', minimumIpTarget: 'min', warmEniTarg
 export function describeTargets(targets: WarmTargets): string {
   const parts = Object.entries(TARGET_NAMES).flatMap(([field, name]) => {
     const value = targets[field as keyof WarmTargets];
-    return value === undefined ? [] : `${name}=${value}`;
+    return value === undefined || (value === 0 && field.endsWith('IpTarget')) ? [] : `${name}=${value}`;
   });
   return parts.join(' ') || '-';
 }

@@ -1,9 +1,10 @@
+import { NO_IP_TARGETS } from '../../plan/cni/cooldown';
 import { stockTargets } from '../../plan/cni/against-stock';
 import { sum } from '../../plan/util/arithmetic';
 import { FINDINGS, type FindingCode } from '../../plan/findings/codes';
 import { planWithoutFixes } from '../../plan/plan-cluster';
 import { formatPath, SpecError } from '../../plan/validation/problems';
-import type { ClusterPlan } from '../../plan/cluster-plan';
+import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
 import { type ClusterSpec, IP_MODES, type IpMode, type WarmTargets } from '../../plan/spec/cluster-spec';
 import { describeTargets, fillCell, fullest, holdsNodesOrPods, subnetFill } from '../../report/plan-tables';
 import type { Cell, TableData } from '../../report/table';
@@ -29,11 +30,13 @@ const NO_TARGETS: WarmTargets = {
 
 function planWith(spec: ClusterSpec, ipMode: IpMode, targets?: WarmTargets): ClusterPlan {
   const tuning = targets ? undefined : spec.cni?.tuning;
+  // On the DaemonSet, these override each group's own targets.
+  const overrides = targets && spec.cni?.perGroup && NO_IP_TARGETS;
   // The modes are compared as clusters of their own. What a switch would take is for `diff` to say.
   return planWithoutFixes({
     ...spec,
     lock: undefined,
-    cni: { ...spec.cni, ...NO_TARGETS, ...targets, ipMode, tuning },
+    cni: { ...spec.cni, ...NO_TARGETS, ...overrides, ...targets, ipMode, tuning },
   });
 }
 
@@ -71,6 +74,12 @@ function attempt(makePlan: () => ClusterPlan): Pick<Alternative, 'plan' | 'obsta
   }
 }
 
+function describeAllTargets({ cni, nodeGroups }: ClusterPlan): string {
+  const isShared = ({ targets, ownTargets }: NodeGroupPlan): boolean => !ownTargets || !targets.warmIpTarget;
+  if (!cni.targets.warmIpTarget && !Object.values(nodeGroups).every(isShared)) return 'per group';
+  return describeTargets(cni.targets);
+}
+
 const titleOf = (name: Alternative['name']): string => (name === 'stock' ? 'defaults' : name);
 
 export function comparisonTable(alternatives: readonly Alternative[]): TableData {
@@ -99,7 +108,7 @@ export function comparisonTable(alternatives: readonly Alternative[]): TableData
     ],
     rows: [
       row('Result', result, { text: 'Unusable', tone: 'bad' }),
-      row('Targets', ({ cni }) => describeTargets(cni.targets)),
+      row('Targets', describeAllTargets),
       row('IPs expected', ({ zones }) => sum(zones, ({ expected }) => expected)),
       row('IPs at worst', ({ zones }) => sum(zones, ({ worstCase }) => worstCase)),
       row('Fullest subnet', ({ subnets }) => fillCell(fullest(subnets.filter(holdsNodesOrPods).map(subnetFill)))),

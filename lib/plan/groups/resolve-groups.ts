@@ -9,13 +9,7 @@ import { defaultMaxPods, fullNodePods, networkMaxPods } from '../node/max-pods';
 import { isXen } from '../node/eni-layout';
 import { type EniLayout, eniLayout } from '../node/eni-layout';
 import type { CapacityType, ClusterSpec, InstanceSelector, NodeGroupSpec } from '../spec/cluster-spec';
-import {
-  allocatableOf,
-  exhaustedResource,
-  kubeReservedMiB,
-  memoryCapacityMiB,
-  type NodeSettings,
-} from '../node/allocatable';
+import { exhaustedResource, kubeReservedMiB, memoryCapacityMiB, type NodeSettings } from '../node/allocatable';
 import { daemonsOf } from '../node/daemons';
 import { spareNodesOf } from '../spec/check-node-counts';
 import type { SpareNodesSpec } from '../spec/node-spec';
@@ -114,7 +108,7 @@ function canRun(type: NamedInstanceType, spec: ClusterSpec, group: NodeGroupSpec
   if (wantedTimeouts(spec, group) && (group.kind === 'karpenter' ? karpenterDrops(type) : isXen(type))) return false;
   const settings = nodeSettingsOf(spec, group);
   const maxPods = ownMaxPods(type, layoutOf(type, spec, settings), group);
-  if (exhaustedResource(allocatableOf(type, maxPods, settings), settings)) return false;
+  if (exhaustedResource(type, maxPods, settings)) return false;
   return kubeReservedMiB(maxPods, group.kubelet) < type.memoryMiB;
 }
 

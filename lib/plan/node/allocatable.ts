@@ -134,8 +134,14 @@ export function leastAllocatable(nodes: readonly Allocatable[]): Allocatable {
  * What leaves no room for a pod on such a node, if anything. Without a `kubelet` field only `daemons` can: the memory
  * that max-pods reserves has a finding of its own.
  */
-export function exhaustedResource(room: Allocatable, { kubelet }: NodeSettings): string | undefined {
-  if (room.podSlots === 0) return 'pod slots';
-  if (!kubelet) return undefined;
+export function exhaustedResource(
+  type: InstanceTypeFacts,
+  maxPods: number,
+  settings: NodeSettings,
+  reservedForPods?: number,
+): string | undefined {
+  if (maxPods <= daemonCount(settings.daemons)) return 'pod slots';
+  if (!settings.kubelet) return undefined;
+  const room = allocatableOf(type, maxPods, settings, reservedForPods);
   return room.cpuMillicores === 0 ? 'CPU' : room.memoryMiB === 0 ? 'memory' : undefined;
 }

@@ -1,7 +1,7 @@
 import type { Finding } from '../../cluster-plan';
 import type { Group, GroupType } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
-import { allocatableOf, exhaustedResource } from '../../node/allocatable';
+import { exhaustedResource } from '../../node/allocatable';
 import { daemonCount } from '../../node/daemons';
 import { networkMaxPods } from '../../node/max-pods';
 import { LABEL_VALUE } from '../../spec/kubernetes-names';
@@ -30,7 +30,7 @@ export function nodeRoomFindings(model: Model): Finding[] {
 function noRoom(group: Group): Finding[] {
   const { path, nodeTypes } = group;
   const byLack = groupBy(nodeTypes, ({ type, maxPods, reservedForPods }) =>
-    exhaustedResource(allocatableOf(type, maxPods, group, reservedForPods), group),
+    exhaustedResource(type, maxPods, group, reservedForPods),
   );
   const lacking = (resource: string): GroupType[] => byLack.get(resource) ?? [];
   // A type with no ENI for pods has a finding of its own.
