@@ -9,7 +9,7 @@ import { formatCidr, type Range, sizeOf } from './network/cidr';
 import { hasRoomFor, type Subnet } from './network/subnets';
 import { fullNodePods } from './node/max-pods';
 import type { Allocation } from './placement/allocate';
-import type { EarlierChoices } from './placement/earlier-choices';
+import { type EarlierChoices, keptTargets } from './placement/earlier-choices';
 import { crowdsOutLoadBalancers, layOut, type Layout, recount } from './placement/lay-out';
 import { subnetSharesOf } from './placement/subnet-shares';
 import type { ClusterSpec, SubnetRole } from './spec/cluster-spec';
@@ -29,7 +29,7 @@ export function buildModel(
   groups: readonly Group[] = resolveGroups(spec, Object.entries(spec.nodeGroups)),
 ): Model {
   const { cni = {} } = spec;
-  const laidOut = layOut(spec, withOwnTargets(groups, cni, new Map()), earlier);
+  const laidOut = layOut(spec, withOwnTargets(groups, cni, keptTargets(spec, earlier)), earlier);
   const fixed = fixedTuning(cni) ?? earlier.built?.tuning;
   if (fixed) return { ...laidOut, tuning: fixed, laidOut };
   const tuning = chooseTargets(laidOut.groups, cni, roomIn(laidOut), earlier.targets);

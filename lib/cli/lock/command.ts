@@ -4,7 +4,7 @@ import { InputError } from '../../files/errors';
 import { compareRecords } from '../../plan/changes/compare-plans';
 import { formatLock } from '../../files/read-lock';
 import { nextLock } from '../../plan/changes/next-lock';
-import { isSame } from '../../plan/changes/record-plan';
+import { isSame } from '../../plan/spec/lock';
 import { formatList } from '../../plan/util/format';
 import { formatFindings, hasError } from '../../report/findings';
 import { paragraph, sections } from '../../report/text';

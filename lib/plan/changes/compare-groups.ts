@@ -1,8 +1,7 @@
 import { KARPENTER_BUDGET_PERCENT, rollMinutes } from '../placement/upgrade-surge';
-import type { LockedCluster, LockedGroup, LockedPlacement } from '../spec/lock';
+import { isSame, type LockedCluster, type LockedGroup, type LockedPlacement } from '../spec/lock';
 import { maxOf, sum } from '../util/arithmetic';
 import { formatCount, formatDuration, formatLimits, formatList, formatNumber } from '../util/format';
-import { isSame } from './record-plan';
 
 /** From the mildest to the gravest. */
 export const CHANGE_KINDS = [

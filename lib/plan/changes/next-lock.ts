@@ -1,8 +1,9 @@
 import type { ClusterPlan } from '../cluster-plan';
+import { tunedFor } from '../cni/group-targets';
 import type { ClusterSpec } from '../spec/cluster-spec';
-import { type ClusterLock, LOCK_FORMAT } from '../spec/lock';
+import { type ClusterLock, LOCK_FORMAT, sortedJson } from '../spec/lock';
 import { extendPlan, type GroupEntry } from './open-plan';
-import { recordPlan, sortedJson } from './record-plan';
+import { recordPlan } from './record-plan';
 
 /** A spec with its present lock. */
 export interface LockInput {
@@ -20,7 +21,7 @@ export interface SpecInCode extends Partial<LockInput> {
   readonly lockPath?: string;
 }
 
-/** The plan, and the lock that records it. `reset` names a group whose limits are chosen afresh; `true` is for all. */
+/** The plan, and the lock that records it. `reset` names a group whose limits and targets are chosen afresh; `true` is for all. */
 export function nextLock(
   { spec, added }: LockInput,
   reset?: string | true,
@@ -31,10 +32,12 @@ export function nextLock(
   const plan = extendPlan({ ...spec, lock: present }, added ?? []);
   const record = recordPlan(plan);
   const unseen = added || reset === true ? [] : kept.filter(([, group]) => group.addedInCode);
-  const planned = Object.entries(record.nodeGroups).map(([name, group]) => [
-    name,
-    Object.hasOwn(spec.nodeGroups, name) ? group : { ...group, addedInCode: true },
-  ]);
+  const specs = new Map([...Object.entries(spec.nodeGroups), ...(added ?? [])]);
+  const planned = Object.entries(record.nodeGroups).map(([name, group]) => {
+    const own = spec.cni?.perGroup ? specs.get(name) : undefined;
+    const addedInCode = !Object.hasOwn(spec.nodeGroups, name) || undefined;
+    return [name, { ...group, addedInCode, tunedFor: own && tunedFor(spec, own) }];
+  });
   const nodeGroups = Object.fromEntries([...unseen, ...planned]);
   const listed = (['cidrs', 'podCidrs'] as const).filter((key) => spec.network?.[key]);
   return { plan, lock: { formatVersion: LOCK_FORMAT, cluster: sortedJson({ ...record, listed, nodeGroups }) } };

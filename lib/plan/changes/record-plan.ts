@@ -4,18 +4,6 @@ import type { LockedCluster, LockedGroup, LockedPlacement } from '../spec/lock';
 import { kubeletToWrite } from '../spec/node-spec';
 import { isToken } from '../validation/tokens';
 
-/** Plain JSON with the keys of every map sorted, so that their order in the spec changes nothing. */
-export function sortedJson<T>(value: T): T {
-  const sorted = (_: string, each: unknown): unknown =>
-    typeof each === 'object' && each !== null && !Array.isArray(each)
-      ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))
-      : each;
-  return JSON.parse(JSON.stringify(value, sorted)) as T;
-}
-
-export const isSame = (a: unknown, b: unknown): boolean =>
-  JSON.stringify(sortedJson([a])) === JSON.stringify(sortedJson([b]));
-
 /** What a plan deploys. Two plans are compared by these records, so a lock can stand in for the earlier one. */
 export function recordPlan(plan: ClusterPlan): LockedCluster {
   const { name, kubernetesVersion, zones, existingNetwork, cidrs, podCidrs, serviceCidr, controlPlaneZones } = plan;

@@ -2,7 +2,7 @@
 // chosen from nothing but the group's own types, max-pods and workload.
 import type { Group, GroupType } from '../groups/resolve-groups';
 import { fullNodePods } from '../node/max-pods';
-import type { CniSpec, GroupTargets, WarmTargets } from '../spec/cluster-spec';
+import type { ClusterSpec, CniSpec, GroupTargets, NodeGroupSpec, WarmTargets } from '../spec/cluster-spec';
 import { sum } from '../util/arithmetic';
 import { AgainstStock, stockTargets } from './against-stock';
 import { poolOf } from './cooldown';
@@ -18,9 +18,21 @@ export const canSupplyTargets = ({ os }: Pick<Group, 'os'>, { perGroup, ipMode }
 
 export const ownTargetsOf = ({ nodeTypes }: Group): GroupTargets | undefined => nodeTypes[0]?.ownTargets;
 
+/** All of the spec that a group's targets depend on. The lock keeps the targets while this stays the same. */
+export function tunedFor({ cni = {}, daemons }: ClusterSpec, group: NodeGroupSpec): Record<string, unknown> {
+  const { ipMode, customNetworking, podSecurityGroups, maxEni, cooldownSeconds, tuning } = cni;
+  const { instanceTypes, os, maxPods, expectedPods, podChurnPerMinute, efa, warmIpTarget, minimumIpTarget } = group;
+  return {
+    ...{ ipMode, customNetworking, podSecurityGroups, maxEni, cooldownSeconds, tuning },
+    ...{ instanceTypes, os, maxPods, expectedPods, podChurnPerMinute, efa, warmIpTarget, minimumIpTarget },
+    hostNetworkPods: group.daemons?.hostNetwork ?? daemons?.hostNetwork,
+    podsPerCore: group.kubelet?.podsPerCore,
+  };
+}
+
 /**
  * Gives targets to each group that can supply them and has none from the spec. A group for which AWS's defaults are
- * best gets none. `kept` has the groups whose choice the lock keeps.
+ * best gets none. `kept` has the groups whose earlier choice stands.
  */
 export function withOwnTargets(
   groups: readonly Group[],

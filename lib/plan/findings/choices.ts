@@ -1,9 +1,11 @@
 // Findings on the limits, CIDR blocks and warm targets that the planner chose, and on whether anything keeps them.
 import type { Finding } from '../cluster-plan';
+import { canSupplyTargets } from '../cni/group-targets';
 import { TARGET_KEYS } from '../cni/warm-targets';
 import type { Group } from '../groups/resolve-groups';
 import type { Model } from '../model';
 import { podBlocks, vpcBlocks } from '../output/describe-network';
+import { keptTargets } from '../placement/earlier-choices';
 import { type PlacedNodes, placementKey } from '../placement/placed-nodes';
 import { evenLimits } from '../placement/zone-demand';
 import { groupBy, sum } from '../util/arithmetic';
@@ -35,10 +37,13 @@ function staleLock(model: Model): Finding[] {
   const hasNewBlocks = (['cidrs', 'podCidrs'] as const).some(
     (key) => !spec.network?.subnets && !spec.network?.[key] && blocks[key].length > earlier[key].length,
   );
-  const hasNewTargets = TARGET_KEYS.some(
-    (key) =>
-      cni[key] === undefined && tuning.targets[key] !== undefined && tuning.targets[key] !== earlier.targets?.[key],
-  );
+  const kept = keptTargets(spec, { ...earlier, built: undefined });
+  const hasNewTargets = cni.perGroup
+    ? model.groups.some((group) => canSupplyTargets(group, cni) && !kept.has(group.name))
+    : TARGET_KEYS.some(
+        (key) =>
+          cni[key] === undefined && tuning.targets[key] !== undefined && tuning.targets[key] !== earlier.targets?.[key],
+      );
   const unkept = [
     ...(changed.length > 0 ? [`limits of ${formatList(changed.map(([name]) => name))}`] : []),
     ...(hasNewBlocks ? ['CIDR blocks'] : []),

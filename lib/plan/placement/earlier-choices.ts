@@ -1,10 +1,11 @@
+import { tunedFor } from '../cni/group-targets';
 import { targetsIn, type Tuning } from '../cni/warm-targets';
 import type { Group } from '../groups/resolve-groups';
 import { formatCidr, type Range } from '../network/cidr';
 import { defaultBlocks, defaultPodBlocks } from '../network/subnet-layout';
 import type { Blocks, Subnet } from '../network/subnets';
-import type { ClusterSpec, WarmTargets } from '../spec/cluster-spec';
-import type { LockedGroup } from '../spec/lock';
+import type { ClusterSpec, GroupTargets, WarmTargets } from '../spec/cluster-spec';
+import { isSame, type LockedGroup } from '../spec/lock';
 import type { SubnetUsage } from './subnet-usage';
 
 export type LockedGroups = ReadonlyMap<string, LockedGroup>;
@@ -41,6 +42,20 @@ export function choicesInLock({ lock, cni = {} }: ClusterSpec): EarlierChoices {
     groups: new Map(Object.entries(nodeGroups)),
     targets: hasSameAim && ipMode === (cni.ipMode ?? 'secondary-ip') ? targetsIn(lock.cluster.cni) : undefined,
   };
+}
+
+/** The groups whose own warm targets stay, be that none: those that are built, and the lock's until they are edited. */
+export function keptTargets(
+  spec: ClusterSpec,
+  { groups, built }: EarlierChoices,
+): Map<string, GroupTargets | undefined> {
+  const unedited = Object.entries(spec.nodeGroups).flatMap(([name, group]) => {
+    const locked = groups.get(name);
+    return locked?.tunedFor && isSame(locked.tunedFor, tunedFor(spec, group)) ? [[name, locked] as const] : [];
+  });
+  return new Map(
+    [...unedited, ...(built?.groups ?? [])].map(([name, { nodeSettings }]) => [name, nodeSettings.targets]),
+  );
 }
 
 /** Keeps the room of locked groups that are not in the spec, and that the program has yet to add. */

@@ -45,7 +45,9 @@ const group = v.object({
   /** As the spec asked. The limits are in `placements`. */
   maxNodes: limit,
   /** What a node gets when it launches. */
-  nodeSettings: settings,
+  nodeSettings: v.looseObject({ targets: optional(v.object({ warmIpTarget: limit, minimumIpTarget: limit })) }),
+  /** Under `cni.perGroup`: the part of the spec that its own warm targets, in `nodeSettings`, were chosen for. */
+  tunedFor: optional(settings),
   /** What changes in place. */
   groupSettings: settings,
   placements: map(anyText, placement),
@@ -94,3 +96,15 @@ export const lockSchema: v.GenericSchema<ClusterLock> = v.strictObject({
   formatVersion: v.picklist([1, LOCK_FORMAT], 'This release reads formats 1 and 2. Upgrade cdktf-eks-headroom.'),
   cluster: optional(cluster),
 });
+
+/** Plain JSON with the keys of every map sorted, so that their order in the spec changes nothing. */
+export function sortedJson<T>(value: T): T {
+  const sorted = (_: string, each: unknown): unknown =>
+    typeof each === 'object' && each !== null && !Array.isArray(each)
+      ? Object.fromEntries(Object.entries(each).sort(([a], [b]) => (a < b ? -1 : 1)))
+      : each;
+  return JSON.parse(JSON.stringify(value, sorted)) as T;
+}
+
+export const isSame = (a: unknown, b: unknown): boolean =>
+  JSON.stringify(sortedJson([a])) === JSON.stringify(sortedJson([b]));

@@ -1,4 +1,6 @@
 import { type ClusterPlan, comparePlans, nodeFootprint, planCluster, simulateNode } from '../../../lib/plan';
+import { extendPlan } from '../../../lib/plan/changes/open-plan';
+import { locked, withGroup } from '../../support/lock';
 import { codes, findingOf, onSubnets, planGroup, planOf, specErrorOf, specOf, STOCK } from '../../support/specs';
 import { fixedSpecs } from '../findings/support';
 
@@ -172,4 +174,54 @@ describe('in a running cluster', () => {
     expect(plan.nodeGroups.workers).toMatchObject({ targets: pair, addressesPerNode: { expected: 23 } });
     expect(findingOf(plan, 'target-ignored').path).toBe('cni.perGroup');
   });
+});
+
+describe('under a lock', () => {
+  const deployed = locked(specOf({ system, workers }, PER_GROUP));
+  /** As if an earlier release had chosen these for the workers. */
+  const choseEarlier = (targets?: object) => {
+    const spec = JSON.parse(JSON.stringify(deployed));
+    spec.lock.cluster.nodeGroups.workers.nodeSettings.targets = targets;
+    return spec;
+  };
+  const earlier = { warmIpTarget: 5, minimumIpTarget: 9 };
+  const targetsOf = (spec: any) => planCluster(spec).nodeGroups.workers!.ownTargets;
+
+  test('an unedited spec has no finding', () => expect(planCluster(deployed).findings).toEqual([]));
+
+  test("another release's choice stays, be it AWS's defaults, and through growth", () => {
+    expect(targetsOf(choseEarlier(earlier))).toEqual(earlier);
+    expect(targetsOf(withGroup(choseEarlier(earlier), 'workers', { maxNodes: 600 }))).toEqual(earlier);
+    expect(targetsOf(choseEarlier(undefined))).toBeUndefined();
+  });
+
+  test('a new workload or a reset chooses afresh', () => {
+    const edited = withGroup(choseEarlier(earlier), 'workers', { expectedPods: 3 });
+    expect(targetsOf(edited)).toEqual({ warmIpTarget: 3, minimumIpTarget: 6 });
+    expect(codes(planCluster(edited))).toEqual(['lock-stale']);
+    expect(targetsOf(locked(deployed, choseEarlier(earlier), 'workers'))).toEqual({
+      warmIpTarget: 4,
+      minimumIpTarget: 8,
+    });
+  });
+
+  test('targets that were given by hand go when they leave the spec', () => {
+    const byHand = locked(withGroup(deployed, 'workers', earlier));
+    expect(targetsOf({ ...deployed, lock: byHand.lock })).toEqual({ warmIpTarget: 4, minimumIpTarget: 8 });
+  });
+
+  test("turning the option off chooses a shared pair, and does not keep the DaemonSet's defaults", () => {
+    expect(planCluster({ ...deployed, cni: {} }).cni.targets).toEqual({ warmIpTarget: 2, minimumIpTarget: 8 });
+  });
+
+  test('a malformed target in the file is refused', () => {
+    expect(specErrorOf(() => targetsOf(choseEarlier({ ...earlier, warmIpTarget: 'x' }))).message).toMatch(
+      /warmIpTarget/,
+    );
+  });
+});
+
+test('a group that is added later gets the targets that it would get in the spec', () => {
+  const plan = extendPlan(specOf({ system }, PER_GROUP), [['workers', workers]]);
+  expect(plan.nodeGroups.workers!.ownTargets).toEqual({ warmIpTarget: 4, minimumIpTarget: 8 });
 });
