@@ -17,12 +17,45 @@ const io = {
 const ioButFiles = { ...io, regex: '^((node:)?(child_process|http|https|net)|@aws-sdk/.*|@kubernetes/.*)$' };
 const ownPackage = { regex: '^cdktf-eks-headroom(/|$)', message: 'Inside lib/, import by relative path.' };
 
+/** The parts of lib/plan, from the lowest. Each may import only those before it, so a spec passes each stage once. */
+const PLANNER = [
+  'util',
+  'validation',
+  'spec',
+  'cluster-plan.ts',
+  'finding-codes.ts',
+  'network',
+  'node',
+  'check',
+  'node-calculator.ts',
+  'simulator',
+  'groups',
+  'cni',
+  'placement',
+  'model.ts',
+  'findings',
+  'output',
+  'plan-cluster.ts',
+  'changes',
+];
+
+/** What other layers may import of it: three entry modules, and the plain types and helpers below the first stage. */
+const PLANNER_ENTRIES = ['index.ts', 'internal.ts', 'formulas.ts', ...PLANNER.slice(0, PLANNER.indexOf('network'))];
+
+const inPlanner = (part) => `lib/plan/${part}`;
+
+const stages = PLANNER.map((part, index) => ({
+  files: [inPlanner(part.endsWith('.ts') ? part : `${part}/**/*.ts`)],
+  rules: { 'imports/only-from': ['error', ['lib/catalog', ...PLANNER.slice(0, index + 1).map(inPlanner)]] },
+}));
+
 /** A folder of lib/, the other folders that it may import, and the packages that it may not. */
 function layer(name, uses, bans) {
+  const used = uses.flatMap((folder) => (folder === 'plan' ? PLANNER_ENTRIES.map(inPlanner) : `lib/${folder}`));
   return {
     files: [`lib/${name}/**/*.ts`],
     rules: {
-      'imports/only-from': ['error', [name, ...uses].map((folder) => `lib/${folder}`)],
+      'imports/only-from': ['error', [`lib/${name}`, ...used]],
       'no-restricted-imports': ['error', { patterns: [ownPackage, ...bans] }],
     },
   };
@@ -41,6 +74,7 @@ module.exports = tseslint.config(
   { files: ['lib/**/*.ts', 'scripts/**/*.ts'], plugins: { imports }, rules: { 'imports/no-cycles': 'error' } },
   layer('catalog', [], [terraform, io]),
   layer('plan', ['catalog'], [terraform, io]),
+  stages,
   layer('render', ['catalog', 'plan'], [terraform, io]),
   layer('report', ['catalog', 'plan'], [terraform, io]),
   layer('files', ['catalog', 'plan', 'report'], [terraform, ioButFiles]),

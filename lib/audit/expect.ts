@@ -1,8 +1,6 @@
 import type { CatalogOptions } from '../catalog/types';
 import type { ClusterPlan, Finding, NodeGroupPlan, Placement } from '../plan/cluster-plan';
-import { DEFAULT_COOLDOWN_SECONDS } from '../plan/cni/ip-pool';
-import { eniLayout } from '../plan/node/eni-layout';
-import { AUDIT_TAG, SUBNET_AUDIT_TAG_PREFIX } from '../plan/output/audit-tags';
+import { AUDIT_TAG, DEFAULT_COOLDOWN_SECONDS, eniLayout, SUBNET_AUDIT_TAG_PREFIX } from '../plan/formulas';
 import type { CniSpec } from '../plan/spec/cluster-spec';
 import { groupBy, maxOf, minOf, sum } from '../plan/util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../plan/util/format';

@@ -1,5 +1,5 @@
 import type { Finding, Severity } from '../plan/cluster-plan';
-import { type FindingCode, FINDINGS } from '../plan/findings/codes';
+import { type FindingCode, FINDINGS } from '../plan/finding-codes';
 import type { Verdict } from './result';
 
 /** The codes that only an audit raises. It reports the planner's too. */

@@ -1,7 +1,7 @@
 // A source is read into an inventory, which is counted under each of its readings and then judged.
 import { catalogDate } from '../catalog/lookup';
 import type { CatalogOptions, InstanceTypeTable } from '../catalog/types';
-import { rankFindings } from '../plan/findings/codes';
+import { rankFindings } from '../plan/finding-codes';
 import { findingsUnderEveryReading } from './checks/every-reading';
 import { nodePoolSurgeFindings } from './checks/overrun';
 import { fromZeroFindings } from './checks/scale-from-zero';

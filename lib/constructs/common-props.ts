@@ -10,7 +10,7 @@ import type { Construct } from 'constructs';
 import * as v from 'valibot';
 import { type Fields, list, map, optional, orToken, type Schema } from '../plan/validation/schema-parts';
 import { dependableSchema, providerSchema } from './validation/check-props';
-import { AUDIT_TAG_PREFIX } from '../plan/output/audit-tags';
+import { AUDIT_TAG_PREFIX } from '../plan/spec/kubernetes-names';
 import { MAX_USER_TAGS, TAG_LIMITS, TAG_TEXT } from '../render/tag-limits';
 import { literalMap } from './terraform/escape';
 import { roleFields, type RoleOptions } from './iam/role';

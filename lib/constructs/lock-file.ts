@@ -3,7 +3,7 @@ import { appendFileSync } from 'node:fs';
 import { resolve } from 'node:path';
 import type { Construct } from 'constructs';
 import { readLockIfAny } from '../files/read-lock';
-import { type SpecInCode, SPECS_VARIABLE } from '../plan/changes/next-lock';
+import { type SpecInCode, SPECS_VARIABLE } from '../plan/internal';
 import { type ClusterLock, LOCK_FORMAT } from '../plan/spec/lock';
 
 /** Empty while the file does not exist, which the plan reports. */

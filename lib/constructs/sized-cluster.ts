@@ -3,9 +3,8 @@ import type { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider
 import type { ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan } from '../plan/cluster-plan';
-import { type OpenPlan, openPlan } from '../plan/changes/open-plan';
+import { clusterSpecFields, type OpenPlan, openPlan } from '../plan/internal';
 import type { ClusterSpec, NodeGroupSpec } from '../plan/spec/cluster-spec';
-import { clusterSpecFields } from '../plan/spec/schema';
 import type { Problem } from '../plan/validation/problems';
 import { anyText, checkedElsewhere, fields, optional } from '../plan/validation/schema-parts';
 import { isWithin, schemaProblems } from '../plan/validation/schema-problems';

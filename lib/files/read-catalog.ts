@@ -1,6 +1,6 @@
 import type { Catalog } from '../catalog/types';
 import { throwIfAny } from '../plan/validation/problems';
-import { catalogSchema } from '../plan/spec/schema';
+import { catalogSchema } from '../plan/internal';
 import { schemaProblems } from '../plan/validation/schema-problems';
 import { InputError } from './errors';
 import { readText } from './disk';

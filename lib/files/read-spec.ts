@@ -1,8 +1,7 @@
 import { dirname, isAbsolute, join } from 'node:path';
 import * as v from 'valibot';
-import { clusterSpecSchema } from '../plan/spec/schema';
+import { checkSpec, clusterSpecSchema } from '../plan/internal';
 import type { Catalog } from '../catalog/types';
-import { checkSpec } from '../plan/spec/check-spec';
 import type { ClusterSpec } from '../plan/spec/cluster-spec';
 import { InputError } from './errors';
 import { lockPathOf, readLockIfAny } from './read-lock';

@@ -1,5 +1,4 @@
 import type { InstanceTypeFacts } from '../catalog/types';
-import type { EfaInterface } from './node/efa';
 import type {
   CapacityType,
   CniTuning,
@@ -14,9 +13,8 @@ import type {
   WarmPoolSpec,
   WarmTargets,
 } from './spec/cluster-spec';
-import type { PodSettings } from './groups/node-classes';
-import type { Allocatable } from './node/allocatable';
 import type { DaemonsSpec, KubeletSpec, SpareNodesSpec } from './spec/node-spec';
+import { isMap, opaque } from './validation/schema-parts';
 
 export type Severity = 'error' | 'warning' | 'info';
 
@@ -327,4 +325,42 @@ export interface NodeStart {
   readonly startSeconds?: number;
   /** The IPs that the node then holds, each ENI's own included. Branch ENIs are left out. */
   readonly addresses: number;
+}
+
+/** Tells a plan from a spec or a construct. Its fields are not checked, since only the planner writes them. */
+export const planSchema = opaque<ClusterPlan>(
+  (input) => isMap(input) && Array.isArray(input.findings),
+  'Pass planCluster(spec), or the `plan` of a SizedCluster.',
+);
+
+/** One ENI that a node of an EFA group launches with. */
+export interface EfaInterface {
+  /** The index of its network card. */
+  readonly card: number;
+  /** Its device index on that card. The primary ENI is device 0 of card 0. */
+  readonly device: number;
+  /** `efa-only` takes no IP. The other two types appear only as the primary ENI. */
+  readonly type: 'interface' | 'efa' | 'efa-only';
+}
+
+/** What a node offers to pods: its capacity, less both reservations and the hard eviction threshold. */
+export interface Allocatable {
+  /** DaemonSets' requests come out of this, as they do of memory and storage. */
+  readonly cpuMillicores: number;
+  /** What pods can count on. EC2 and the kernel keep some of a type's memory, which is estimated as Karpenter does. */
+  readonly memoryMiB: number;
+  /** The same if EC2 and the kernel kept nothing. No larger pod can ever fit. */
+  readonly memoryCeilingMiB: number;
+  /** On the local disks with `instanceStore`, and otherwise on a volume of the default size. */
+  readonly storageGiB: number;
+  /** max-pods, less the DaemonSets' pods. */
+  readonly podSlots: number;
+}
+
+/** What an EC2NodeClass tells Karpenter, which gives each type the lower of the two. */
+export interface PodSettings {
+  /** Absent where Karpenter works it out from each type's ENIs. */
+  readonly maxPods?: number;
+  /** Pods for each vCPU. */
+  readonly podsPerCore?: number;
 }

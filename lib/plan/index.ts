@@ -10,19 +10,21 @@ export type {
 export type { Change, ChangeKind } from './changes/compare-groups';
 export { comparePlans } from './changes/compare-plans';
 export type { ClusterLock } from './spec/lock';
-export { nodeCapacity, type NodeCapacity } from './node/capacity';
-export type { EfaInterface } from './node/efa';
-export { nodeFootprint, type NodeFootprint, type NodeFootprintOptions } from './node/footprint';
-export type { NodeCapacityOptions } from './node/options';
-export type { FindingCode } from './findings/codes';
-export { PlanError } from './findings/plan-error';
-export { planCluster } from './plan-cluster';
-export { type Problem, SpecError } from './validation/problems';
+export {
+  type NodeCapacity,
+  nodeCapacity,
+  type NodeCapacityOptions,
+  type NodeFootprint,
+  nodeFootprint,
+  type NodeFootprintOptions,
+} from './node-calculator';
 export type {
+  Allocatable,
   ApiLoad,
   ClusterPlan,
   CniPlan,
   Demand,
+  EfaInterface,
   Finding,
   IpsPerNode,
   NamedInstanceType,
@@ -30,12 +32,16 @@ export type {
   NodeMix,
   NodeStart,
   Placement,
+  PodSettings,
   Severity,
   SubnetPlan,
   TypicalNode,
   WindowsPoolPlan,
   ZonePlan,
 } from './cluster-plan';
+export { type FindingCode, PlanError } from './finding-codes';
+export { planCluster } from './plan-cluster';
+export { type Problem, SpecError } from './validation/problems';
 export { simulateNode } from './simulator/simulate-node';
 export type { SimulationOptions } from './simulator/simulate-node';
 export type { BurstScenario, ChurnScenario, RolloutScenario, Scenario, Simulation } from './simulator/scenarios';
@@ -63,6 +69,4 @@ export type {
   WarmPoolState,
   WarmTargets,
 } from './spec/cluster-spec';
-export type { Allocatable } from './node/allocatable';
 export type { DaemonsSpec, EvictionThresholds, KubeletSpec, ReservedResources, SpareNodesSpec } from './spec/node-spec';
-export type { PodSettings } from './groups/node-classes';

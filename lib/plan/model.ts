@@ -1,11 +1,11 @@
 import { poolOf } from './cni/cooldown';
 import { withOwnTargets } from './cni/group-targets';
-import { peakSlots } from './cni/ip-pool';
+import { peakSlots } from './node/ip-pool';
 import type { TargetTest } from './cni/target-search';
 import { chooseTargets, fixedTuning, type Room, type Tuning } from './cni/warm-targets';
 import { workloadOf } from './cni/workload';
 import { type Group, resolveGroups } from './groups/resolve-groups';
-import { formatCidr, type Range, sizeOf } from './network/cidr';
+import { contains, formatCidr, parseCidr, type Range, sizeOf } from './util/cidr';
 import { hasRoomFor, type Subnet } from './network/subnets';
 import { fullNodePods } from './node/max-pods';
 import type { Allocation } from './placement/allocate';
@@ -74,7 +74,27 @@ function keepsRoom(subnet: Subnet, before: Allocation, after: Allocation): boole
   return hasRoomFor(bare, is, rangeOf(binarySearchLast(1, 28, (length) => hasRoomFor(bare, was, rangeOf(length)))));
 }
 
-export function blocksOf({ subnets }: Layout, role: SubnetRole): string[] {
+function blocksOf({ subnets }: Layout, role: SubnetRole): string[] {
   const blocks = new Set(subnets.flatMap((subnet) => (subnet.role === role && subnet.block) || []));
   return [...blocks].map(formatCidr);
+}
+
+export const vpcBlocks = (model: Model): readonly string[] => model.spec.network?.cidrs ?? blocksOf(model, 'node');
+
+export const podBlocks = (model: Model): readonly string[] => model.spec.network?.podCidrs ?? blocksOf(model, 'pod');
+
+/** The service CIDR. By default the one that EKS would choose, stated so that it can be checked for overlaps. */
+export function serviceCidr(model: Model): string | undefined {
+  const { cni, network } = model.spec;
+  if (network?.serviceCidr !== undefined || network?.subnets || cni?.ipMode === 'ipv6') return network?.serviceCidr;
+  const inTen = vpcBlocks(model).some((cidr) => contains(parseCidr('10.0.0.0/8'), parseCidr(cidr)));
+  return inTen ? '172.20.0.0/16' : '10.100.0.0/16';
+}
+
+/** The prefix length of the smallest subnet that would hold this one's worst case. */
+export function requiredPrefixLength({ allocation }: Model, subnet: Subnet): number {
+  const bare = { ...subnet, reservations: [], freePrefixes: subnet.range ? undefined : subnet.freePrefixes };
+  return binarySearchLast(1, 28, (length) =>
+    hasRoomFor(bare, allocation.load(subnet), { first: 0, size: sizeOf(length) }),
+  );
 }

@@ -1,4 +1,4 @@
-import { checkSpec } from './spec/check-spec';
+import { checkSpec } from './check/check-spec';
 import { acceleratorFindings } from './findings/nodes/accelerators';
 import { capacityFindings } from './findings/network/capacity';
 import { cooldownFindings } from './findings/cni/cooldown';
@@ -18,9 +18,9 @@ import { type TriedFinding, tryFixes } from './findings/try-fixes';
 import { savings, slowerThanStock } from './findings/cni/tuning';
 import { describeCni } from './output/describe-cni';
 import { describeGroups } from './output/describe-groups';
-import * as network from './output/describe-network';
-import { rankFindings } from './findings/codes';
-import { buildModel, type Model } from './model';
+import { describeSubnets, describeZones, smallestBlockPrefixLength } from './output/describe-network';
+import { rankFindings } from './finding-codes';
+import { buildModel, type Model, podBlocks, serviceCidr, vpcBlocks } from './model';
 import { choicesInLock } from './placement/earlier-choices';
 import type { ClusterPlan, Finding } from './cluster-plan';
 import type { ClusterSpec } from './spec/cluster-spec';
@@ -43,18 +43,18 @@ export function planWithoutFixes(spec: ClusterSpec): ClusterPlan {
 
 export function describePlan(model: Model, findings: readonly Finding[], known?: ClusterPlan): ClusterPlan {
   const { spec } = model;
-  const subnets = network.describeSubnets(model);
-  const zones = network.describeZones(model, subnets);
+  const subnets = describeSubnets(model);
+  const zones = describeZones(model, subnets);
   const plan: ClusterPlan = {
     formatVersion: 1,
     name: spec.name,
     kubernetesVersion: spec.kubernetesVersion,
     region: regionOf(spec.zones),
     existingNetwork: spec.network?.subnets !== undefined,
-    cidrs: network.vpcBlocks(model),
-    podCidrs: network.podBlocks(model),
-    smallestBlockPrefixLength: network.smallestBlockPrefixLength(model),
-    serviceCidr: network.serviceCidr(model),
+    cidrs: vpcBlocks(model),
+    podCidrs: podBlocks(model),
+    smallestBlockPrefixLength: smallestBlockPrefixLength(model),
+    serviceCidr: serviceCidr(model),
     controlPlaneZones: controlPlaneZones(spec),
     cni: describeCni(model),
     subnets,
@@ -100,6 +100,6 @@ export function sharedFindings(model: Model): DraftFinding[] {
     ...acceleratorFindings(model),
     ...conntrackFindings(model),
     ...slowerThanStock(model),
-    ...quotaFindings(model, network.describeZones(model, network.describeSubnets(model))),
+    ...quotaFindings(model, describeZones(model, describeSubnets(model))),
   ];
 }

@@ -1,6 +1,6 @@
 // The plan in the terms of terraform/guard/variables.tf, which describes each field.
 import type { ClusterPlan, NodeGroupPlan, Placement, SubnetPlan } from '../plan/cluster-plan';
-import { PREFIX_SIZE } from '../plan/network/cidr';
+import { PREFIX_SIZE } from '../plan/util/cidr';
 import { sum } from '../plan/util/arithmetic';
 import { poolName } from './karpenter/node-pool';
 import { nameDigest, needsOwnTemplate, placementName } from './nodes/names';

@@ -1,5 +1,5 @@
 import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
-import { PREFIX_SIZE } from '../plan/network/cidr';
+import { PREFIX_SIZE } from '../plan/util/cidr';
 import { maxOf, sum } from '../plan/util/arithmetic';
 import { formatList, formatNumber } from '../plan/util/format';
 import type { Problem } from '../plan/validation/problems';

@@ -1,5 +1,5 @@
 import type { NodeGroupPlan } from '../plan/cluster-plan';
-import { daemonCount } from '../plan/node/daemons';
+import { daemonCount } from '../plan/formulas';
 import { deviceResources, NEURON_CORE } from './nodes/devices';
 
 /** Below any ordinary pod's 0. Cluster Autoscaler adds no node for a pod below -10. */

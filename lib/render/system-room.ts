@@ -1,5 +1,5 @@
 import type { NodeGroupPlan } from '../plan/cluster-plan';
-import { daemonCount } from '../plan/node/daemons';
+import { daemonCount } from '../plan/formulas';
 import { formatCount, formatNumber } from '../plan/util/format';
 import type { Problem } from '../plan/validation/problems';
 

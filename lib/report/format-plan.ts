@@ -1,5 +1,4 @@
-import type { ClusterPlan } from '../plan/cluster-plan';
-import { planSchema } from '../plan/validation/plan-schema';
+import { type ClusterPlan, planSchema } from '../plan/cluster-plan';
 import { throwIfAny } from '../plan/validation/problems';
 import { schemaProblems } from '../plan/validation/schema-problems';
 import { cniSettings, describeMode, planTables } from './plan-tables';

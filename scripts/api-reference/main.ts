@@ -2,7 +2,7 @@
 import { readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import ts from 'typescript';
-import { FINDINGS } from '../../lib/plan/findings/codes';
+import { FINDINGS } from '../../lib/plan/finding-codes';
 import { ROOT } from '../build';
 import { commentOf, type Declaration, membersOf, publicDeclarations } from './declarations';
 import { section, table } from './markdown';

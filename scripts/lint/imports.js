@@ -61,10 +61,10 @@ const noCycles = importRule([], ({ filename }, nameOf) => {
   };
 });
 
-/** Its option lists the folders that a file may import from. */
+/** Its option lists the folders and files that a file may import from. */
 const onlyFrom = importRule([{ type: 'array', items: { type: 'string' } }], ({ options: [folders] }, nameOf) => {
   return (target) =>
-    !folders.some((folder) => nameOf(target).startsWith(`${folder}/`)) &&
+    !folders.some((folder) => `${nameOf(target)}/`.startsWith(`${folder}/`)) &&
     `${nameOf(target)} is in another layer. This file may import only from ${folders.join(', ')}.`;
 });
 

@@ -1,7 +1,7 @@
 import fc from 'fast-check';
 import type { ClusterPlan } from '../../lib/plan';
-import { overlaps, parseCidr } from '../../lib/plan/network/cidr';
-import { poolRule } from '../../lib/plan/cni/ip-pool';
+import { overlaps, parseCidr } from '../../lib/plan/util/cidr';
+import { poolRule } from '../../lib/plan/node/ip-pool';
 import { eniLayout } from '../../lib/plan/node/eni-layout';
 import { planWithoutFixes } from '../../lib/plan/plan-cluster';
 import { seededRandom } from '../../lib/plan/simulator/random';

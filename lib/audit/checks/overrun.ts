@@ -1,6 +1,6 @@
 // Subnets that cannot hold their groups: one finding for each cause, with changes that have been counted and fit.
 import type { Finding } from '../../plan/cluster-plan';
-import { FEWEST_UPGRADE_NODES } from '../../plan/placement/upgrade-surge';
+import { FEWEST_UPGRADE_NODES } from '../../plan/formulas';
 import { binarySearchLast, groupBy, minOf, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../plan/util/format';
 import { describeMix, type GroupDemand, isCounted, subnetsOf } from '../count/group-demand';

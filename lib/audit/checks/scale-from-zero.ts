@@ -1,5 +1,5 @@
 import type { Finding } from '../../plan/cluster-plan';
-import { AUTOSCALER_PREFIX } from '../../plan/output/audit-tags';
+import { AUTOSCALER_PREFIX } from '../../plan/formulas';
 import { ClusterReading } from '../count/readings';
 import { finding } from '../findings';
 import type { FoundGroup, Inventory } from '../inventory/inventory';

@@ -1,13 +1,19 @@
 // Settings that leave pods without an IP however large the subnets are, or that AWS refuses.
 import type { Finding } from '../../plan/cluster-plan';
-import { addressesOf } from '../../plan/cni/ip-pool';
-import { CONNTRACK_COPYING_VERSIONS, copiesConntrack, lackingFeatures } from '../../plan/cni/version';
-import { overlaps, PREFIX_SIZE, sizeOf, tryParseCidr } from '../../plan/network/cidr';
-import { hasRoomFor } from '../../plan/network/subnets';
-import { isLocalZone, REFUSED_ZONE_IDS } from '../../plan/network/zones';
-import { isXen } from '../../plan/node/eni-layout';
-import { kubeReservedMemoryMiB } from '../../plan/node/max-pods';
-import { unsupportedEnis, unsupportedMode, unworkableTargets } from '../../plan/node/unsupported';
+import { addressesOf, overlaps, PREFIX_SIZE, sizeOf, tryParseCidr } from '../../plan/util/cidr';
+import {
+  CONNTRACK_COPYING_VERSIONS,
+  copiesConntrack,
+  hasRoomFor,
+  isLocalZone,
+  isXen,
+  kubeReservedMemoryMiB,
+  lackingFeatures,
+  REFUSED_ZONE_IDS,
+  unsupportedEnis,
+  unsupportedMode,
+  unworkableTargets,
+} from '../../plan/formulas';
 import { binarySearchLast, minOf } from '../../plan/util/arithmetic';
 import { formatList, formatNumber } from '../../plan/util/format';
 import { type GroupDemand, isCounted } from '../count/group-demand';

@@ -1,7 +1,7 @@
 // What takes IPs without a limit that can be read. Each finding says how much room the counted groups leave for it.
 import type { Finding } from '../../plan/cluster-plan';
-import { addressesOf } from '../../plan/cni/ip-pool';
-import { hasRoomFor, type Load } from '../../plan/network/subnets';
+import { addressesOf } from '../../plan/util/cidr';
+import { hasRoomFor, type Load } from '../../plan/formulas';
 import { binarySearchLast, groupBy, minOf, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatNumber } from '../../plan/util/format';
 import { groupDemand, type GroupDemand, isCounted } from '../count/group-demand';

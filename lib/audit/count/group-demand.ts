@@ -1,15 +1,15 @@
 // Where one group's nodes take their IPs, and how many come on top of its limits.
 import type { Finding } from '../../plan/cluster-plan';
-import { addressesOf } from '../../plan/cni/ip-pool';
-import type { Load } from '../../plan/network/subnets';
-import { AUDIT_TAG } from '../../plan/output/audit-tags';
+import { addressesOf } from '../../plan/util/cidr';
 import {
+  AUDIT_TAG,
   FEWEST_UPGRADE_NODES,
-  KARPENTER_BUDGET_PERCENT,
+  type Load,
   lossSurge,
   MOST_UNAVAILABLE,
   nodePoolSurge,
-} from '../../plan/placement/upgrade-surge';
+} from '../../plan/formulas';
+import { KARPENTER_BUDGET_PERCENT } from '../../plan/spec/node-spec';
 import { groupBy, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../plan/util/format';
 import { notChecked, sharedFinding } from '../findings';

@@ -1,14 +1,24 @@
 // The nodes with which a group holds most IPs. What one node holds comes from the planner's formulas.
-import { addressesOf, type Holding, holding, peakSlots, poolRule, settledSlots } from '../../plan/cni/ip-pool';
-import { karpenterDrops } from '../../plan/groups/resolve-groups';
-import { memoryCapacityMiB } from '../../plan/node/allocatable';
-import { stockHostNetworkPods } from '../../plan/node/daemons';
-import { eniLayout, type EniLayout } from '../../plan/node/eni-layout';
-import { defaultMaxPods, fullNodePods, networkMaxPods } from '../../plan/node/max-pods';
-import { unsupportedEnis } from '../../plan/node/unsupported';
-import { AUDIT_TAG } from '../../plan/output/audit-tags';
-import { heaviestMix } from '../../plan/placement/heaviest-mix';
-import { FEWEST_UPGRADE_NODES } from '../../plan/placement/upgrade-surge';
+import { addressesOf } from '../../plan/util/cidr';
+import {
+  AUDIT_TAG,
+  defaultMaxPods,
+  eniLayout,
+  type EniLayout,
+  FEWEST_UPGRADE_NODES,
+  fullNodePods,
+  type Holding,
+  holding,
+  karpenterDrops,
+  memoryCapacityMiB,
+  networkMaxPods,
+  peakSlots,
+  poolRule,
+  settledSlots,
+  stockHostNetworkPods,
+  unsupportedEnis,
+} from '../../plan/formulas';
+import { heaviestMix } from '../../plan/util/heaviest-mix';
 import type { CniSpec } from '../../plan/spec/cluster-spec';
 import { minOf, sum } from '../../plan/util/arithmetic';
 import { hasTimeouts } from '../inventory/aws-terms';

@@ -1,7 +1,7 @@
 // What is left open only once a group, the CNI and Karpenter's settings are read together, whatever the source.
 import { partsOfName } from '../../catalog/lookup';
-import { PREFIX_SIZE, tryParseCidr, usablePrefixes } from '../../plan/network/cidr';
-import { AUDIT_TAG, AUTOSCALER_PREFIX } from '../../plan/output/audit-tags';
+import { PREFIX_SIZE, tryParseCidr, usablePrefixes } from '../../plan/util/cidr';
+import { AUDIT_TAG, AUTOSCALER_PREFIX } from '../../plan/formulas';
 import type { CniSpec } from '../../plan/spec/cluster-spec';
 import { groupBy, maxOf } from '../../plan/util/arithmetic';
 import { formatList } from '../../plan/util/format';

@@ -1,5 +1,5 @@
 // An input can leave things open. This counts the cluster under each possible reading.
-import { addressesOf } from '../../plan/cni/ip-pool';
+import { addressesOf } from '../../plan/util/cidr';
 import type { CniSpec } from '../../plan/spec/cluster-spec';
 import { maxOf, sum } from '../../plan/util/arithmetic';
 import { cniSpec } from '../inventory/cni';

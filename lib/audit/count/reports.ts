@@ -1,7 +1,6 @@
 // The counted subnets and groups as the result lists them.
-import { addressesOf } from '../../plan/cni/ip-pool';
-import { freePrefixesIn, hasRoomFor, prefixesNeeded, usableIps } from '../../plan/network/subnets';
-import { AUDIT_TAG } from '../../plan/output/audit-tags';
+import { addressesOf } from '../../plan/util/cidr';
+import { AUDIT_TAG, freePrefixesIn, hasRoomFor, prefixesNeeded, usableIps } from '../../plan/formulas';
 import { binarySearchLast, groupBy, maxOf, sum } from '../../plan/util/arithmetic';
 import { unique } from '../inventory/json-values';
 import { subnetLabel } from '../inventory/names';

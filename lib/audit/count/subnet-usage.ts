@@ -1,9 +1,9 @@
 // Adds up the groups' demands in each subnet. The planner cannot: it chooses where its own groups go, and other tools'
 // groups go wherever Auto Scaling, Karpenter and the CNI put them.
-import { addressesOf } from '../../plan/cni/ip-pool';
-import { tryParseCidr } from '../../plan/network/cidr';
+import { addressesOf, tryParseCidr } from '../../plan/util/cidr';
 import {
   CONTROL_PLANE_ADDRESSES,
+  costliestMix,
   freePrefixesIn,
   hasRoomFor,
   type Load,
@@ -11,8 +11,7 @@ import {
   type Subnet,
   usableIps,
   usableSingles,
-} from '../../plan/network/subnets';
-import { costliestMix } from '../../plan/placement/node-cap';
+} from '../../plan/formulas';
 import { groupBy } from '../../plan/util/arithmetic';
 import { bindingCap } from '../inventory/aws-terms';
 import type { FoundSubnet, Inventory } from '../inventory/inventory';

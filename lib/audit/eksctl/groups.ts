@@ -2,7 +2,7 @@
 import { findInstanceType, listInstanceTypes } from '../../catalog/lookup';
 import { newerTypes } from '../../catalog/newer-types';
 import type { CatalogOptions } from '../../catalog/types';
-import { AUTOSCALER_PREFIX } from '../../plan/output/audit-tags';
+import { AUTOSCALER_PREFIX } from '../../plan/formulas';
 import { maxOf } from '../../plan/util/arithmetic';
 import { attributeRequirements, groupTags, osOfImage, TYPE_LABEL } from '../inventory/aws-terms';
 import { AuditInputError, type FoundGroup, type Requirement, type Unknown } from '../inventory/inventory';

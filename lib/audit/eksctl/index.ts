@@ -1,7 +1,7 @@
 import * as v from 'valibot';
 import type { CatalogOptions } from '../../catalog/types';
 import type { Finding } from '../../plan/cluster-plan';
-import { addonDaemonSets } from '../../plan/node/addon-daemons';
+import { addonDaemonSets } from '../../plan/formulas';
 import { formatList } from '../../plan/util/format';
 import { formatPath } from '../../plan/validation/problems';
 import { notChecked, simplified } from '../findings';

@@ -1,5 +1,5 @@
 // Follows eksctl of August 2026: pkg/vpc/vpc.go for the subnets, and pkg/az/az.go for the zones.
-import { formatCidr, prefixLengthOf, tryParseCidr } from '../../plan/network/cidr';
+import { formatCidr, prefixLengthOf, tryParseCidr } from '../../plan/util/cidr';
 import { formatValue } from '../../plan/util/format';
 import { AuditInputError, type FoundSubnet } from '../inventory/inventory';
 import { at, list, record, text, textMap, texts, unique } from '../inventory/json-values';

@@ -1,6 +1,7 @@
 // Rules of EKS and Auto Scaling that read the same in Terraform's attributes and in the APIs' answers.
-import { PREFIX_SIZE } from '../../plan/network/cidr';
-import { AUDIT_TAG, AUDIT_TAG_PREFIX, AUTOSCALER_PREFIX } from '../../plan/output/audit-tags';
+import { PREFIX_SIZE } from '../../plan/util/cidr';
+import { AUDIT_TAG, AUTOSCALER_PREFIX } from '../../plan/formulas';
+import { AUDIT_TAG_PREFIX } from '../../plan/spec/kubernetes-names';
 import { maxOf, sum } from '../../plan/util/arithmetic';
 import type { FoundGroup, Inventory, Lack, Override, Requirement, SizeLimit, Timeouts } from './inventory';
 import { count, defined, texts } from './json-values';

@@ -1,8 +1,6 @@
 // What aws-node's variables and the subnets' tags make the VPC CNI do.
 import type { Finding } from '../../plan/cluster-plan';
-import { CNI_VERSION, cniAtLeast } from '../../plan/cni/version';
-import { TARGET_ENV } from '../../plan/cni/warm-targets';
-import { AUDIT_TAG } from '../../plan/output/audit-tags';
+import { AUDIT_TAG, CNI_VERSION, cniAtLeast, TARGET_ENV } from '../../plan/formulas';
 import type { CniSpec, GroupTargets, WarmTargets } from '../../plan/spec/cluster-spec';
 import { formatValue } from '../../plan/util/format';
 import { assumed } from '../findings';

@@ -1,6 +1,6 @@
 // What `--subnets` and the tags of this package's constructs add to the subnets of a source.
-import { AWS_RESERVED, tryParseCidr, usableAddresses } from '../../plan/network/cidr';
-import { SUBNET_AUDIT_TAG_PREFIX } from '../../plan/output/audit-tags';
+import { AWS_RESERVED, tryParseCidr, usableAddresses } from '../../plan/util/cidr';
+import { SUBNET_AUDIT_TAG_PREFIX } from '../../plan/formulas';
 import { sum } from '../../plan/util/arithmetic';
 import { AuditInputError, type FoundGroup, type FoundSubnet, type Inventory } from './inventory';
 import { at, count, defined, list, text, textMap } from './json-values';

@@ -1,4 +1,4 @@
-import { SUBNET_AUDIT_TAG_PREFIX } from '../../plan/output/audit-tags';
+import { SUBNET_AUDIT_TAG_PREFIX } from '../../plan/formulas';
 import { formatList } from '../../plan/util/format';
 import { KARPENTER_DISCOVERY_TAG } from '../inventory/aws-terms';
 import type { FoundGroup, FoundManifest, FoundSubnet, Inventory, OpenTag } from '../inventory/inventory';

@@ -1,5 +1,5 @@
-import { MIB, parseQuantity } from '../../plan/node/quantity';
-import { AUDIT_TAG } from '../../plan/output/audit-tags';
+import { MIB, parseQuantity } from '../../plan/util/quantity';
+import { AUDIT_TAG } from '../../plan/formulas';
 import { formatValue } from '../../plan/util/format';
 import { groupTags, launchTemplateEnis, osOfImage, timeoutsOf, TYPE_LABEL } from '../inventory/aws-terms';
 import type { FoundGroup, FoundSubnet, Requirement } from '../inventory/inventory';

@@ -1,4 +1,4 @@
-import { contains, parseCidr, PREFIX_SIZE, type Range, usableAddresses } from '../../plan/network/cidr';
+import { contains, parseCidr, PREFIX_SIZE, type Range, usableAddresses } from '../../plan/util/cidr';
 import { groupBy, sum } from '../../plan/util/arithmetic';
 import { DISCOVERY_TAG } from '../inventory/aws-terms';
 import type { FoundGroup, FoundSubnet } from '../inventory/inventory';

@@ -1,10 +1,16 @@
 import type { Finding, Severity } from '../../plan/cluster-plan';
-import { poolRule, settledSlots } from '../../plan/cni/ip-pool';
-import { CONNTRACK_COPYING_VERSIONS, copiesConntrack } from '../../plan/cni/version';
-import { ec2TcpTimeoutSeconds } from '../../plan/groups/conntrack';
-import { type EniLayout, eniLayout, podAddresses } from '../../plan/node/eni-layout';
-import { networkMaxPods } from '../../plan/node/max-pods';
-import { unsupportedEnis } from '../../plan/node/unsupported';
+import {
+  CONNTRACK_COPYING_VERSIONS,
+  copiesConntrack,
+  ec2TcpTimeoutSeconds,
+  eniLayout,
+  type EniLayout,
+  networkMaxPods,
+  podAddresses,
+  poolRule,
+  settledSlots,
+  unsupportedEnis,
+} from '../../plan/formulas';
 import type { WarmTargets } from '../../plan/spec/cluster-spec';
 import { groupBy, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../plan/util/format';

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
-import { tryParseCidr } from '../../plan/network/cidr';
-import { catalogSchema } from '../../plan/spec/schema';
+import { tryParseCidr } from '../../plan/util/cidr';
+import { catalogSchema } from '../../plan/internal';
 import { formatValue } from '../../plan/util/format';
 import { formatPath } from '../../plan/validation/problems';
 import { AuditInputError, countSchema, foundGroupSchema, textMapSchema, timeoutsSchema } from '../inventory/inventory';

@@ -1,5 +1,5 @@
 import type { Finding } from '../../plan/cluster-plan';
-import { parseCidr, PREFIX_SIZE, usableAddresses } from '../../plan/network/cidr';
+import { parseCidr, PREFIX_SIZE, usableAddresses } from '../../plan/util/cidr';
 import type { CniSpec, SubnetRole } from '../../plan/spec/cluster-spec';
 import { groupBy, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../plan/util/format';

@@ -1,9 +1,8 @@
 // What the planner makes of the cluster's spec: its plan, its warnings, and the warm targets that it would choose.
 import type { ClusterPlan, Finding } from '../../plan/cluster-plan';
-import { TARGET_ENV, TARGET_KEYS } from '../../plan/cni/warm-targets';
-import type { FindingCode } from '../../plan/findings/codes';
-import { AUDIT_TAG } from '../../plan/output/audit-tags';
-import { planWithoutFixes } from '../../plan/plan-cluster';
+import { AUDIT_TAG, TARGET_ENV, TARGET_KEYS } from '../../plan/formulas';
+import type { FindingCode } from '../../plan/finding-codes';
+import { planWithoutFixes } from '../../plan/internal';
 import type { ClusterSpec } from '../../plan/spec/cluster-spec';
 import { sum } from '../../plan/util/arithmetic';
 import { formatNumber } from '../../plan/util/format';

@@ -1,9 +1,14 @@
 // The cluster as a spec, for --emit-spec and the charts. The verdict rests on none of this.
-import { ec2TcpTimeoutSeconds } from '../../plan/groups/conntrack';
-import { contains, parseCidr, tryParseCidr, usableAddresses } from '../../plan/network/cidr';
-import { AUDIT_TAG, AUDIT_TAG_PREFIX } from '../../plan/output/audit-tags';
-import { MOST_UNAVAILABLE } from '../../plan/placement/upgrade-surge';
-import { PRIVATE_RANGES } from '../../plan/spec/check-network';
+import { AUDIT_TAG, ec2TcpTimeoutSeconds, MOST_UNAVAILABLE } from '../../plan/formulas';
+import { contains, parseCidr, tryParseCidr, usableAddresses } from '../../plan/util/cidr';
+import {
+  AUDIT_TAG_PREFIX,
+  isKarpenterLabel,
+  isKubeletLabel,
+  LABEL_KEY,
+  LABEL_VALUE,
+} from '../../plan/spec/kubernetes-names';
+import { PRIVATE_RANGES } from '../../plan/internal';
 import type {
   ClusterSpec,
   CniSpec,
@@ -12,7 +17,6 @@ import type {
   SubnetRole,
   SubnetSpec,
 } from '../../plan/spec/cluster-spec';
-import { isKarpenterLabel, isKubeletLabel, LABEL_KEY, LABEL_VALUE } from '../../plan/spec/kubernetes-names';
 import { sum } from '../../plan/util/arithmetic';
 import { type GroupDemand, isCounted, unavailable } from '../count/group-demand';
 import { type GroupSize, hostPodsOf, listedNodes, nodesOf } from '../count/group-size';

@@ -1,5 +1,5 @@
 import type { Finding } from '../../plan/cluster-plan';
-import { AUDIT_TAG_PREFIX } from '../../plan/output/audit-tags';
+import { AUDIT_TAG_PREFIX } from '../../plan/spec/kubernetes-names';
 import { assumed, simplified } from '../findings';
 import { CNI_VARIABLES } from '../inventory/cni';
 import type { FoundCni, Unknown } from '../inventory/inventory';

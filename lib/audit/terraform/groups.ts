@@ -1,4 +1,4 @@
-import { AUDIT_TAG, AUTOSCALER_PREFIX, SUBNET_AUDIT_TAG_PREFIX } from '../../plan/output/audit-tags';
+import { AUDIT_TAG, AUTOSCALER_PREFIX, SUBNET_AUDIT_TAG_PREFIX } from '../../plan/formulas';
 import {
   DEFAULT_MANAGED_TYPE,
   fromTemplate,

@@ -1,6 +1,5 @@
 // The Kubernetes objects in a Terraform file, and the controllers that it installs.
-import { addonDaemonSets } from '../../plan/node/addon-daemons';
-import { POOLS_RELEASE_PREFIX } from '../../plan/output/audit-tags';
+import { addonDaemonSets, POOLS_RELEASE_PREFIX } from '../../plan/formulas';
 import { KARPENTER_DISCOVERY_TAG } from '../inventory/aws-terms';
 import type { FoundManifest, Inventory, Uncounted } from '../inventory/inventory';
 import { at, count, list, record, text, textMap, texts } from '../inventory/json-values';

@@ -1,5 +1,5 @@
-import { contains, tryParseCidr, usableAddresses } from '../../plan/network/cidr';
-import { AUDIT_TAG, SUBNET_AUDIT_TAG_PREFIX } from '../../plan/output/audit-tags';
+import { contains, tryParseCidr, usableAddresses } from '../../plan/util/cidr';
+import { AUDIT_TAG, SUBNET_AUDIT_TAG_PREFIX } from '../../plan/formulas';
 import type { FoundGroup, FoundSubnet, OpenTag } from '../inventory/inventory';
 import { count, list, record, text, texts, unique } from '../inventory/json-values';
 import { unknownSubnets } from '../inventory/unknowns';

@@ -1,6 +1,6 @@
 // What else in a Terraform file takes IPs from the subnets, beside the clusters' groups.
-import { tryParseCidr } from '../../plan/network/cidr';
-import { AUDIT_TAG } from '../../plan/output/audit-tags';
+import { tryParseCidr } from '../../plan/util/cidr';
+import { AUDIT_TAG } from '../../plan/formulas';
 import { groupBy, sum } from '../../plan/util/arithmetic';
 import type { FoundSubnet, Uncounted } from '../inventory/inventory';
 import { at, count, list, text, unique } from '../inventory/json-values';

@@ -1,4 +1,4 @@
-import { AUDIT_TAG } from '../../plan/output/audit-tags';
+import { AUDIT_TAG } from '../../plan/formulas';
 // Resources that let an Auto Scaling group or an ECS service grow beyond the size in its own block.
 import { liftedMaximum, withSchedules } from '../inventory/aws-terms';
 import type { FoundGroup, Lack, SizeLimit, Unknown } from '../inventory/inventory';

@@ -4,7 +4,7 @@ import { AUDIT_FINDINGS } from '../../audit/findings';
 import { didYouMean } from '../../catalog/nearest';
 import { refuseSameFile, writeFileAtomic } from '../../files/disk';
 import { InputError } from '../../files/errors';
-import { FINDINGS } from '../../plan/findings/codes';
+import { FINDINGS } from '../../plan/finding-codes';
 import { Context } from '../context';
 import { catalogOf, type CommonFlags } from '../options';
 import { formatHtml, formatMarkdown, formatSpec, formatText } from './report';

@@ -10,7 +10,7 @@ import { InputError } from '../../files/errors';
 import { kindOf } from '../../files/input-kind';
 import { parseSpec } from '../../files/read-spec';
 import { LIMITS } from '../../files/syntax';
-import { planCluster } from '../../plan/plan-cluster';
+import { planCluster } from '../../plan';
 import { safe } from '../../report/text';
 import { Context } from '../context';
 import type { LiveOptions } from './live/collect';

@@ -4,7 +4,7 @@ import { safeParse } from 'valibot';
 import { type DescribedInstanceType, factsFromDescription } from '../../catalog/convert';
 import { bundledCatalog } from '../../catalog/lookup';
 import type { Catalog, InstanceTypeFacts, InstanceTypeTable } from '../../catalog/types';
-import { catalogSchema } from '../../plan/spec/schema';
+import { catalogSchema } from '../../plan/internal';
 import { formatCount } from '../../plan/util/format';
 import type { Context } from '../context';
 import { InputError, messageOf } from '../../files/errors';

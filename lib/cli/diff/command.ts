@@ -1,8 +1,7 @@
 import { type Command, Option } from 'commander';
 import { InputError } from '../../files/errors';
 import { readLock } from '../../files/read-lock';
-import { compareRecords } from '../../plan/changes/compare-plans';
-import { nextLock } from '../../plan/changes/next-lock';
+import { compareRecords, nextLock } from '../../plan/internal';
 import type { LockedCluster } from '../../plan/spec/lock';
 import { sections } from '../../report/text';
 import type { Context } from '../context';

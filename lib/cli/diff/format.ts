@@ -1,4 +1,4 @@
-import type { Change, ChangeKind } from '../../plan/changes/compare-groups';
+import type { Change, ChangeKind } from '../../plan';
 import type { ClusterPlan, Finding } from '../../plan/cluster-plan';
 import { formatCount } from '../../plan/util/format';
 import { formatFindings, hasError } from '../../report/findings';

@@ -1,4 +1,4 @@
-import { contains, parseCidr, type Range } from '../../plan/network/cidr';
+import { contains, parseCidr, type Range } from '../../plan/util/cidr';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { holdsNodesOrPods, subnetFill, subnetName } from '../../report/plan-tables';
 import { formatNumber, formatShare } from '../../report/text';

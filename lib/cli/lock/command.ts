@@ -1,9 +1,8 @@
 import { type Command, Option } from 'commander';
 import { writeFileAtomic } from '../../files/disk';
 import { InputError } from '../../files/errors';
-import { compareRecords } from '../../plan/changes/compare-plans';
+import { compareRecords, nextLock } from '../../plan/internal';
 import { formatLock } from '../../files/read-lock';
-import { nextLock } from '../../plan/changes/next-lock';
 import { isSame } from '../../plan/spec/lock';
 import { formatList } from '../../plan/util/format';
 import { formatFindings, hasError } from '../../report/findings';

@@ -7,7 +7,7 @@ import { InputError, messageOf } from '../../files/errors';
 import { lockPathOf } from '../../files/read-lock';
 import { parseSpec, type SpecFile } from '../../files/read-spec';
 import { LIMITS } from '../../files/syntax';
-import { type LockInput, type SpecInCode, SPECS_VARIABLE } from '../../plan/changes/next-lock';
+import { type LockInput, type SpecInCode, SPECS_VARIABLE } from '../../plan/internal';
 import type { Context } from '../context';
 import { catalogOf, type CommonFlags } from '../options';
 

@@ -1,8 +1,7 @@
 import { type Command, Option } from 'commander';
 import type { CatalogOptions } from '../../catalog/types';
-import { type NodeCapacity, nodeCapacity } from '../../plan/node/capacity';
-import { type NodeFootprint, nodeFootprint } from '../../plan/node/footprint';
-import { kubeReservedMemoryMiB } from '../../plan/node/max-pods';
+import { nodeCapacity, type NodeCapacity, type NodeFootprint, nodeFootprint } from '../../plan';
+import { kubeReservedMemoryMiB } from '../../plan/formulas';
 import { NODE_OSES, type NodeOs } from '../../plan/spec/cluster-spec';
 import type { Context } from '../context';
 import { resolveLoad } from './load';

@@ -1,6 +1,7 @@
-import { type NodeCapacityOptions, resolveNode } from '../../plan/node/options';
+import type { NodeCapacityOptions } from '../../plan';
+import { resolveNode } from '../../plan/internal';
 import { throwIfAny } from '../../plan/validation/problems';
-import { defaultMaxPods, fullNodePods, hostNetworkPods, networkMaxPods } from '../../plan/node/max-pods';
+import { defaultMaxPods, fullNodePods, hostNetworkPods, networkMaxPods } from '../../plan/formulas';
 
 export interface NodeLoad {
   /** @default - as the planner would set it, or as high as the pods need */

@@ -1,5 +1,5 @@
 import type { Command } from 'commander';
-import { planCluster } from '../../plan/plan-cluster';
+import { planCluster } from '../../plan';
 import { compareModes, comparisonTable, stockPlan } from './compare-modes';
 import type { Context } from '../context';
 import { InputError } from '../../files/errors';

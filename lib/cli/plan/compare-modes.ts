@@ -1,8 +1,7 @@
-import { NO_IP_TARGETS } from '../../plan/cni/cooldown';
-import { stockTargets } from '../../plan/cni/against-stock';
+import { NO_IP_TARGETS, stockTargets } from '../../plan/formulas';
 import { sum } from '../../plan/util/arithmetic';
-import { FINDINGS, type FindingCode } from '../../plan/findings/codes';
-import { planWithoutFixes } from '../../plan/plan-cluster';
+import { type FindingCode, FINDINGS } from '../../plan/finding-codes';
+import { planWithoutFixes } from '../../plan/internal';
 import { formatPath, SpecError } from '../../plan/validation/problems';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
 import { type ClusterSpec, IP_MODES, type IpMode, type WarmTargets } from '../../plan/spec/cluster-spec';

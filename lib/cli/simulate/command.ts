@@ -1,16 +1,14 @@
 import { type Command, Option } from 'commander';
-import type { Scenario, Simulation } from '../../plan/simulator/scenarios';
+import { planCluster, type Scenario, simulateNode, type Simulation } from '../../plan';
 import type { Context } from '../context';
 import { InputError } from '../../files/errors';
 import { paragraph, sections } from '../../report/text';
 import { type Cell, formatTable, type TableData } from '../../report/table';
 import { addNodeFlags, catalogOf, mapWithFlags, modeOf, type NodeFlags, parseNumber, targetsOf } from '../options';
 import { sum } from '../../plan/util/arithmetic';
-import { planCluster } from '../../plan/plan-cluster';
-import { simulateNode } from '../../plan/simulator/simulate-node';
 import type { WarmTargets } from '../../plan/spec/cluster-spec';
 import { formatCount } from '../../plan/util/format';
-import { stockTargets } from '../../plan/cni/against-stock';
+import { stockTargets } from '../../plan/formulas';
 import { resolveLoad } from '../node/load';
 import { describeTargets } from '../../report/plan-tables';
 

@@ -5,7 +5,7 @@ import type { Construct } from 'constructs';
 import { IPv6 } from 'ipaddr.js';
 import * as v from 'valibot';
 import type { ClusterPlan } from '../../plan/cluster-plan';
-import { contains, parseCidr, tryParseCidr } from '../../plan/network/cidr';
+import { contains, parseCidr, tryParseCidr } from '../../plan/util/cidr';
 import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, list, optional, orToken } from '../../plan/validation/schema-parts';
 import { resolveCommon, type CommonProps } from '../common-props';

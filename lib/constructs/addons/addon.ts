@@ -3,7 +3,7 @@ import { StorageClassV1 } from '@cdktf/provider-kubernetes/lib/storage-class-v1'
 import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
-import type { ClusterPlan } from '../../plan/cluster-plan';
+import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import {
   either,
@@ -41,7 +41,6 @@ import { awsContext } from '../providers/aws-context';
 import { checkRegion } from '../providers/aws-provider';
 import { ownKubernetesProvider } from '../providers/kubernetes-provider';
 import { literal } from '../terraform/escape';
-import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, problemIf, providerSchema, under } from '../validation/check-props';
 import { renamedTo, warnOfIgnoredProps } from '../validation/ignored-props';
 import { enforcePlan } from '../validation/enforce-plan';

@@ -1,8 +1,7 @@
 import { TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
-import { addonDaemonSets } from '../../plan/node/addon-daemons';
-import { stockHostNetworkPods } from '../../plan/node/daemons';
+import { addonDaemonSets, stockHostNetworkPods } from '../../plan/formulas';
 import { formatList } from '../../plan/util/format';
 import { onCommit } from '../terraform/transaction';
 import { warnAtSynth } from '../validation/enforce-plan';

@@ -9,7 +9,7 @@ import { ServiceAccountV1 } from '@cdktf/provider-kubernetes/lib/service-account
 import { Lazy, TerraformResource, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
-import type { ClusterPlan } from '../../plan/cluster-plan';
+import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import {
   anyText,
@@ -35,7 +35,6 @@ import { awsContext } from '../providers/aws-context';
 import { checkRegion } from '../providers/aws-provider';
 import { ownKubernetesProvider } from '../providers/kubernetes-provider';
 import { literal } from '../terraform/escape';
-import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, problemIf, providerSchema } from '../validation/check-props';
 import { enforcePlan } from '../validation/enforce-plan';
 import { isTainted, systemHosts, systemToleration } from '../../render/system-pods';

@@ -4,7 +4,7 @@ import type {
   DeploymentV1SpecTemplateSpecContainer as Container,
 } from '@cdktf/provider-kubernetes/lib/deployment-v1';
 import type { NodeGroupPlan } from '../../plan/cluster-plan';
-import { AUDIT_TAG } from '../../plan/output/audit-tags';
+import { AUDIT_TAG } from '../../plan/formulas';
 import type { SpareNodesSpec } from '../../plan/spec/node-spec';
 import { placeholderDevices, placeholderName, placeholderRequests } from '../../render/spare-nodes';
 

@@ -2,7 +2,7 @@ import { DeploymentV1 } from '@cdktf/provider-kubernetes/lib/deployment-v1';
 import { PriorityClassV1 } from '@cdktf/provider-kubernetes/lib/priority-class-v1';
 import type { TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan } from '../../plan/cluster-plan';
+import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import { type Problem, SpecError } from '../../plan/validation/problems';
 import { anyText, type Fields, openFields, optional } from '../../plan/validation/schema-parts';
 import { PLACEHOLDER_IMAGES, PLACEHOLDER_PRIORITY, placeholderName } from '../../render/spare-nodes';
@@ -10,7 +10,6 @@ import { clusterWith, type ClusterReference } from '../cluster/cluster-reference
 import { commonFields, resolveCommon, type CommonProps, inThisStack } from '../common-props';
 import { ownKubernetesProvider } from '../providers/kubernetes-provider';
 import { literal } from '../terraform/escape';
-import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, providerSchema } from '../validation/check-props';
 import { enforcePlan } from '../validation/enforce-plan';
 import { placeholderDeployment } from './placeholder-deployment';

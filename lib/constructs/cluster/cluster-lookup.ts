@@ -1,11 +1,10 @@
 import type { Precondition, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan } from '../../plan/cluster-plan';
+import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import { checkRegion } from '../providers/aws-provider';
 import { referenceTo, type ClusterReference } from './cluster-reference';
 import { condition } from '../terraform/conditions';
 import { enforcePlan } from '../validation/enforce-plan';
-import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps } from '../validation/check-props';
 import { openFields } from '../../plan/validation/schema-parts';
 import { commonFields } from '../common-props';

@@ -1,7 +1,7 @@
 import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan } from '../../plan/cluster-plan';
+import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, oneOf, openFields, optional } from '../../plan/validation/schema-parts';
 import { cniAddonValues, extraCniValuesSchema } from '../../render/cni-values';
@@ -11,7 +11,6 @@ import { commonFields, resolveCommon, type CommonProps, portable } from '../comm
 import { checkSubnets, podSubnetIds } from '../network/subnet-check';
 import { checkRegion } from '../providers/aws-provider';
 import { ownKubernetesProvider } from '../providers/kubernetes-provider';
-import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, problemIf, providerSchema, throwProblems, under } from '../validation/check-props';
 import { enforcePlan, warnOf } from '../validation/enforce-plan';
 import { AwsNodeSettings } from './aws-node-settings';

@@ -3,7 +3,7 @@ import type { IamRole } from '@cdktf/provider-aws/lib/iam-role';
 import type { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { Annotations, dependable, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan } from '../../plan/cluster-plan';
+import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import { openFields } from '../../plan/validation/schema-parts';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { controllerPolicy } from '../../render/iam/karpenter-policies';
@@ -19,7 +19,6 @@ import { clusterWith, type ClusterReference } from '../cluster/cluster-reference
 import { commonFields, resolveCommon, type CommonProps } from '../common-props';
 import { awsContext } from '../providers/aws-context';
 import { literal } from '../terraform/escape';
-import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, providerSchema, throwProblems } from '../validation/check-props';
 import { enforcePlan } from '../validation/enforce-plan';
 import { helmRelease } from './helm';

@@ -1,7 +1,7 @@
 import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { dependable, type ITerraformDependable, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
+import { type ClusterPlan, type NodeGroupPlan, planSchema } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { openFields, optional } from '../../plan/validation/schema-parts';
 import { launchPolicy } from '../../render/iam/karpenter-policies';
@@ -11,7 +11,6 @@ import { groupNameProblems } from '../nodes/planned-group';
 import { checkRegion } from '../providers/aws-provider';
 import { kubernetesAccess } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
-import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, throwProblems, under } from '../validation/check-props';
 import { constructError, enforcePlan } from '../validation/enforce-plan';
 import { helmProvider, loadHelm } from './helm';

@@ -6,9 +6,8 @@ import { VpcEndpoint } from '@cdktf/provider-aws/lib/vpc-endpoint';
 import { VpcIpv4CidrBlockAssociation } from '@cdktf/provider-aws/lib/vpc-ipv4-cidr-block-association';
 import { Fn, type ITerraformDependable, type TerraformResourceLifecycle } from 'cdktf';
 import { Construct } from 'constructs';
-import { AUDIT_TAG } from '../../plan/output/audit-tags';
-import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
-import { isLocalZone } from '../../plan/network/zones';
+import { AUDIT_TAG, isLocalZone } from '../../plan/formulas';
+import { type ClusterPlan, planSchema, type SubnetPlan } from '../../plan/cluster-plan';
 import { checkRegion } from '../providers/aws-provider';
 import type { SubnetIds } from '../cluster/cluster-reference';
 import type { Problem } from '../../plan/validation/problems';
@@ -23,7 +22,6 @@ import {
   text,
 } from '../../plan/validation/schema-parts';
 import { commonFields, resolveCommon, type CommonProps, portable } from '../common-props';
-import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, problemIf, under } from '../validation/check-props';
 import { enforcePlan } from '../validation/enforce-plan';
 import { endpointProblems, InterfaceEndpoints, serviceSchema } from './vpc-endpoints';

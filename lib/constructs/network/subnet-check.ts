@@ -6,7 +6,7 @@ import {
   type TerraformResource,
 } from 'cdktf';
 import { Construct } from 'constructs';
-import { AWS_RESERVED } from '../../plan/network/cidr';
+import { AWS_RESERVED } from '../../plan/util/cidr';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { formatNumber } from '../../plan/util/format';
 import type { SubnetIds } from '../cluster/cluster-reference';

@@ -1,11 +1,10 @@
 import type { Construct } from 'constructs';
-import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
-import { isLocalZone } from '../../plan/network/zones';
+import { type ClusterPlan, planSchema, type SubnetPlan } from '../../plan/cluster-plan';
+import { isLocalZone } from '../../plan/formulas';
 import { anyText, type Fields, optional } from '../../plan/validation/schema-parts';
 import { subnetIdsSchema, type SubnetIds } from '../cluster/cluster-reference';
 import { commonFields, resolveCommon, type Common, type CommonProps } from '../common-props';
 import { literal } from '../terraform/escape';
-import { planSchema } from '../../plan/validation/plan-schema';
 
 /** What the parts of a VPC take. */
 export interface VpcPartProps extends CommonProps {

@@ -9,7 +9,7 @@ import { RouteTableAssociation } from '@cdktf/provider-aws/lib/route-table-assoc
 import type { ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
-import { isLocalZone } from '../../plan/network/zones';
+import { isLocalZone } from '../../plan/formulas';
 import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, oneOf, openFields, optional } from '../../plan/validation/schema-parts';
 import { checkProps, problemIf, under } from '../validation/check-props';

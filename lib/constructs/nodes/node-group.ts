@@ -5,7 +5,7 @@ import type { IamInstanceProfile } from '@cdktf/provider-aws/lib/iam-instance-pr
 import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { dependable, Fn, type ITerraformDependable, type TerraformProvider, type TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
+import { type ClusterPlan, type NodeGroupPlan, type Placement, planSchema } from '../../plan/cluster-plan';
 import { anyText, openFields, optional } from '../../plan/validation/schema-parts';
 import { lifecycleHookPolicy } from '../../render/iam/node-policies';
 import { needsOwnTemplate, placementName, uniqueName } from '../../render/nodes/names';
@@ -20,7 +20,6 @@ import { checkSubnets, subnetIdOf } from '../network/subnet-check';
 import { awsContext } from '../providers/aws-context';
 import { checkRegion } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
-import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, providerSchema, throwProblems } from '../validation/check-props';
 import { warnOfIgnoredProps } from '../validation/ignored-props';
 import { enforcePlan } from '../validation/enforce-plan';

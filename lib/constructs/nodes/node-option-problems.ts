@@ -1,6 +1,6 @@
 import { Token } from 'cdktf';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
-import { allocatableStorageGiB } from '../../plan/node/allocatable';
+import { allocatableStorageGiB } from '../../plan/formulas';
 import type { NodeOs } from '../../plan/spec/cluster-spec';
 import { binarySearchLast } from '../../plan/util/arithmetic';
 import { formatValue } from '../../plan/util/format';

@@ -5,7 +5,7 @@ import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import type { IamRolePolicyAttachment } from '@cdktf/provider-aws/lib/iam-role-policy-attachment';
 import type { ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan } from '../../plan/cluster-plan';
+import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import type { NodeOs } from '../../plan/spec/cluster-spec';
 import { flag, oneOf, openFields, optional, text } from '../../plan/validation/schema-parts';
 import { ipv6CniPolicy, nodeManagedPolicies, nodeTrustPolicy } from '../../render/iam/node-policies';
@@ -15,7 +15,6 @@ import { commonFields, resolveCommon, type CommonProps, portable } from '../comm
 import { attachPolicies } from '../iam/policy-attachment';
 import { awsContext } from '../providers/aws-context';
 import { literal } from '../terraform/escape';
-import { planSchema } from '../../plan/validation/plan-schema';
 import { checkProps, throwProblems } from '../validation/check-props';
 import { enforcePlan } from '../validation/enforce-plan';
 import { instanceProfile, nodeIamPrefix } from './instance-profile';

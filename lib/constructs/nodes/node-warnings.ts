@@ -1,6 +1,6 @@
 import type { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
-import { isLocalZone } from '../../plan/network/zones';
+import { isLocalZone } from '../../plan/formulas';
 import { formatList } from '../../plan/util/format';
 import { groupTagWarnings } from '../../render/nodes/group-tags';
 import { reviewUserData } from '../../render/user-data/review';

@@ -1,7 +1,7 @@
 import { TerraformProvider, type ITerraformDependable } from 'cdktf';
 import type { IConstruct } from 'constructs';
 import { isMap, opaque, type Schema, text } from '../../plan/validation/schema-parts';
-import type { OpenPlan } from '../../plan/changes/open-plan';
+import type { OpenPlan } from '../../plan/internal';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { type Problem, SpecError } from '../../plan/validation/problems';
 import { schemaProblems } from '../../plan/validation/schema-problems';

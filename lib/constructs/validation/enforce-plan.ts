@@ -1,7 +1,7 @@
 import { Annotations, TerraformStack } from 'cdktf';
 import type { IConstruct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
-import { formatFinding, PlanError } from '../../plan/findings/plan-error';
+import { formatFinding, PlanError } from '../../plan/finding-codes';
 import { requireJsonSynth } from '../terraform/json-only';
 import { onCommit } from '../terraform/transaction';
 import { formatPath, type Problem } from '../../plan/validation/problems';

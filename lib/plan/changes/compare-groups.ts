@@ -1,4 +1,5 @@
-import { KARPENTER_BUDGET_PERCENT, rollMinutes } from '../placement/upgrade-surge';
+import { KARPENTER_BUDGET_PERCENT } from '../spec/node-spec';
+import { rollMinutes } from '../placement/upgrade-surge';
 import { isSame, type LockedCluster, type LockedGroup, type LockedPlacement } from '../spec/lock';
 import { maxOf, sum } from '../util/arithmetic';
 import { formatCount, formatDuration, formatLimits, formatList, formatNumber } from '../util/format';

@@ -1,9 +1,8 @@
-import type { ClusterPlan } from '../cluster-plan';
+import { type ClusterPlan, planSchema } from '../cluster-plan';
 import { keyOf } from '../network/subnets';
-import { KUBELET_SKEW, minorOf } from '../spec/kubernetes-version';
+import { KUBELET_SKEW, minorOf } from '../spec/kubernetes-names';
 import type { LockedCluster } from '../spec/lock';
 import { formatCount, formatList, listLiteral } from '../util/format';
-import { planSchema } from '../validation/plan-schema';
 import { throwIfAny } from '../validation/problems';
 import { fields } from '../validation/schema-parts';
 import { schemaProblems } from '../validation/schema-problems';

@@ -11,8 +11,7 @@ import {
   allSavings,
   sharedFindings,
 } from '../plan-cluster';
-import { totalNodesProblems } from '../spec/check-node-counts';
-import { checkSpec } from '../spec/check-spec';
+import { checkSpec, totalNodesProblems } from '../check/check-spec';
 import type { ClusterSpec, NodeGroupSpec } from '../spec/cluster-spec';
 import { type Problem, throwIfAny } from '../validation/problems';
 import { fields, textOrEmpty } from '../validation/schema-parts';

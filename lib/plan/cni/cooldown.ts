@@ -2,9 +2,17 @@
 // Follows `inCoolingPeriod` and `AvailableAddresses` in `pkg/ipamd/datastore/data_store.go` of the VPC CNI v1.23.1.
 import { maxOf, minOf } from '../util/arithmetic';
 import type { Group, GroupType } from '../groups/resolve-groups';
-import { ceilingSlots, type IpPool, poolRule, settledSlots, TICK_SECONDS } from './ip-pool';
+import {
+  ceilingSlots,
+  DEFAULT_COOLDOWN_SECONDS,
+  type IpPool,
+  poolRule,
+  settledSlots,
+  TICK_SECONDS,
+} from '../node/ip-pool';
 import { fullNodePods } from '../node/max-pods';
-import type { WarmTargets } from '../spec/cluster-spec';
+import type { CniSpec, WarmTargets } from '../spec/cluster-spec';
+import { podAddresses } from '../node/eni-layout';
 
 /** A node's pool under the DaemonSet's targets. Any that the DaemonSet sets, even to 0, wins over the node's own. */
 export const poolOf = ({ layout, maxPods, ownTargets }: GroupType, targets: WarmTargets): IpPool => ({
@@ -53,4 +61,21 @@ export function maxPodsWithSpare(nodeTypes: readonly GroupType[], spare: number)
     if (left >= spare) return maxPods;
   }
   return undefined;
+}
+
+/** At 1, a node can start only one pod in 5 s, and any exit makes the next pod wait. */
+const LEAST_WARM = 2;
+
+/** The lowest WARM_IP_TARGET that covers every group's churn. No computed one is lower. */
+export function leastWarm(groups: readonly Group[], cni: CniSpec): number {
+  const margins = groups.flatMap((group) => {
+    const margin = warmMarginFor(group.spec.podChurnPerMinute ?? 0, cni.cooldownSeconds ?? DEFAULT_COOLDOWN_SECONDS);
+    return ipamdNodeTypes(group).map(({ layout }) => Math.min(margin, podAddresses(layout)));
+  });
+  return Math.max(LEAST_WARM, maxOf(margins, Number));
+}
+
+/** The smallest pool that covers every group's churn. A network with no room for AWS's defaults is laid out for it. */
+export function sizingTargets(groups: readonly Group[], cni: CniSpec): WarmTargets {
+  return groups.some((group) => ipamdNodeTypes(group).length > 0) ? { warmIpTarget: leastWarm(groups, cni) } : {};
 }

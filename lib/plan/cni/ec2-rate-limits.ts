@@ -1,7 +1,7 @@
 // The EC2 calls that aws-node makes as a cluster scales out, and how long EC2 throttles them. The calls follow
 // `pkg/awsutils/awsutils.go` of the VPC CNI v1.23.1, and the limits EC2's "Request throttling for the Amazon EC2 API".
 import { sum } from '../util/arithmetic';
-import { type IpPool, missingSlots, TICK_SECONDS } from './ip-pool';
+import { type IpPool, missingSlots, TICK_SECONDS } from '../node/ip-pool';
 import type { ApiLoad } from '../cluster-plan';
 
 /** Nodes that are alike, and the pods that land on each. */

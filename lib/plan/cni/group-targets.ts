@@ -5,10 +5,9 @@ import { fullNodePods } from '../node/max-pods';
 import type { ClusterSpec, CniSpec, GroupTargets, NodeGroupSpec, WarmTargets } from '../spec/cluster-spec';
 import { sum } from '../util/arithmetic';
 import { AgainstStock, stockTargets } from './against-stock';
-import { poolOf } from './cooldown';
+import { leastWarm, poolOf } from './cooldown';
 import { scaleOutLoad } from './ec2-rate-limits';
-import { peakSlots, settledSlots } from './ip-pool';
-import { leastWarm } from './sizing-targets';
+import { peakSlots, settledSlots } from '../node/ip-pool';
 import { byFewestIps, fastest, type TargetTest } from './target-search';
 import { type SimilarNodes, type Workload, workloadOf } from './workload';
 

@@ -1,10 +1,17 @@
 // How long pods wait for an IP on one node. The planner asks this of hundreds of warm targets, so it works with
 // averages where the simulator draws random numbers. A test holds it to the simulator.
 import { maxSlots } from '../node/eni-layout';
-import { ASSUMED_TIMING, NEW_NODE_AGE_SECONDS, POD_READY_SECONDS } from '../simulator/timing';
+import {
+  ASSUMED_TIMING,
+  type IpPool,
+  missingSlots,
+  NEW_NODE_AGE_SECONDS,
+  POD_READY_SECONDS,
+  settledSlots,
+  TICK_SECONDS,
+} from '../node/ip-pool';
 import { sum } from '../util/arithmetic';
 import { spareAt } from './cooldown';
-import { type IpPool, missingSlots, settledSlots, TICK_SECONDS } from './ip-pool';
 
 const { ceil, exp, log, max, min, round } = Math;
 

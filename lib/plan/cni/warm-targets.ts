@@ -2,7 +2,7 @@ import type { Group } from '../groups/resolve-groups';
 import type { CniSpec, CniTuning, WarmTargets } from '../spec/cluster-spec';
 import { formatNumber } from '../util/format';
 import { AgainstStock, stockTargets } from './against-stock';
-import { leastWarm } from './sizing-targets';
+import { leastWarm } from './cooldown';
 import { byFewestIps, fastest, pair, type TargetTest } from './target-search';
 import { workloadOf } from './workload';
 

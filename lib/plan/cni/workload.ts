@@ -1,11 +1,11 @@
-import { type Group, type GroupType, resourcesOf, typicalPods } from '../groups/resolve-groups';
-import { heaviestMix } from '../placement/heaviest-mix';
-import { nodePoolLimits } from '../placement/kept-limits';
+import { type Group, type GroupType, nodePoolLimits, resourcesOf, typicalPods } from '../groups/resolve-groups';
+import { heaviestMix } from '../util/heaviest-mix';
 import type { CniSpec, WarmTargets } from '../spec/cluster-spec';
 import { maxOf, sum } from '../util/arithmetic';
 import { poolOf } from './cooldown';
 import type { Fleet } from './ec2-rate-limits';
-import { addressesOf, DEFAULT_COOLDOWN_SECONDS, holding, type IpPool, settledSlots } from './ip-pool';
+import { addressesOf } from '../util/cidr';
+import { DEFAULT_COOLDOWN_SECONDS, holding, type IpPool, settledSlots } from '../node/ip-pool';
 
 /** Nodes that behave alike under any warm target, whichever groups they are in. */
 export interface SimilarNodes {

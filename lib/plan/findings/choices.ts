@@ -3,14 +3,13 @@ import type { Finding } from '../cluster-plan';
 import { canSupplyTargets } from '../cni/group-targets';
 import { TARGET_KEYS } from '../cni/warm-targets';
 import type { Group } from '../groups/resolve-groups';
-import type { Model } from '../model';
-import { podBlocks, vpcBlocks } from '../output/describe-network';
+import { type Model, podBlocks, vpcBlocks } from '../model';
 import { keptTargets } from '../placement/earlier-choices';
 import { type PlacedNodes, placementKey } from '../placement/placed-nodes';
 import { evenLimits } from '../placement/zone-demand';
 import { groupBy, sum } from '../util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../util/format';
-import { finding, type FindingCode } from './codes';
+import { finding, type FindingCode } from '../finding-codes';
 import { type DraftFinding, type Edit, set, setOnGroup } from './fixes';
 
 const LOCK_IT = 'With a lock no pin is needed: run `eks-headroom lock` on the spec as it is deployed.';

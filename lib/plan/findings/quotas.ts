@@ -1,9 +1,8 @@
 import { maxOf, sum } from '../util/arithmetic';
-import { podBlocks, vpcBlocks } from '../output/describe-network';
-import { finding, type FindingCode } from './codes';
-import type { Model } from '../model';
+import { type Model, podBlocks, vpcBlocks } from '../model';
+import { finding, type FindingCode } from '../finding-codes';
 import type { Finding, ZonePlan } from '../cluster-plan';
-import { peakUse } from '../placement/node-cap';
+import { peakUse } from '../placement/ip-load';
 import { type NodeDemand, type PlacedNodes, warmPoolOf } from '../placement/placed-nodes';
 import type { QuotaSpec } from '../spec/cluster-spec';
 import { formatNumber } from '../util/format';

@@ -1,5 +1,5 @@
 import type { Finding } from '../cluster-plan';
-import { type FindingCode, gravestFirst } from './codes';
+import { type FindingCode, gravestFirst } from '../finding-codes';
 import { applyEdits, describeFixes, type DraftFinding, type Edit, type Fix, REPLACES_NODES } from './fixes';
 import type { Model } from '../model';
 import type { ClusterSpec } from '../spec/cluster-spec';

@@ -1,6 +1,6 @@
 // How the types of a group with `limits` share EC2NodeClasses. A class has only two settings for max-pods, and
 // Karpenter v1.14 applies them to each type as `pods` does in pkg/providers/instancetype/types.go.
-import type { NamedInstanceType } from '../cluster-plan';
+import type { NamedInstanceType, PodSettings } from '../cluster-plan';
 import { hasEfaOnFirstCard } from '../node/efa';
 import type { EniLayout } from '../node/eni-layout';
 import { networkMaxPods } from '../node/max-pods';
@@ -16,14 +16,6 @@ export interface GroupType {
   readonly ownTargets?: GroupTargets;
   /** The pods that its reserved memory is worked out for, where that is not `maxPods`. */
   readonly reservedForPods?: number;
-}
-
-/** What an EC2NodeClass tells Karpenter, which gives each type the lower of the two. */
-export interface PodSettings {
-  /** Absent where Karpenter works it out from each type's ENIs. */
-  readonly maxPods?: number;
-  /** Pods for each vCPU. */
-  readonly podsPerCore?: number;
 }
 
 /** Types whose max-pods follows from the same settings. Only a Karpenter group has more than one. */

@@ -1,4 +1,4 @@
-import { minOf } from '../util/arithmetic';
+import { evenShare, minOf, sum } from '../util/arithmetic';
 import { type Timeouts, wantedTimeouts } from './conntrack';
 import { instanceType } from '../node/instance-type';
 import { type Problem, throwIfAny } from '../validation/problems';
@@ -6,18 +6,17 @@ import { unsupportedAmi, unsupportedEnis } from '../node/unsupported';
 import type { NamedInstanceType } from '../cluster-plan';
 import { missingSelectorFields, typeSelector } from './instance-selector';
 import { defaultMaxPods, fullNodePods, networkMaxPods } from '../node/max-pods';
-import { isXen } from '../node/eni-layout';
-import { type EniLayout, eniLayout } from '../node/eni-layout';
+import { eniLayout, type EniLayout, isXen } from '../node/eni-layout';
 import type { CapacityType, ClusterSpec, InstanceSelector, NodeGroupSpec } from '../spec/cluster-spec';
 import { exhaustedResource, kubeReservedMiB, memoryCapacityMiB, type NodeSettings } from '../node/allocatable';
 import { daemonsOf } from '../node/daemons';
-import { spareNodesOf } from '../spec/check-node-counts';
+import { spareNodesOf } from '../check/check-spec';
 import type { SpareNodesSpec } from '../spec/node-spec';
 import { formatList, formatNumber } from '../util/format';
 import { classesByMaxPods, fewestClasses, type GroupType, type MaxPodsClass } from './node-classes';
-import { bytesOf, MIB } from '../node/quantity';
-import { heaviestMix, type Resources } from '../placement/heaviest-mix';
-import { MOST } from '../spec/schema';
+import { bytesOf, MIB } from '../util/quantity';
+import { heaviestMix, type Resources } from '../util/heaviest-mix';
+import { MOST } from '../check/schema';
 
 export type { GroupType, MaxPodsClass };
 
@@ -186,4 +185,21 @@ function resolveGroup(
     expectedPods: Math.max(daemonPods, group.expectedPods ?? Math.ceil((daemonPods + full) / 2)),
     spareNodes: spareNodesOf(group),
   };
+}
+
+/** The limit of each NodePool of a Karpenter group: what is pinned to it, else an equal share of the rest. */
+export function nodePoolLimits({ maxPodsClasses, spec: { maxNodes, placements = {} } }: Group): number[] {
+  const pins = Object.entries(placements);
+  const pinned = maxPodsClasses.map((maxPodsClass) =>
+    sum(pins, ([key, nodes]) => (key.split('-')[0] === maxPodsClass.name ? nodes : 0)),
+  );
+  const rest = maxNodes - sum(pinned, Number);
+  const open = maxPodsClasses.filter((_, index) => pinned[index] === 0);
+  const takers = open.length > 0 ? open : maxPodsClasses;
+  return maxPodsClasses.map((maxPodsClass, index) => {
+    const more = takers.includes(maxPodsClass)
+      ? evenShare(Math.max(0, rest), takers.length, takers.indexOf(maxPodsClass))
+      : 0;
+    return (pinned[index] ?? 0) + more;
+  });
 }

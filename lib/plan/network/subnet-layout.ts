@@ -1,4 +1,4 @@
-import { overlaps, parseCidr, type Range, sizeOf, subRange } from './cidr';
+import { overlaps, parseCidr, type Range, sizeOf, subRange } from '../util/cidr';
 import type { SubnetRole } from '../spec/cluster-spec';
 
 // Everything here is frozen: a subnet's CIDR depends on its block, its role and its zone's position, and on nothing else.

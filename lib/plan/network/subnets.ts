@@ -1,6 +1,14 @@
 import { sum } from '../util/arithmetic';
-import { knownRange } from '../spec/check-network';
-import { AWS_RESERVED, formatCidr, parseCidr, PREFIX_SIZE, type Range, usableAddresses, usablePrefixes } from './cidr';
+import {
+  addressesOf,
+  AWS_RESERVED,
+  formatCidr,
+  parseCidr,
+  PREFIX_SIZE,
+  type Range,
+  usableAddresses,
+  usablePrefixes,
+} from '../util/cidr';
 import {
   DEFAULT_ZONE_SLOTS,
   defaultBlocks,
@@ -12,9 +20,9 @@ import {
   smallPrimaryRange,
   subnetRange,
 } from './subnet-layout';
-import { addressesOf } from '../cni/ip-pool';
 import type { ClusterSpec, SubnetRole, SubnetSpec } from '../spec/cluster-spec';
 import { controlPlaneZones } from './zones';
+import { isToken } from '../validation/tokens';
 
 /** EKS needs this many free IPs in each of the control plane's subnets, and takes up to five of them in an upgrade. */
 export const CONTROL_PLANE_ADDRESSES = 6;
@@ -194,3 +202,7 @@ export function hasRoomFor(subnet: Subnet, { singles, prefixes }: Load, range = 
     prefixesNeeded(subnet, load) <= freePrefixesIn(subnet, range)
   );
 }
+
+/** A subnet's range, unless it is left out or a token. */
+export const knownRange = ({ cidr }: SubnetSpec): Range | undefined =>
+  cidr === undefined || isToken(cidr) ? undefined : parseCidr(cidr);

@@ -5,21 +5,8 @@ import { minOf } from '../util/arithmetic';
 import { daemonCount } from './daemons';
 import { efaHugePagesMiB } from './efa';
 import { kubeReservedMemoryMiB } from './max-pods';
-import { bytesOf, GIB, MIB, millicoresOf, thresholdBytes } from './quantity';
-
-/** What a node offers to pods: its capacity, less both reservations and the hard eviction threshold. */
-export interface Allocatable {
-  /** DaemonSets' requests come out of this, as they do of memory and storage. */
-  readonly cpuMillicores: number;
-  /** What pods can count on. EC2 and the kernel keep some of a type's memory, which is estimated as Karpenter does. */
-  readonly memoryMiB: number;
-  /** The same if EC2 and the kernel kept nothing. No larger pod can ever fit. */
-  readonly memoryCeilingMiB: number;
-  /** On the local disks with `instanceStore`, and otherwise on a volume of the default size. */
-  readonly storageGiB: number;
-  /** max-pods, less the DaemonSets' pods. */
-  readonly podSlots: number;
-}
+import { bytesOf, GIB, MIB, millicoresOf, thresholdBytes } from '../util/quantity';
+import type { Allocatable } from '../cluster-plan';
 
 /** The settings of a group that decide its nodes' room. */
 export interface NodeSettings {

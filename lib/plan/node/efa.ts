@@ -1,14 +1,5 @@
 import type { InstanceTypeFacts } from '../../catalog/types';
-
-/** One ENI that a node of an EFA group launches with. */
-export interface EfaInterface {
-  /** The index of its network card. */
-  readonly card: number;
-  /** Its device index on that card. The primary ENI is device 0 of card 0. */
-  readonly device: number;
-  /** `efa-only` takes no IP. The other two types appear only as the primary ENI. */
-  readonly type: 'interface' | 'efa' | 'efa-only';
-}
+import type { EfaInterface } from '../cluster-plan';
 
 /**
  * The EFA installer's efa-hugepages-reserve.sh sets aside 110 pages of 2 MiB for each vCPU, and one more. The EKS user

@@ -1,6 +1,6 @@
 import type { InstanceTypeFacts } from '../../catalog/types';
-import { PREFIX_SIZE } from '../network/cidr';
-import { cniAtLeast } from '../cni/version';
+import { PREFIX_SIZE } from '../util/cidr';
+import { cniAtLeast } from './cni-version';
 import { efaInterfaces, hasEfaOnFirstCard } from './efa';
 import type { CniFeatures, NodeOs } from '../spec/cluster-spec';
 import { stockHostNetworkPods } from './daemons';

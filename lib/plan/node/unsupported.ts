@@ -1,5 +1,5 @@
 import type { Finding, NamedInstanceType } from '../cluster-plan';
-import type { FindingCode } from '../findings/codes';
+import type { FindingCode } from '../finding-codes';
 import { type EniSettings, isXen, maxSlots, eniLayout } from './eni-layout';
 import type { CniFeatures, CniSpec, NodeOs, WarmTargets } from '../spec/cluster-spec';
 

@@ -1,12 +1,7 @@
-import { parseCidr, usableAddresses } from '../network/cidr';
+import { parseCidr, usableAddresses } from '../util/cidr';
 import { stockHostNetworkPods } from '../node/daemons';
 import type { ClusterPlan, CniPlan, NodeGroupPlan, Placement, SubnetPlan } from '../cluster-plan';
-
-/**
- * Tags that the constructs write and the audit reads. They hold what a Terraform plan cannot show: the workload, and
- * values that sit in text which is unknown until apply (user data, add-on values with subnet ids).
- */
-export const AUDIT_TAG_PREFIX = 'eks-headroom/';
+import { AUDIT_TAG_PREFIX } from '../spec/kubernetes-names';
 
 export const AUDIT_TAG = {
   role: `${AUDIT_TAG_PREFIX}role`,

@@ -1,23 +1,24 @@
 import { efaInterfaces } from '../node/efa';
 import { ENI_CONFIG_LABEL, taintText } from '../spec/kubernetes-names';
-import type { Taint } from '../spec/cluster-spec';
+import type { Taint, WarmTargets } from '../spec/cluster-spec';
 import { loadOf } from '../placement/ip-load';
 import { scaledLimits } from '../placement/pool-limits';
 import { overfullIfReplaced } from '../placement/subnet-usage';
-import { maxOf, groupBy, minOf } from '../util/arithmetic';
-import { churnSurvived, ipamdNodeTypes, poolOf, spareWhenFull } from '../cni/cooldown';
+import { groupBy, maxOf, minOf } from '../util/arithmetic';
+import { churnSurvived, ipamdNodeTypes, NO_IP_TARGETS, poolOf, spareWhenFull } from '../cni/cooldown';
 import type { Group } from '../groups/resolve-groups';
-import { describeTypicalNode } from './describe-typical-node';
 import type { Model } from '../model';
 import { ownTargetsOf } from '../cni/group-targets';
-import { DEFAULT_COOLDOWN_SECONDS, windowsTargets } from '../cni/ip-pool';
-import type { WarmTargets } from '../spec/cluster-spec';
-import type { NodeGroupPlan, NodeMix, Placement } from '../cluster-plan';
+import { DEFAULT_COOLDOWN_SECONDS, type IpPool, settledSlots, windowsTargets } from '../node/ip-pool';
+import type { NodeGroupPlan, NodeMix, NodeStart, Placement, TypicalNode } from '../cluster-plan';
 import { allocatableOf, kubeReservedMiB, leastAllocatable } from '../node/allocatable';
 import { placementKey, type PlacedNodes, warmPoolOf, type ZoneDemand } from '../placement/placed-nodes';
 import { moreNodesOf } from '../placement/more-nodes';
 import { maxUnavailableOf, surgeOf } from '../placement/upgrade-surge';
 import { withPosition, type Subnet } from '../network/subnets';
+import { stockTargets } from '../cni/against-stock';
+import { fillWait } from '../cni/pod-waits';
+import { ipsAt, workloadOf } from '../cni/workload';
 
 export const eniConfigOf = ({ zone, position }: Subnet): string => withPosition(zone, position);
 
@@ -169,4 +170,25 @@ function fitsIfAllReplaced({ allocation }: Model, group: Group): boolean {
       allocation.placedNodes.filter(({ demand }) => demand.group === group),
     ).length === 0
   );
+}
+
+const servesAll = (pool: IpPool, pods: number): boolean =>
+  settledSlots(pool, pods) * pool.layout.addressesPerSlot >= pods;
+
+export function describeTypicalNode({ spec: { cni = {} }, tuning }: Model, group: Group): TypicalNode | undefined {
+  const { kinds } = workloadOf([group], cni);
+  if (kinds.length === 0) return undefined;
+  const under = (targets: WarmTargets): NodeStart => {
+    const nodes = kinds.map(({ nodeType, pods }) => ({ pool: poolOf(nodeType, targets), pods }));
+    const seconds = maxOf(nodes, ({ pool, pods }) => fillWait(pool, pods).seconds);
+    return {
+      startSeconds: nodes.every(({ pool, pods }) => servesAll(pool, pods)) ? Math.round(seconds) : undefined,
+      addresses: maxOf(nodes, ({ pool, pods }) => ipsAt(pool, pods)),
+    };
+  };
+  return {
+    pods: maxOf(kinds, ({ pods }) => pods),
+    planned: under(tuning.targets),
+    stock: under({ ...NO_IP_TARGETS, ...stockTargets(cni.ipMode) }),
+  };
 }

@@ -1,10 +1,10 @@
 import { binarySearchLast, sum } from '../util/arithmetic';
-import { contains, formatCidr, parseCidr, sizeOf } from '../network/cidr';
+import { formatCidr, sizeOf } from '../util/cidr';
 import { eniConfigOf } from './describe-groups';
 import { DEFAULT_ZONE_SLOTS, ipv6Index, longestBlockPrefix } from '../network/subnet-layout';
-import { blocksOf, type Model } from '../model';
+import { type Model, requiredPrefixLength, vpcBlocks } from '../model';
 import type { SubnetPlan, ZonePlan } from '../cluster-plan';
-import { peakUse } from '../placement/node-cap';
+import { peakUse } from '../placement/ip-load';
 import { warmPoolOf } from '../placement/placed-nodes';
 import {
   prefixesNeeded,
@@ -15,25 +15,6 @@ import {
   usableIps,
   freePrefixesIn,
 } from '../network/subnets';
-
-export const vpcBlocks = (model: Model): readonly string[] => model.spec.network?.cidrs ?? blocksOf(model, 'node');
-export const podBlocks = (model: Model): readonly string[] => model.spec.network?.podCidrs ?? blocksOf(model, 'pod');
-
-/** The service CIDR. By default the one that EKS would choose, stated so that it can be checked for overlaps. */
-export function serviceCidr(model: Model): string | undefined {
-  const { cni, network } = model.spec;
-  if (network?.serviceCidr !== undefined || network?.subnets || cni?.ipMode === 'ipv6') return network?.serviceCidr;
-  const inTen = vpcBlocks(model).some((cidr) => contains(parseCidr('10.0.0.0/8'), parseCidr(cidr)));
-  return inTen ? '172.20.0.0/16' : '10.100.0.0/16';
-}
-
-/** The prefix length of the smallest subnet that would hold this one's worst case. */
-export function requiredPrefixLength({ allocation }: Model, subnet: Subnet): number {
-  const bare = { ...subnet, reservations: [], freePrefixes: subnet.range ? undefined : subnet.freePrefixes };
-  return binarySearchLast(1, 28, (length) =>
-    hasRoomFor(bare, allocation.load(subnet), { first: 0, size: sizeOf(length) }),
-  );
-}
 
 /**
  * The CNI's subnet discovery puts each new ENI in whichever tagged subnet has most free IPs at that moment. That can

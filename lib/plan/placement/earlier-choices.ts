@@ -1,7 +1,7 @@
 import { tunedFor } from '../cni/group-targets';
 import { targetsIn, type Tuning } from '../cni/warm-targets';
 import type { Group } from '../groups/resolve-groups';
-import { formatCidr, type Range } from '../network/cidr';
+import { formatCidr, type Range } from '../util/cidr';
 import { defaultBlocks, defaultPodBlocks } from '../network/subnet-layout';
 import type { Blocks, Subnet } from '../network/subnets';
 import type { ClusterSpec, GroupTargets, WarmTargets } from '../spec/cluster-spec';

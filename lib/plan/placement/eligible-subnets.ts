@@ -1,6 +1,6 @@
 import { didYouMean } from '../../catalog/nearest';
 import { maxOf, groupBy } from '../util/arithmetic';
-import { formatCidr } from '../network/cidr';
+import { formatCidr } from '../util/cidr';
 import type { Group } from '../groups/resolve-groups';
 import type { Problem } from '../validation/problems';
 import type { ClusterSpec, SubnetRole } from '../spec/cluster-spec';

@@ -3,7 +3,7 @@
 import { didYouMean } from '../../catalog/nearest';
 import type { Group } from '../groups/resolve-groups';
 import type { LockedGroup, LockedPlacement } from '../spec/lock';
-import { evenShare, shareBetween, sum } from '../util/arithmetic';
+import { shareBetween, sum } from '../util/arithmetic';
 import { formatNumber, formatValue } from '../util/format';
 import type { Problem } from '../validation/problems';
 import { type PlacedNodes, placementKey, warmPoolOf, withNodes, type ZoneDemand } from './placed-nodes';
@@ -87,23 +87,6 @@ export function pinLockedLimits(
     if (placed.demand.pins[index] < nodes) lowered.add(placed.demand.group);
   }
   return { demands: pinned, lowered };
-}
-
-/** The limit of each NodePool of a Karpenter group: what is pinned to it, else an equal share of the rest. */
-export function nodePoolLimits({ maxPodsClasses, spec: { maxNodes, placements = {} } }: Group): number[] {
-  const pins = Object.entries(placements);
-  const pinned = maxPodsClasses.map((maxPodsClass) =>
-    sum(pins, ([key, nodes]) => (key.split('-')[0] === maxPodsClass.name ? nodes : 0)),
-  );
-  const rest = maxNodes - sum(pinned, Number);
-  const open = maxPodsClasses.filter((_, index) => pinned[index] === 0);
-  const takers = open.length > 0 ? open : maxPodsClasses;
-  return maxPodsClasses.map((maxPodsClass, index) => {
-    const more = takers.includes(maxPodsClass)
-      ? evenShare(Math.max(0, rest), takers.length, takers.indexOf(maxPodsClass))
-      : 0;
-    return (pinned[index] ?? 0) + more;
-  });
 }
 
 /** Refuses pins that cannot be kept. Ignoring one would silently lower a limit or remove a group. */

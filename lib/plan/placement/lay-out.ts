@@ -1,7 +1,7 @@
 // Decides which subnets are built, and each group's limit in each. The warm targets are chosen afterwards, among those
 // that fit, so a change of tuning never moves a subnet or a limit.
 import { stockTargets } from '../cni/against-stock';
-import { sizingTargets } from '../cni/sizing-targets';
+import { sizingTargets } from '../cni/cooldown';
 import { fixedTuning } from '../cni/warm-targets';
 import type { Group } from '../groups/resolve-groups';
 import { type Blocks, candidateSubnets, hasRoomFor, type Subnet } from '../network/subnets';

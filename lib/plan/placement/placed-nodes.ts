@@ -1,6 +1,6 @@
 import { maxOf } from '../util/arithmetic';
 import type { Group, MaxPodsClass } from '../groups/resolve-groups';
-import type { WeighedNode } from './heaviest-mix';
+import type { WeighedNode } from '../util/heaviest-mix';
 import type { EligibleSubnets } from './eligible-subnets';
 import { type Load, withPosition, type Subnet } from '../network/subnets';
 

@@ -1,11 +1,9 @@
 // A group with `limits` is shared out among NodePools and subnets in nodes, like any other. Its `maxNodes` is the most
 // nodes that the limits allow, and a placement with a third of those has a third of each limit.
 import type { Group } from '../groups/resolve-groups';
-import { heaviestMix, type Resources } from './heaviest-mix';
+import { heaviestMix, type Resources } from '../util/heaviest-mix';
 import type { NodeSize, PlacedNodes } from './placed-nodes';
-
-/** The share of a NodePool that Karpenter may replace at once. */
-export const KARPENTER_BUDGET_PERCENT = 10;
+import { KARPENTER_BUDGET_PERCENT } from '../spec/node-spec';
 
 /** The part of a group's `limits` that so many of its `maxNodes` stand for. */
 export function scaledLimits(group: Group, nodes: number): Resources {

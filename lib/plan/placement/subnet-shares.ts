@@ -1,8 +1,7 @@
-import { addressesOf } from '../cni/ip-pool';
+import { addressesOf } from '../util/cidr';
 import type { Subnet } from '../network/subnets';
 import { evenShare, groupBy } from '../util/arithmetic';
-import { loadOf, loadOfOneNode, primaryEniLoadOf } from './ip-load';
-import { costliestMix, type SomeNodes } from './node-cap';
+import { costliestMix, loadOf, loadOfOneNode, primaryEniLoadOf, type SomeNodes } from './ip-load';
 import { type PlacedNodes, warmPoolOf } from './placed-nodes';
 import { mostWithinLimits } from './pool-limits';
 import { poolWorstCase, surgeOf } from './upgrade-surge';

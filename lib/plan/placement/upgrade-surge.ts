@@ -1,8 +1,7 @@
 import type { Group } from '../groups/resolve-groups';
 import type { NodeDemand, PlacedNodes } from './placed-nodes';
-import { KARPENTER_BUDGET_PERCENT, mostWithinLimits, poolBudget } from './pool-limits';
-
-export { KARPENTER_BUDGET_PERCENT };
+import { KARPENTER_BUDGET_PERCENT } from '../spec/node-spec';
+import { mostWithinLimits, poolBudget } from './pool-limits';
 
 /** EKS replaces at most this many nodes of a group at once. */
 export const MOST_UNAVAILABLE = 100;

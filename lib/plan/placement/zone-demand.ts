@@ -1,8 +1,16 @@
 import { maxOf, evenShare, groupBy, shareBetween, sum } from '../util/arithmetic';
 import { poolOf } from '../cni/cooldown';
-import { type MaxPodsClass, type Group, type GroupType, resourcesOf, typicalPods } from '../groups/resolve-groups';
-import { addressesOf, holding, type Holding, peakSlots, settledSlots } from '../cni/ip-pool';
-import { keptShares, nodePoolLimits, pinProblems } from './kept-limits';
+import {
+  type Group,
+  type GroupType,
+  type MaxPodsClass,
+  nodePoolLimits,
+  resourcesOf,
+  typicalPods,
+} from '../groups/resolve-groups';
+import { addressesOf } from '../util/cidr';
+import { type Holding, holding, peakSlots, settledSlots } from '../node/ip-pool';
+import { keptShares, pinProblems } from './kept-limits';
 import type { LockedGroup } from '../spec/lock';
 import { type Problem, throwIfAny } from '../validation/problems';
 import { type GroupSubnets, type EligibleSubnets, SubnetFinder } from './eligible-subnets';

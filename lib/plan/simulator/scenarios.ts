@@ -1,7 +1,6 @@
-import type { IpPool } from '../cni/ip-pool';
+import { type IpPool, NEW_NODE_AGE_SECONDS, POD_READY_SECONDS } from '../node/ip-pool';
 import { exitTimes, seededRandom } from './random';
 import { SimulatedNode } from './simulated-node';
-import { NEW_NODE_AGE_SECONDS, POD_READY_SECONDS } from './timing';
 
 /** All pods land at once on a new node, 10 s after aws-node has become ready. */
 export interface BurstScenario {

@@ -1,7 +1,6 @@
 import type { CatalogOptions } from '../../catalog/types';
-import { DEFAULT_COOLDOWN_SECONDS } from '../cni/ip-pool';
-import { nodePool } from '../node/footprint';
-import { calculatorFields, resolveNode } from '../node/options';
+import { DEFAULT_COOLDOWN_SECONDS } from '../node/ip-pool';
+import { calculatorFields, nodePool, resolveNode } from '../node-calculator';
 import type { CniSpec } from '../spec/cluster-spec';
 import { SpecError } from '../validation/problems';
 import { amount, either, fields, oneOf, optional, type Schema, whole } from '../validation/schema-parts';

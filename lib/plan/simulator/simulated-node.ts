@@ -1,7 +1,6 @@
-import { type IpPool, TICK_SECONDS } from '../cni/ip-pool';
+import { ASSUMED_TIMING, type IpPool, TICK_SECONDS, type Timing } from '../node/ip-pool';
 import { type Eni, type IpBlock, IpStore } from './ip-store';
 import { findInMapOrder, type Random, randomIndex } from './random';
-import { ASSUMED_TIMING, type Timing } from './timing';
 
 const RELEASE_INTERVAL_SECONDS = 30;
 /** aws-node sleeps this long between detaching an ENI and deleting it. */

@@ -40,3 +40,15 @@ export function isKubeletLabel(key: string): boolean {
 }
 
 export const taintText = ({ key, value = '', effect }: Taint): string => `${key}=${value}:${effect}`;
+
+/** How many minor versions kubelet may be behind the control plane (Kubernetes version skew policy, from 1.28). */
+export const KUBELET_SKEW = 3;
+
+/** 36 for `'1.36'`. */
+export const minorOf = (version: string): number => Number(version.split('.')[1]);
+
+/**
+ * Tags that the constructs write and the audit reads. They hold what a Terraform plan cannot show: the workload, and
+ * values that sit in text which is unknown until apply (user data, add-on values with subnet ids).
+ */
+export const AUDIT_TAG_PREFIX = 'eks-headroom/';

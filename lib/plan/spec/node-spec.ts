@@ -69,3 +69,6 @@ export function kubeletToWrite({ os, kubelet }: { os: NodeOs; kubelet?: KubeletS
   // On Windows, even an empty field turns the reservations on.
   return os === 'windows' ? stated : unlessEmpty(stated);
 }
+
+/** The share of a NodePool that Karpenter may replace at once. */
+export const KARPENTER_BUDGET_PERCENT = 10;

@@ -1,4 +1,4 @@
-import { AUDIT_TAG } from '../../plan/output/audit-tags';
+import { AUDIT_TAG } from '../../plan/formulas';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { discoveryTags } from '../nodes/labels-and-tags';
 

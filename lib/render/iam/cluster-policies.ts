@@ -1,4 +1,4 @@
-import { AUTOSCALER_PREFIX } from '../../plan/output/audit-tags';
+import { AUTOSCALER_PREFIX } from '../../plan/formulas';
 
 export interface PolicyDocument {
   readonly Version: '2012-10-17';

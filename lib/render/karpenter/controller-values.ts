@@ -1,5 +1,5 @@
 import type { ClusterPlan } from '../../plan/cluster-plan';
-import { reservedEnis } from '../../plan/groups/node-classes';
+import { reservedEnis } from '../../plan/formulas';
 import { podIdentityEnv, tokenVolume } from '../pod-identity';
 import { hostsSystemPods } from '../system-pods';
 import { describeRoom, fitsEmptyNode } from '../system-room';

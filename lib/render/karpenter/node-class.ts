@@ -1,5 +1,5 @@
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
-import { reservedEnis } from '../../plan/groups/node-classes';
+import { reservedEnis } from '../../plan/formulas';
 import { DEFAULT_WINDOWS_IMAGE, imageParameter, type ImageChoice } from '../nodes/ami';
 import { mergeValues } from '../merge-values';
 import type { KarpenterFields } from './further-fields';

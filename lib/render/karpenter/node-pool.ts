@@ -1,6 +1,6 @@
-import { placementAuditTags, subnetAuditTags } from '../../plan/output/audit-tags';
+import { placementAuditTags, subnetAuditTags } from '../../plan/formulas';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
-import { KARPENTER_BUDGET_PERCENT } from '../../plan/placement/upgrade-surge';
+import { KARPENTER_BUDGET_PERCENT } from '../../plan/spec/node-spec';
 import type { Problem } from '../../plan/validation/problems';
 import { mergeValues } from '../merge-values';
 import { placementLabels } from '../nodes/labels-and-tags';

@@ -1,5 +1,5 @@
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
-import { AUDIT_TAG, placementAuditTags, subnetAuditTags } from '../../plan/output/audit-tags';
+import { AUDIT_TAG, placementAuditTags, subnetAuditTags } from '../../plan/formulas';
 import type { Problem } from '../../plan/validation/problems';
 import { TAG_LIMITS, tagProblems } from '../tag-limits';
 import type { WindowsImage } from './ami';

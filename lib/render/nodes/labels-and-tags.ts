@@ -1,10 +1,8 @@
-import { AUTOSCALER_PREFIX, AUDIT_TAG } from '../../plan/output/audit-tags';
+import { allocatableStorageGiB, AUDIT_TAG, AUTOSCALER_PREFIX, efaDevices, efaHugePagesMiB } from '../../plan/formulas';
 import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { sortedEntries } from '../sorted';
 import { DEFAULT_WINDOWS_IMAGE, WINDOWS_BUILDS, type WindowsImage } from './ami';
 import { deviceResources, NVIDIA_GPU } from './devices';
-import { allocatableStorageGiB } from '../../plan/node/allocatable';
-import { efaDevices, efaHugePagesMiB } from '../../plan/node/efa';
 import { minOf } from '../../plan/util/arithmetic';
 
 const TEMPLATE = `${AUTOSCALER_PREFIX}node-template`;

@@ -1,6 +1,6 @@
 import type { NodeGroupPlan } from '../../plan/cluster-plan';
 import { sortedEntries } from '../sorted';
-import { DEFAULT_VOLUME_GIB } from '../../plan/node/allocatable';
+import { DEFAULT_VOLUME_GIB } from '../../plan/formulas';
 import { holdsToken } from '../../plan/validation/tokens';
 
 /** An encrypted volume that is deleted with its node. */

@@ -4,7 +4,7 @@ import { gzipSync } from 'node:zlib';
 import { AUDIT_FINDINGS } from '../../../lib/audit/findings';
 import { bundledCatalog } from '../../../lib/catalog/lookup';
 import { escapeMarkdown } from '../../../lib/cli/markdown';
-import { FINDINGS } from '../../../lib/plan/findings/codes';
+import { FINDINGS } from '../../../lib/plan/finding-codes';
 import { Live, tfCluster, tfGroup, tfPlan } from '../../audit/fixtures';
 import { cli, scratch } from '../support';
 

@@ -3,7 +3,7 @@ import * as ec2 from '@aws-sdk/client-ec2';
 import { readFileSync } from 'node:fs';
 import { Agent, request } from 'node:https';
 import { parse } from 'yaml';
-import { formatCidr, parseCidr } from '../../../lib/plan/network/cidr';
+import { formatCidr, parseCidr } from '../../../lib/plan/util/cidr';
 import type { Rig } from '../rig';
 
 export interface SeededNode {

@@ -1,7 +1,7 @@
-import { poolRule } from '../../../lib/plan/cni/ip-pool';
+import { poolRule } from '../../../lib/plan/node/ip-pool';
 import { churnWait, fillWait, rolloutWait } from '../../../lib/plan/cni/pod-waits';
 import { defaultMaxPods } from '../../../lib/plan/node/max-pods';
-import { resolveNode } from '../../../lib/plan/node/options';
+import { resolveNode } from '../../../lib/plan/node-calculator';
 import { runScenario } from '../../../lib/plan/simulator/scenarios';
 
 const SEEDS = [1, 2, 3, 4, 5, 6, 7, 8];

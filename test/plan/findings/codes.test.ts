@@ -1,6 +1,6 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { FINDINGS } from '../../../lib/plan/findings/codes';
+import { FINDINGS } from '../../../lib/plan/finding-codes';
 import { edited, withGroup } from '../../support/lock';
 import { codes, findingOf, onSubnets, planGroup, planOf, specOf, STOCK, ZONES } from '../../support/specs';
 

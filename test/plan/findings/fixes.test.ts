@@ -1,5 +1,5 @@
 import { type Finding, planCluster } from '../../../lib/plan';
-import { finding } from '../../../lib/plan/findings/codes';
+import { finding } from '../../../lib/plan/finding-codes';
 import { applyEdits, fixOf, set, withFixes } from '../../../lib/plan/findings/fixes';
 import { tryFixes } from '../../../lib/plan/findings/try-fixes';
 import { checkedModel } from '../../../lib/plan/plan-cluster';

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { heaviestMix, type Resources, type WeighedNode } from '../../../lib/plan/placement/heaviest-mix';
+import { heaviestMix, type Resources, type WeighedNode } from '../../../lib/plan/util/heaviest-mix';
 
 /** Tries every mix. */
 function bruteForce([type, ...rest]: WeighedNode[], limits: Resources): number {

@@ -1,5 +1,5 @@
 import fc from 'fast-check';
-import { PlanError } from '../../../lib/plan/findings/plan-error';
+import { PlanError } from '../../../lib/plan/finding-codes';
 import { extendPlan } from '../../../lib/plan/changes/open-plan';
 import { codes, findingOf, onSubnets, planOf, SEED, specErrorOf, specOf, STOCK } from '../../support/specs';
 

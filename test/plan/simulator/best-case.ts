@@ -1,5 +1,4 @@
-import { nodePool } from '../../../lib/plan/node/footprint';
-import { calculatorFields, resolveNode } from '../../../lib/plan/node/options';
+import { calculatorFields, nodePool, resolveNode } from '../../../lib/plan/node-calculator';
 import { fields } from '../../../lib/plan/validation/schema-parts';
 import { seededRandom } from '../../../lib/plan/simulator/random';
 import { SimulatedNode } from '../../../lib/plan/simulator/simulated-node';

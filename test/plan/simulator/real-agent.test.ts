@@ -1,7 +1,7 @@
 // Holds the simulator to recorded runs of the real aws-node. `npm run test:upstream` makes such runs.
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ASSUMED_TIMING } from '../../../lib/plan/simulator/timing';
+import { ASSUMED_TIMING } from '../../../lib/plan/node/ip-pool';
 import { clusterTable, nodeTable } from '../../../scripts/bench/fleets';
 import { compare, disagreements } from '../../upstream/aws-node/against-simulator';
 import { expectAsPlanned } from '../../upstream/aws-node/checks';

@@ -1,9 +1,8 @@
-import { poolRule } from '../../../lib/plan/cni/ip-pool';
+import { poolRule, type Timing } from '../../../lib/plan/node/ip-pool';
 import { eniLayout } from '../../../lib/plan/node/eni-layout';
 import { instanceType } from '../../../lib/plan/node/instance-type';
 import { exitTimes, seededRandom } from '../../../lib/plan/simulator/random';
 import { SimulatedNode } from '../../../lib/plan/simulator/simulated-node';
-import type { Timing } from '../../../lib/plan/simulator/timing';
 import { INSTANT_TIMING } from './instant-timing';
 
 function nodeOf(type: string, maxPods: number, cni: any, timing?: Timing) {

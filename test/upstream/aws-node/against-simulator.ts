@@ -1,10 +1,9 @@
-import { type IpPool, poolRule } from '../../../lib/plan/cni/ip-pool';
+import { type IpPool, NEW_NODE_AGE_SECONDS, poolRule, type Timing } from '../../../lib/plan/node/ip-pool';
 import { eniLayout } from '../../../lib/plan/node/eni-layout';
 import { instanceType } from '../../../lib/plan/node/instance-type';
 import { seededRandom } from '../../../lib/plan/simulator/random';
 import { play } from '../../../lib/plan/simulator/scenarios';
 import { SimulatedNode } from '../../../lib/plan/simulator/simulated-node';
-import { NEW_NODE_AGE_SECONDS, type Timing } from '../../../lib/plan/simulator/timing';
 import type { NodeSetup, StepResult, Trace } from './trace';
 
 /** A trace is one random run. It must lie among this many simulated ones, give or take the tolerance. */

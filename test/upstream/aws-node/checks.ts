@@ -1,4 +1,5 @@
-import { addressesOf, holding, peakSlots } from '../../../lib/plan/cni/ip-pool';
+import { addressesOf } from '../../../lib/plan/util/cidr';
+import { holding, peakSlots } from '../../../lib/plan/node/ip-pool';
 import { disagreements, poolOf } from './against-simulator';
 import { NODE_SUBNET, POD_SUBNET } from './stand-in/instance';
 import type { Trace } from './trace';

@@ -1,6 +1,6 @@
 import { setTimeout } from 'node:timers/promises';
 import { exitTimes, type Random, randomIndex, seededRandom } from '../../../lib/plan/simulator/random';
-import { ASSUMED_TIMING, POD_READY_SECONDS } from '../../../lib/plan/simulator/timing';
+import { ASSUMED_TIMING, POD_READY_SECONDS } from '../../../lib/plan/node/ip-pool';
 import type { Agent } from './agent';
 import type { Step } from './trace';
 

@@ -1,6 +1,6 @@
 // One node from boot to its last step. `runIsolated` starts this script.
 import { monitorEventLoopDelay } from 'node:perf_hooks';
-import { NEW_NODE_AGE_SECONDS } from '../../../lib/plan/simulator/timing';
+import { NEW_NODE_AGE_SECONDS } from '../../../lib/plan/node/ip-pool';
 import { serveIsolated } from '../isolated';
 import { Agent } from './agent';
 import { Kubelet, now, sleep } from './kubelet';

@@ -5,8 +5,8 @@ import {
 } from '@cdktf/provider-aws/lib/launch-template';
 import { Fn, TerraformLocal, Token } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan, NodeGroupPlan, Placement } from '../../../plan/cluster-plan';
-import { placementAuditTags } from '../../../plan/output/audit-tags';
+import { type ClusterPlan, type NodeGroupPlan, type Placement, planSchema } from '../../../plan/cluster-plan';
+import { placementAuditTags } from '../../../plan/formulas';
 import { SpecError, type Problem } from '../../../plan/validation/problems';
 import { anyText, flag, openFields, optional, orToken, text } from '../../../plan/validation/schema-parts';
 import { launchTemplateTags } from '../../../render/nodes/group-tags';
@@ -16,7 +16,6 @@ import { renderUserData, userDataProblems } from '../../../render/user-data';
 import { clusterReferenceSchema, type ClusterReference } from '../../cluster/cluster-reference';
 import { commonFields, resolveCommon, type CommonProps } from '../../common-props';
 import { literal, literalMap } from '../../terraform/escape';
-import { planSchema } from '../../../plan/validation/plan-schema';
 import { checkProps, throwProblems } from '../../validation/check-props';
 import { enforcePlan, warnOf } from '../../validation/enforce-plan';
 import { machineProblems } from '../node-option-problems';

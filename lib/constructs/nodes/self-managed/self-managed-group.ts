@@ -2,7 +2,7 @@ import { AutoscalingGroup, type AutoscalingGroupConfig } from '@cdktf/provider-a
 import { Token } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { NodeGroupPlan } from '../../../plan/cluster-plan';
-import { refreshPercent } from '../../../plan/placement/upgrade-surge';
+import { refreshPercent } from '../../../plan/formulas';
 import { clusterTagKey, RECORD_TAG, selfManagedGroupTags } from '../../../render/nodes/group-tags';
 import { sortedEntries } from '../../../render/sorted';
 import { LIFECYCLE_HOOK } from '../../../render/user-data/bootstrap';

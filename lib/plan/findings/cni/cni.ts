@@ -1,6 +1,7 @@
 import { TOLERATED_DELAY_SECONDS, topUps } from '../../cni/ec2-rate-limits';
-import { addressesOf, holding } from '../../cni/ip-pool';
-import { lackingFeatures } from '../../cni/version';
+import { addressesOf } from '../../util/cidr';
+import { holding } from '../../node/ip-pool';
+import { lackingFeatures } from '../../node/cni-version';
 import { givenTargets } from '../../cni/warm-targets';
 import { fleetsOf, ipsAt, type Workload, workloadOf } from '../../cni/workload';
 import type { Model } from '../../model';
@@ -8,7 +9,7 @@ import { unsupportedMode } from '../../node/unsupported';
 import type { CniSpec } from '../../spec/cluster-spec';
 import { maxOf, sum } from '../../util/arithmetic';
 import { formatCount, formatNumber } from '../../util/format';
-import { finding } from '../codes';
+import { finding } from '../../finding-codes';
 import { type DraftFinding, fixOf, set, withFixes } from '../fixes';
 import { computeTargets, givenTargetFindings, replaceTargets } from './warm-targets';
 

@@ -1,7 +1,7 @@
 import { groupBy } from '../../util/arithmetic';
-import { CONNTRACK_COPYING_VERSIONS, copiesConntrack } from '../../cni/version';
+import { CONNTRACK_COPYING_VERSIONS, copiesConntrack } from '../../node/cni-version';
 import { ec2TcpTimeoutSeconds } from '../../groups/conntrack';
-import { finding } from '../codes';
+import { finding } from '../../finding-codes';
 import { fixOf, setOnGroup, withFixes } from '../fixes';
 import { type Group, isSelector, karpenterDrops } from '../../groups/resolve-groups';
 import type { Model } from '../../model';

@@ -2,6 +2,7 @@
 import {
   coolingAddresses,
   ipamdNodeTypes,
+  leastWarm,
   maxPodsWithSpare,
   poolOf,
   spareAt,
@@ -9,8 +10,7 @@ import {
   warmMarginFor,
 } from '../../cni/cooldown';
 import { canSupplyTargets, ownTargetsOf } from '../../cni/group-targets';
-import { leastWarm } from '../../cni/sizing-targets';
-import { DEFAULT_COOLDOWN_SECONDS, type IpPool, TICK_SECONDS } from '../../cni/ip-pool';
+import { DEFAULT_COOLDOWN_SECONDS, type IpPool, TICK_SECONDS } from '../../node/ip-pool';
 import { givenTargets } from '../../cni/warm-targets';
 import { type Group, type GroupType, typicalPods } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
@@ -19,7 +19,7 @@ import { fullNodePods } from '../../node/max-pods';
 import type { GroupTargets } from '../../spec/cluster-spec';
 import { maxOf, minOf } from '../../util/arithmetic';
 import { formatCount } from '../../util/format';
-import { finding } from '../codes';
+import { finding } from '../../finding-codes';
 import {
   type Choices,
   type DraftFinding,

@@ -4,13 +4,12 @@ import { canSupplyTargets, ownTargetsOf, withOwnTargets } from '../../cni/group-
 import { fixedTuning, givenTargets, measureOf } from '../../cni/warm-targets';
 import { expectedIps, workloadOf } from '../../cni/workload';
 import type { Group } from '../../groups/resolve-groups';
-import type { Model } from '../../model';
+import { type Model, podBlocks, vpcBlocks } from '../../model';
 import { fullNodePods } from '../../node/max-pods';
-import { podBlocks, vpcBlocks } from '../../output/describe-network';
 import type { WarmTargets } from '../../spec/cluster-spec';
 import { binarySearchLast, maxOf } from '../../util/arithmetic';
 import { formatList, formatNumber } from '../../util/format';
-import { finding } from '../codes';
+import { finding } from '../../finding-codes';
 import { type Choices, type DraftFinding, fixOf, REPLACES_NODES, set, setOnGroup, withFixes } from '../fixes';
 import { capMaxPods, highestMaxPods, layOutWith } from '../network/subnet-fixes';
 import { computeTargets, replaceTargets } from './warm-targets';

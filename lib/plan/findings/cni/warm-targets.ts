@@ -1,8 +1,7 @@
 // Findings about warm targets that the spec gives, and that aws-node ignores or cannot work with.
-import { ipamdNodeTypes, warmMarginFor } from '../../cni/cooldown';
+import { ipamdNodeTypes, leastWarm, warmMarginFor } from '../../cni/cooldown';
 import { ownTargetsOf } from '../../cni/group-targets';
-import { DEFAULT_COOLDOWN_SECONDS } from '../../cni/ip-pool';
-import { leastWarm } from '../../cni/sizing-targets';
+import { DEFAULT_COOLDOWN_SECONDS } from '../../node/ip-pool';
 import { givenTargets, TARGET_ENV, TARGET_KEYS } from '../../cni/warm-targets';
 import { workloadOf } from '../../cni/workload';
 import { typicalPods } from '../../groups/resolve-groups';
@@ -11,7 +10,7 @@ import { podAddresses, stockGrowthStep } from '../../node/eni-layout';
 import { unworkableTargets } from '../../node/unsupported';
 import type { CniSpec, WarmTargets } from '../../spec/cluster-spec';
 import { maxOf, minOf } from '../../util/arithmetic';
-import { finding } from '../codes';
+import { finding } from '../../finding-codes';
 import { type Choices, type DraftFinding, type Edit, type Fix, fixOf, set, withFixes } from '../fixes';
 
 /** Edits that leave the spec with exactly these warm targets. */

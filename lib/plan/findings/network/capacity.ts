@@ -1,10 +1,8 @@
 import { groupBy, sum } from '../../util/arithmetic';
-import { formatCidr, type Range } from '../../network/cidr';
-import { requiredPrefixLength } from '../../output/describe-network';
-import { finding } from '../codes';
-import type { Model } from '../../model';
+import { addressesOf, formatCidr, type Range } from '../../util/cidr';
+import { type Model, requiredPrefixLength } from '../../model';
+import { finding } from '../../finding-codes';
 import type { SubnetShare } from '../../placement/subnet-shares';
-import { addressesOf } from '../../cni/ip-pool';
 import type { Finding } from '../../cluster-plan';
 import {
   prefixesNeeded,

@@ -3,7 +3,7 @@ import type { Model } from '../../model';
 import { isLocalZone } from '../../network/zones';
 import { crowdsOutLoadBalancers, LOAD_BALANCER_IPS } from '../../placement/lay-out';
 import { formatList, formatNumber } from '../../util/format';
-import { finding } from '../codes';
+import { finding } from '../../finding-codes';
 import { fixOf, set, withFixes } from '../fixes';
 
 /** A NAT gateway forgets a connection that has been idle for this long, and has no setting for it (VPC user guide). */

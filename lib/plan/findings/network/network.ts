@@ -1,11 +1,10 @@
-import { contains, formatCidr, overlaps, parseCidr, type Range } from '../../network/cidr';
-import { podBlocks, serviceCidr, vpcBlocks } from '../../output/describe-network';
-import { finding } from '../codes';
-import type { Model } from '../../model';
+import { contains, formatCidr, overlaps, parseCidr, type Range } from '../../util/cidr';
+import { type Model, podBlocks, serviceCidr, vpcBlocks } from '../../model';
+import { finding } from '../../finding-codes';
 import type { Finding } from '../../cluster-plan';
 import { formatList } from '../../util/format';
 import { controlPlaneZones, REFUSED_ZONE_IDS, isLocalZone } from '../../network/zones';
-import { PRIVATE_RANGES } from '../../spec/check-network';
+import { PRIVATE_RANGES } from '../../check/check-network';
 import { OWN_CONTROL_PLANE } from './capacity';
 
 export function networkFindings(model: Model): Finding[] {

@@ -1,8 +1,8 @@
 // Fixes for overfull subnets. Each number is found by laying the cluster out again with it.
 import { type Group, resolveGroups } from '../../groups/resolve-groups';
-import type { Model } from '../../model';
+import { type Model, podBlocks, vpcBlocks } from '../../model';
 import { layOut, type Layout } from '../../placement/lay-out';
-import { formatCidr, overlaps, parseCidr, sizeOf, subRange } from '../../network/cidr';
+import { formatCidr, overlaps, parseCidr, sizeOf, subRange } from '../../util/cidr';
 import {
   DEFAULT_ZONE_SLOTS,
   defaultBlocks,
@@ -13,7 +13,6 @@ import {
 import type { Subnet } from '../../network/subnets';
 import { daemonCount } from '../../node/daemons';
 import { fullNodePods } from '../../node/max-pods';
-import { podBlocks, vpcBlocks } from '../../output/describe-network';
 import { maxUnavailableOf } from '../../placement/upgrade-surge';
 import { binarySearchLast, maxOf, minOf, sum } from '../../util/arithmetic';
 import {

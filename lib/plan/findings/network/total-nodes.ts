@@ -5,10 +5,10 @@ import { lastUsedPosition, type Layout } from '../../placement/lay-out';
 import { hasRoomFor, type Subnet } from '../../network/subnets';
 import { loadOf, primaryEniLoadOf, withCap } from '../../placement/ip-load';
 import { SubnetUsage } from '../../placement/subnet-usage';
-import { alwaysRunningNodes } from '../../spec/check-node-counts';
+import { alwaysRunningNodes } from '../../check/check-spec';
 import { binarySearchLast, maxOf, sum } from '../../util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../util/format';
-import { finding } from '../codes';
+import { finding } from '../../finding-codes';
 import { type DraftFinding, set, withFixes } from '../fixes';
 import { capMaxPods, highestMaxPods, layOutWith, lowestMaxPods } from './subnet-fixes';
 

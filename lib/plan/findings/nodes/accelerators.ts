@@ -1,11 +1,11 @@
 import type { Finding } from '../../cluster-plan';
-import { cniAtLeast } from '../../cni/version';
+import { cniAtLeast } from '../../node/cni-version';
 import type { Group } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
 import { efaHugePagesMiB, efaInterfaces } from '../../node/efa';
 import { maxOf } from '../../util/arithmetic';
 import { formatList, formatNumber } from '../../util/format';
-import { finding } from '../codes';
+import { finding } from '../../finding-codes';
 
 /** The first VPC CNI that leaves `efa-only` ENIs alone, by the EKS User Guide. */
 const EFA_ONLY_SINCE = '1.18.5';

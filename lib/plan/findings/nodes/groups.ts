@@ -1,5 +1,5 @@
 import { maxOf, minOf } from '../../util/arithmetic';
-import { finding, type FindingCode } from '../codes';
+import { finding, type FindingCode } from '../../finding-codes';
 import { type Group, isSelector, karpenterDrops, type GroupType } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
 import { unsupportedAmi, unsupportedMode, unsupportedEnis } from '../../node/unsupported';

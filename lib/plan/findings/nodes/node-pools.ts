@@ -7,7 +7,7 @@ import type { ZoneDemand } from '../../placement/placed-nodes';
 import { mostWithinLimits } from '../../placement/pool-limits';
 import { groupBy, maxOf, minOf, sum } from '../../util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../util/format';
-import { finding } from '../codes';
+import { finding } from '../../finding-codes';
 import { type Fix, resize, setOnGroup, withFixes } from '../fixes';
 
 /** With more NodePools than this, `limits` is the better way to size a group. */

@@ -7,7 +7,7 @@ import { networkMaxPods } from '../../node/max-pods';
 import { LABEL_VALUE } from '../../spec/kubernetes-names';
 import { groupBy, minOf } from '../../util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../util/format';
-import { finding } from '../codes';
+import { finding } from '../../finding-codes';
 import { setOnGroup, withFixes } from '../fixes';
 
 const HOURS_A_MONTH = 730;

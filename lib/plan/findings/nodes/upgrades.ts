@@ -10,10 +10,10 @@ import {
   WORKING_DAY_MINUTES,
   workingDayBatch,
 } from '../../placement/upgrade-surge';
-import { KUBELET_SKEW, minorOf } from '../../spec/kubernetes-version';
+import { KUBELET_SKEW, minorOf } from '../../spec/kubernetes-names';
 import { groupBy, maxOf } from '../../util/arithmetic';
 import { formatDuration, formatNumber } from '../../util/format';
-import { finding } from '../codes';
+import { finding } from '../../finding-codes';
 import { fixOf, setOnGroup, withFixes } from '../fixes';
 
 /** The newest version that had left standard support when this was released (EKS User Guide, "Kubernetes versions"). */

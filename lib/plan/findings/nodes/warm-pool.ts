@@ -1,4 +1,4 @@
-import { finding } from '../codes';
+import { finding } from '../../finding-codes';
 import type { Group } from '../../groups/resolve-groups';
 import type { Finding, NamedInstanceType } from '../../cluster-plan';
 import type { NodeOs, WarmPoolSpec } from '../../spec/cluster-spec';

@@ -1,5 +1,5 @@
 import { setTimeout as sleep } from 'node:timers/promises';
-import { ASSUMED_TIMING } from '../../../../lib/plan/simulator/timing';
+import { ASSUMED_TIMING } from '../../../../lib/plan/node/ip-pool';
 import { type Eni, type Instance, INSTANCE_ID, SUBNETS, ZONE } from './instance';
 
 const { ec2Call, newEni } = ASSUMED_TIMING;

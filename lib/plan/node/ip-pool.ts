@@ -1,7 +1,7 @@
 // How many IPs aws-node holds for a node's pods. The formulas follow `pkg/ipamd/ipamd.go` of the VPC CNI v1.23.1.
 // A slot is what EC2 assigns to an ENI: one secondary IP, or one /28 prefix.
-import { PREFIX_SIZE } from '../network/cidr';
-import { maxSlots, type EniLayout } from '../node/eni-layout';
+import { PREFIX_SIZE } from '../util/cidr';
+import { maxSlots, type EniLayout } from './eni-layout';
 import type { WarmTargets } from '../spec/cluster-spec';
 
 const { ceil, floor, max, min } = Math;
@@ -124,5 +124,22 @@ export function holding(layout: EniLayout, slots: number, securityGroupPods = 0)
   return { enis, prefixes, poolAddresses: slots * layout.addressesPerSlot, singles: enis + slots - prefixes };
 }
 
-export const addressesOf = (held: Pick<Holding, 'singles' | 'prefixes'>): number =>
-  held.singles + PREFIX_SIZE * held.prefixes;
+/** How long the things take that aws-node does not control, in seconds. */
+export interface Timing {
+  /** One call that assigns or unassigns IPs, or that detaches or deletes an ENI. */
+  readonly ec2Call: number;
+  /** From the decision to add an ENI until pods can use it. */
+  readonly newEni: number;
+  /** A pod that got no IP tries again after a random time from `retryFrom` to `retryTo`. */
+  readonly retryFrom: number;
+  readonly retryTo: number;
+}
+
+/** Assumed, not measured on AWS. kubelet retries a failed sandbox after 10 s, plus up to half as much again. */
+export const ASSUMED_TIMING: Timing = { ec2Call: 0.5, newEni: 6, retryFrom: 10, retryTo: 15 };
+
+/** An autoscaled node gets its pods as it turns Ready: this long after aws-node is, and before a large pool is full. */
+export const NEW_NODE_AGE_SECONDS = 10;
+
+/** From a pod's getting its IP until it is Ready, which lets a rollout go on. */
+export const POD_READY_SECONDS = 5;

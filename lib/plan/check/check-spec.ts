@@ -1,19 +1,18 @@
 import { findInstanceType } from '../../catalog/lookup';
 import { didYouMean } from '../../catalog/nearest';
 import { networkProblems } from './check-network';
-import { spareNodesOf, totalNodesProblems } from './check-node-counts';
-import { FINDINGS, type FindingCode, RETIRED_CODES } from '../findings/codes';
-import { AUDIT_TAG_PREFIX } from '../output/audit-tags';
+import { type FindingCode, FINDINGS, RETIRED_CODES } from '../finding-codes';
+import { AUDIT_TAG_PREFIX, ENI_CONFIG_LABEL, isKarpenterLabel } from '../spec/kubernetes-names';
 import { unknownTypeProblem } from '../node/instance-type';
-import { ENI_CONFIG_LABEL, isKarpenterLabel } from './kubernetes-names';
 import { type Problem, throwIfAny } from '../validation/problems';
 import { clusterSpecSchema } from './schema';
 import { checkSchema, isWithin, tokenProblem } from '../validation/schema-problems';
-import { KARPENTER_BUDGET_PERCENT } from '../placement/upgrade-surge';
-import type { ClusterSpec, NodeGroupSpec } from './cluster-spec';
+import { KARPENTER_BUDGET_PERCENT, type SpareNodesSpec } from '../spec/node-spec';
+import type { ClusterSpec, NodeGroupSpec } from '../spec/cluster-spec';
 import { isToken } from '../validation/tokens';
-import { formatValue } from '../util/format';
+import { formatNumber, formatValue } from '../util/format';
 import { regionOf, repeatProblems, zoneListProblems } from '../network/zones';
+import { sum } from '../util/arithmetic';
 
 type Path = Problem['path'];
 /** Whether the schema accepted the value at a path, so that it can be compared with others. */
@@ -161,4 +160,24 @@ function typeProblems(spec: ClusterSpec, types: NodeGroupSpec['instanceTypes'], 
     return findInstanceType(name, spec) ? [] : unknownTypeProblem(name, [...path, index], spec);
   });
   return [...unknown, ...repeatProblems(types, path)];
+}
+
+/** `spareNodes` in its long form, or nothing if it keeps none. */
+export function spareNodesOf({ spareNodes = 0 }: NodeGroupSpec): Required<SpareNodesSpec> | undefined {
+  const { count, prePullImages = [] } = typeof spareNodes === 'number' ? { count: spareNodes } : spareNodes;
+  return count > 0 ? { count, prePullImages } : undefined;
+}
+
+/** The nodes of Cluster Autoscaler's groups that run even with no workload. Spare nodes may be the minimum's. */
+export function alwaysRunningNodes(groups: readonly NodeGroupSpec[]): number {
+  const scaled = groups.filter(({ kind }) => kind !== 'karpenter');
+  return sum(scaled, (group) => Math.max(group.minNodes ?? 0, spareNodesOf(group)?.count ?? 0));
+}
+
+/** AWS launches a group's minimum whatever the autoscaler's cap, so the subnets would be sized for too few nodes. */
+export function totalNodesProblems(maxTotalNodes: number | undefined, groups: readonly NodeGroupSpec[]): Problem[] {
+  const running = alwaysRunningNodes(groups);
+  if (maxTotalNodes === undefined || running <= maxTotalNodes) return [];
+  const message = `${formatNumber(maxTotalNodes)} is below the ${formatNumber(running)} nodes that the groups' minNodes and spareNodes keep running.`;
+  return [{ path: ['maxTotalNodes'], message, remedy: `Give ${running} or more, or lower those.` }];
 }

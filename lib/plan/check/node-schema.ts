@@ -1,6 +1,12 @@
-import { BYTES, CPU, PERCENT } from '../node/quantity';
+import { BYTES, CPU, PERCENT } from '../util/quantity';
 import { either, fields, list, optional, text, whole } from '../validation/schema-parts';
-import type { DaemonsSpec, EvictionThresholds, KubeletSpec, ReservedResources, SpareNodesSpec } from './node-spec';
+import type {
+  DaemonsSpec,
+  EvictionThresholds,
+  KubeletSpec,
+  ReservedResources,
+  SpareNodesSpec,
+} from '../spec/node-spec';
 
 export const daemonsSchema = fields<DaemonsSpec>({
   hostNetwork: optional(whole(0, 1000)),

@@ -1,10 +1,10 @@
 import * as v from 'valibot';
-import { BYTES } from '../node/quantity';
+import { BYTES } from '../util/quantity';
 import { ARCHITECTURES } from '../../catalog/convert';
-import { formatCidr, prefixLengthOf, tryParseCidr } from '../network/cidr';
-import { lockSchema } from './lock';
-import { CNI_VERSION } from '../cni/version';
-import { isKubeletLabel, LABEL_KEY, LABEL_VALUE } from './kubernetes-names';
+import { formatCidr, prefixLengthOf, tryParseCidr } from '../util/cidr';
+import { lockSchema } from '../spec/lock';
+import { CNI_VERSION } from '../node/cni-version';
+import { isKubeletLabel, LABEL_KEY, LABEL_VALUE } from '../spec/kubernetes-names';
 import type { Accelerator, Catalog, InstanceTypeFacts } from '../../catalog/types';
 import {
   type ClusterSpec,
@@ -24,7 +24,7 @@ import {
   type SubnetSpec,
   type Taint,
   type WarmPoolSpec,
-} from './cluster-spec';
+} from '../spec/cluster-spec';
 import { containerImages, daemonsSchema, kubeletSchema, spareNodesSchema } from './node-schema';
 import {
   amount,

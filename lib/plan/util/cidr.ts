@@ -46,3 +46,6 @@ export const usableAddresses = (range: Range): number => range.size - AWS_RESERV
 
 /** The /28s of an empty subnet that can be prefixes. The first and the last contain AWS's own IPs. */
 export const usablePrefixes = (range: Range): number => Math.max(0, range.size / PREFIX_SIZE - 2);
+
+export const addressesOf = (held: { singles: number; prefixes: number }): number =>
+  held.singles + PREFIX_SIZE * held.prefixes;

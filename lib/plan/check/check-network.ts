@@ -1,26 +1,14 @@
-import {
-  contains,
-  overlaps,
-  parseCidr,
-  prefixLengthOf,
-  type Range,
-  usableAddresses,
-  usablePrefixes,
-} from '../network/cidr';
+import { contains, overlaps, parseCidr, prefixLengthOf, usableAddresses, usablePrefixes } from '../util/cidr';
 import { DEFAULT_ZONE_SLOTS, longestBlockPrefix, MOST_BLOCKS, SMALL_PRIMARY_PREFIX } from '../network/subnet-layout';
 import type { Problem } from '../validation/problems';
-import type { ClusterSpec, NetworkSpec, SubnetSpec } from './cluster-spec';
-import { isToken } from '../validation/tokens';
+import type { ClusterSpec, NetworkSpec, SubnetSpec } from '../spec/cluster-spec';
 import { formatValue } from '../util/format';
 import { foreignZoneProblems, repeatProblems, zoneListProblems } from '../network/zones';
+import { knownRange } from '../network/subnets';
 
 type Path = Problem['path'];
 
 export const PRIVATE_RANGES = ['10.0.0.0/8', '172.16.0.0/12', '192.168.0.0/16'];
-
-/** A subnet's range, unless it is left out or a token. */
-export const knownRange = ({ cidr }: SubnetSpec): Range | undefined =>
-  cidr === undefined || isToken(cidr) ? undefined : parseCidr(cidr);
 
 /** Conflicts between the fields of `network`, once the schema has accepted each by itself. */
 export function networkProblems(spec: ClusterSpec): Problem[] {

@@ -1,5 +1,5 @@
 // The worst case of a NodePool: the mix of instance types that holds most IPs within all of its limits together.
-import { minOf, sum } from '../util/arithmetic';
+import { minOf, sum } from './arithmetic';
 
 /** What a NodePool's limits count. As a limit, a field that is absent is no limit. */
 export interface Resources {

@@ -1,0 +1,57 @@
+// The formulas and constants that other layers share with the planner, so that no number is worked out twice.
+export { stockTargets } from './cni/against-stock';
+export { NO_IP_TARGETS } from './cni/cooldown';
+export { TARGET_ENV, TARGET_KEYS } from './cni/warm-targets';
+export { ec2TcpTimeoutSeconds } from './groups/conntrack';
+export { reservedEnis } from './groups/node-classes';
+export { karpenterDrops } from './groups/resolve-groups';
+export {
+  CONTROL_PLANE_ADDRESSES,
+  freePrefixesIn,
+  hasRoomFor,
+  type Load,
+  prefixesNeeded,
+  type Subnet,
+  usableIps,
+  usableSingles,
+} from './network/subnets';
+export { isLocalZone, REFUSED_ZONE_IDS } from './network/zones';
+export {
+  allocatableStorageGiB,
+  DEFAULT_VOLUME_GIB,
+  evictionThresholds,
+  KUBE_RESERVED_STORAGE,
+  kubeReservedMillicores,
+  memoryCapacityMiB,
+} from './node/allocatable';
+export {
+  CNI_VERSION,
+  cniAtLeast,
+  CONNTRACK_COPYING_VERSIONS,
+  copiesConntrack,
+  lackingFeatures,
+  NOT_COPYING_CONNTRACK,
+} from './node/cni-version';
+export { addonDaemonSets, daemonCount, stockHostNetworkPods } from './node/daemons';
+export { efaDevices, efaHugePagesMiB } from './node/efa';
+export { type EniLayout, eniLayout, isXen, podAddresses } from './node/eni-layout';
+export { DEFAULT_COOLDOWN_SECONDS, holding, type Holding, peakSlots, poolRule, settledSlots } from './node/ip-pool';
+export { defaultMaxPods, fullNodePods, hostNetworkPods, kubeReservedMemoryMiB, networkMaxPods } from './node/max-pods';
+export { unsupportedEnis, unsupportedMode, unworkableTargets } from './node/unsupported';
+export {
+  AUDIT_TAG,
+  AUTOSCALER_PREFIX,
+  cniAuditTags,
+  placementAuditTags,
+  POOLS_RELEASE_PREFIX,
+  SUBNET_AUDIT_TAG_PREFIX,
+  subnetAuditTags,
+} from './output/audit-tags';
+export { costliestMix } from './placement/ip-load';
+export {
+  FEWEST_UPGRADE_NODES,
+  lossSurge,
+  MOST_UNAVAILABLE,
+  nodePoolSurge,
+  refreshPercent,
+} from './placement/upgrade-surge';
