@@ -3,7 +3,7 @@ import type { ClusterPlan, Finding, NodeGroupPlan, Placement } from '../plan/clu
 import { AUDIT_TAG, DEFAULT_COOLDOWN_SECONDS, eniLayout, SUBNET_AUDIT_TAG_PREFIX } from '../plan/formulas';
 import type { CniSpec } from '../plan/spec/cluster-spec';
 import { groupBy, maxOf, minOf, sum } from '../plan/util/arithmetic';
-import { formatCount, formatList, formatNumber } from '../plan/util/format';
+import { formatCount, formatLimits, formatList, formatNumber } from '../plan/util/format';
 import type { ClusterFacts } from './count/group-size';
 import { TypeCatalog } from './count/instance-types';
 import { finding, notChecked } from './findings';
@@ -109,8 +109,12 @@ export function compareGroups(plan: ClusterPlan, view: ClusterView, facts: NodeF
   const planned = Object.values(plan.nodeGroups).flatMap((group) => {
     const found = byName.get(group.name) ?? [];
     const nodes = found.flatMap((one) => {
-      const { maxPods } = placementOf(group, one) ?? group;
-      return (nodesOf.get(one) ?? []).map((node): PlannedNode => ({ node, maxPods }));
+      const placement = placementOf(group, one);
+      const { maxPods } = placement ?? group;
+      return (nodesOf.get(one) ?? []).map((node): PlannedNode => ({
+        node,
+        maxPods: placement?.mix?.maxPods[node.type ?? ''] ?? maxPods,
+      }));
     });
     return [
       compareLimits(group, found),
@@ -122,13 +126,12 @@ export function compareGroups(plan: ClusterPlan, view: ClusterView, facts: NodeF
   return [...planned, compared('other groups', 'none', formatList(others.map(({ source }) => source)) || 'none', fix)];
 }
 
-/** Our audit tags name a placement's subnets and max-pods, which no other placement of the group has together. */
-function placementOf(group: NodeGroupPlan, { tags }: FoundGroup): Placement | undefined {
-  const inSubnets = group.placements.filter(({ nodeSubnets, podSubnets }) =>
+/** A NodePool is named after its placement. Another group has the placement's subnets in our audit tags. */
+function placementOf(group: NodeGroupPlan, { name, tags }: FoundGroup): Placement | undefined {
+  if (group.kind === 'karpenter') return group.placements.find(({ key }) => name === `${group.name}-${key}`);
+  return group.placements.find(({ nodeSubnets, podSubnets }) =>
     [...nodeSubnets, ...podSubnets].every((key) => SUBNET_AUDIT_TAG_PREFIX + key in tags),
   );
-  if (group.kind !== 'karpenter') return inSubnets[0];
-  return inSubnets.find(({ maxPods }) => maxPods === count(tags[AUDIT_TAG.maxPods]));
 }
 
 interface Limits {
@@ -146,6 +149,14 @@ function describeLimits(all: readonly Limits[]): string {
 /** The totals, and where those agree each placement: the right total in the wrong zones can overfill a subnet. */
 function compareLimits(group: NodeGroupPlan, found: readonly FoundGroup[]): Comparison {
   const subject = `${group.name}: limits`;
+  if (group.limits) {
+    const planned = group.placements.map(({ key, mix }) => `${group.name}-${key}: ${formatLimits({ ...mix?.limits })}`);
+    const live = found.map(
+      ({ name, maxVcpus: cpu, maxMemoryMiB: memoryMiB, maxTotalPods: pods }) =>
+        `${name}: ${formatLimits({ cpu, memoryMiB, pods }) || 'no limit'}`,
+    );
+    return compared(subject, planned.sort().join('; '), live.sort().join('; ') || 'no such group', APPLY);
+  }
   const total = compared(subject, describeLimits(group.placements), describeLimits(found), APPLY);
   if (total.status !== 'same' || !found.every(({ tags }) => AUDIT_TAG.group in tags)) return total;
   const byPlacement = groupBy(found, (one) => placementOf(group, one));

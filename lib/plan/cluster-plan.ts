@@ -305,6 +305,10 @@ export interface NodeMix {
   readonly reservesByType: boolean;
   /** The max-pods that follows for each instance type. */
   readonly maxPods: Readonly<Record<string, number>>;
+  /** The IPs that a full node of each instance type holds. */
+  readonly ips: Readonly<Record<string, number>>;
+  /** The IPs that the heaviest mix of types holds while no node is being replaced. */
+  readonly ipsAtLimits: number;
   /** What the heaviest mix of types takes from each subnet that holds its pods, with nodes being replaced. */
   readonly worstCase: { readonly singleIps: number; readonly prefixes: number };
 }

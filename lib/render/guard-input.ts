@@ -1,7 +1,8 @@
 // The plan in the terms of terraform/guard/variables.tf, which describes each field.
-import type { ClusterPlan, NodeGroupPlan, Placement, SubnetPlan } from '../plan/cluster-plan';
+import { bundledCatalog, partsOfName } from '../catalog/lookup';
+import type { ClusterPlan, NodeGroupPlan, NodeMix, Placement, SubnetPlan } from '../plan/cluster-plan';
 import { PREFIX_SIZE } from '../plan/util/cidr';
-import { sum } from '../plan/util/arithmetic';
+import { groupBy, maxOf, sum } from '../plan/util/arithmetic';
 import { poolName } from './karpenter/node-pool';
 import { nameDigest, needsOwnTemplate, placementName } from './nodes/names';
 
@@ -100,12 +101,50 @@ export function guardedGroups(plan: ClusterPlan, group: NodeGroupPlan, capacityB
 export function guardedPools(plan: ClusterPlan, group: NodeGroupPlan): Record<string, object> {
   return Object.fromEntries(
     group.placements.map((placement) => {
-      const { zones, nodeSubnets, podSubnets, maxNodes } = placement;
+      const { zones, nodeSubnets, podSubnets, maxNodes, mix } = placement;
       const subnets = subnetsOf(plan, podSubnets.length > 0 ? podSubnets : nodeSubnets).map(subnetKey);
       return [
         poolName(group, placement),
-        { group: group.name, zones, subnets, max: maxNodes, ips: fullNode(placement).ips },
+        {
+          group: group.name,
+          zones,
+          subnets,
+          max: maxNodes,
+          ips: fullNode(placement).ips,
+          mix: mix && guardedMix(plan, group, mix),
+        },
       ];
     }),
   );
+}
+
+/** The IPs of a full node with prefixes and the default max-pods: 110 pods take seven prefixes, and one is spare. */
+const PREFIX_NODE_IPS = 8 * PREFIX_SIZE + 1;
+
+/** AWS tells the guard only how many instances match a filter, so it asks for each size, such as `*.xlarge`. */
+function guardedMix({ cni }: ClusterPlan, { instanceTypes }: NodeGroupPlan, mix: NodeMix): object {
+  const types = Object.entries({
+    ...bundledCatalog.instanceTypes,
+    ...Object.fromEntries(instanceTypes.map((type) => [type.name, type])),
+  });
+  const sizes = [...groupBy(types, ([name]) => partsOfName(name).size)].map(([size, all]) => {
+    const own = all.filter(([name]) => name in mix.ips);
+    const ips = Math.max(
+      0,
+      maxOf(own, ([name]) => mix.ips[name] ?? 0),
+    );
+    const byEnis = maxOf(own.length > 0 ? own : all, ([, { enis, addressesPerEni }]) => enis * addressesPerEni);
+    const most = { 'secondary-ip': byEnis, prefix: PREFIX_NODE_IPS, ipv6: 1 }[cni.ipMode];
+    return { pattern: `*.${size}`, ips, most_ips: Math.max(ips, most) };
+  });
+  const alike = [...groupBy(sizes, ({ ips, most_ips }) => `${ips} ${most_ips}`).values()];
+  return {
+    shape: nameDigest([mix.kubelet]),
+    ips_at_limits: mix.ipsAtLimits,
+    sizes: alike.map((same) => ({
+      types: same.map(({ pattern }) => pattern),
+      ips: same[0]?.ips,
+      most_ips: same[0]?.most_ips,
+    })),
+  };
 }

@@ -13,6 +13,7 @@ locals {
       cap     = jsonencode(var.max_total_nodes)
     },
     { for what, path in var.addresses : "address of ${what}" => path },
+    { for name, pool in var.pools : "max-pods of ${name}" => pool.mix.shape if pool.mix != null },
     { for group, role in var.roles : "role of ${group}" => role },
   )
 

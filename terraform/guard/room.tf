@@ -55,7 +55,26 @@ locals {
 
   # Karpenter's nodes have no record. They are all old while any group's record has another IP mode.
   is_switching_mode = anytrue([for record in local.records : record.mode != local.mode])
-  old_pool_nodes    = { for name, pool in var.pools : name => max(0, length(local.pool_nodes[name]) - (local.is_switching_mode ? 0 : pool.max)) }
+
+  # A NodePool with `limits` keeps its name when its max-pods changes, and launches nothing while it is above a limit.
+  # So what its nodes can hold comes on top only as far as the plan has not counted them.
+  by_size = {
+    for name, pool in var.pools : name => [
+      for at, size in pool.mix.sizes : {
+        planned = length(data.aws_instances.of_size["${name} ${at}"].ids) * size.ips
+        held    = length(data.aws_instances.of_size["${name} ${at}"].ids) * (size.ips == 0 || local.is_switching_mode || local.edited["max-pods of ${name}"] ? size.most_ips : size.ips)
+      }
+    ] if pool.mix != null && length(local.pool_nodes[name]) > 0
+  }
+  old_pool_nodes = merge(
+    { for name, pool in var.pools : name => { nodes = max(0, length(local.pool_nodes[name]) - (local.is_switching_mode ? 0 : pool.max)), ips = pool.ips } },
+    {
+      for name, sizes in local.by_size : name => {
+        nodes = length(local.pool_nodes[name])
+        ips   = ceil((sum(sizes[*].held) - (local.is_switching_mode ? 0 : min(sum(sizes[*].planned), var.pools[name].mix.ips_at_limits))) / length(local.pool_nodes[name]))
+      }
+    },
+  )
 
   # Under custom networking a node takes one IP from its node subnet, and the rest from a pod subnet.
   claims = flatten([
@@ -67,10 +86,10 @@ locals {
     ]
   ])
   pool_claims = flatten([
-    for name, pool in var.pools : [
-      for key in pool.subnets :
-      { subnet = key, group = pool.group, nodes = local.old_pool_nodes[name], ips = pool.ips, blocks = local.is_switching_mode ? pool.ips : ceil(pool.ips / 16) }
-      if local.old_pool_nodes[name] > 0
+    for name, old in local.old_pool_nodes : [
+      for key in var.pools[name].subnets :
+      { subnet = key, group = var.pools[name].group, nodes = old.nodes, ips = old.ips, blocks = local.is_switching_mode ? old.ips : ceil(old.ips / 16) }
+      if old.nodes > 0
     ]
   ])
   # A managed group's new role brings a successor too.

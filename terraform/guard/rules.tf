@@ -104,7 +104,7 @@ locals {
     for ids in [local.stray_nodes] : {
       name = "remove Karpenter nodes"
       id   = ""
-      text = "Karpenter runs ${length(ids)} node(s), such as ${join(", ", slice(ids, 0, min(3, length(ids))))}, in a NodePool or a zone that this stack would no longer have. A new max-pods renames a NodePool too. Add the new group under another name, and give the old one a taint, so that Karpenter moves its pods within the disruption budgets. Remove it when it is empty. Confirm this if the nodes are another stack's."
+      text = "Karpenter runs ${length(ids)} node(s), such as ${join(", ", slice(ids, 0, min(3, length(ids))))}, in a NodePool or a zone that this stack would no longer have. A move between maxNodes and limits renames a group's NodePools too, as does a new max-pods under maxNodes. Add the new group under another name, and give the old one a taint, so that Karpenter moves its pods within the disruption budgets. Remove it when it is empty. Confirm this if the nodes are another stack's."
     } if length(ids) > 0 && local.edited.pools
   ]
 
@@ -113,7 +113,7 @@ locals {
       name = "limit ${name} to ${pool.max}"
       id   = ""
       text = "NodePool ${name} runs ${length(local.pool_nodes[name])} node(s), above its new limit of ${pool.max}, so Karpenter would not replace one that is lost. Raise the maxNodes of ${pool.group}, or wait until it has shrunk."
-    } if length(local.pool_nodes[name]) > pool.max && local.edited.pools
+    } if pool.mix == null && length(local.pool_nodes[name]) > pool.max && local.edited.pools
   ]
 
   problems = [

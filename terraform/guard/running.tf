@@ -88,7 +88,7 @@ data "aws_instances" "of_any_pool" {
   instance_state_names = ["pending", "running"]
   filter {
     name   = "tag:karpenter.sh/nodepool"
-    values = ["*-pods*", "*-main", "*-main-*"]
+    values = ["*-pods*", "*-main", "*-main-*", "*-part?", "*-part?-*"]
   }
 }
 
@@ -99,6 +99,19 @@ data "aws_instances" "of_pool" {
   filter {
     name   = "availability-zone"
     values = each.value.zones
+  }
+}
+
+data "aws_instances" "of_size" {
+  for_each = merge([
+    for name, pool in var.pools : { for at, size in pool.mix.sizes : "${name} ${at}" => { pool = name, types = size.types } }
+    if pool.mix != null && length(local.pool_nodes[name]) > 0
+  ]...)
+  instance_tags        = { "kubernetes.io/cluster/${var.name}" = "owned", "karpenter.sh/nodepool" = each.value.pool }
+  instance_state_names = ["pending", "running"]
+  filter {
+    name   = "instance-type"
+    values = each.value.types
   }
 }
 

@@ -103,6 +103,13 @@ variable "pools" {
     subnets = list(string)
     max     = number
     ips     = number
+    # For a group with `limits`, whose nodes differ in size. Its `max` is the most that it can have of the smallest.
+    mix = optional(object({
+      shape         = string # Changes with the nodes' max-pods.
+      ips_at_limits = number
+      # A full node holds `ips` as planned, or 0 if the pool has no such type, and `most_ips` under other settings.
+      sizes = list(object({ types = list(string), ips = number, most_ips = number }))
+    }))
   }))
 }
 

@@ -14,7 +14,7 @@ import type { NodeGroupPlan, NodeMix, NodeStart, Placement, TypicalNode } from '
 import { allocatableOf, kubeReservedMiB, leastAllocatable } from '../node/allocatable';
 import { placementKey, type PlacedNodes, warmPoolOf, type ZoneDemand } from '../placement/placed-nodes';
 import { moreNodesOf } from '../placement/more-nodes';
-import { maxUnavailableOf, surgeOf } from '../placement/upgrade-surge';
+import { maxUnavailableOf, poolPeak, surgeOf } from '../placement/upgrade-surge';
 import { withPosition, type Subnet } from '../network/subnets';
 import { stockTargets } from '../cni/against-stock';
 import { fillWait } from '../cni/pod-waits';
@@ -159,6 +159,10 @@ function describeMix(placed: PlacedNodes): NodeMix | undefined {
     kubelet: settings,
     reservesByType: reservesByType && placed.demand.group.kubelet?.kubeReserved?.memory === undefined,
     maxPods: Object.fromEntries(nodeTypes.map(({ type, maxPods }) => [type.name, maxPods])),
+    ips: Object.fromEntries(
+      (placed.demand.sizes ?? []).flatMap((size) => size.instanceTypes.map((name) => [name, size.worstCase.addresses])),
+    ),
+    ipsAtLimits: poolPeak(placed, ({ addresses }) => addresses).atLimits,
     worstCase: { singleIps: singles, prefixes },
   };
 }

@@ -89,3 +89,22 @@ describe('under cni.perGroup', () => {
     ['so is an empty value', { targets }, { MINIMUM_IP_TARGET: '' }, [7], ['web: own targets']],
   ])('%s', (_, group, env, enis, expected) => expect(differences(group, env, enis)).toEqual(expected));
 });
+
+test('a NodePool with limits is compared by them, and each of its nodes by its own type', () => {
+  const pooled = planCluster({
+    name: 'prod',
+    kubernetesVersion: '1.35',
+    zones: ['us-east-1a'],
+    network: { subnets: [{ zone: 'us-east-1a', cidr: '10.0.0.0/20' }] },
+    nodeGroups: { web: { kind: 'karpenter', instanceTypes: ['m5.large', 'm5.xlarge'], limits: { cpu: 40 } } },
+  });
+  const statuses = (maxVcpus: number, maxPods: number) => {
+    const pool = { name: 'web-main', kind: 'karpenter' as const, maxNodes: undefined, maxVcpus };
+    const live = new Live(20, { ...pool, tags: { 'eks-headroom/group': 'web' } });
+    const { snapshot } = live.node('m5.large', maxPods, [10], {}).node('m5.xlarge', 58, [15], {});
+    const { expectations } = auditSnapshot(snapshot, { expect: { plan: pooled } });
+    return expectations!.filter(({ subject }) => /limits|max-pods/.test(subject)).map(({ status }) => status);
+  };
+  expect(statuses(40, 29)).toEqual(['same', 'same']);
+  expect(statuses(80, 58)).toEqual(['differs', 'differs']);
+});

@@ -23,7 +23,7 @@ function kubeletSettings(userData: string) {
     const taints = Object.entries<string[]>(settings['node-taints'] ?? {}).flatMap(([key, values]) =>
       values.map((value) => taintOf(`${key}=${value}`)),
     );
-    const config = { maxPods: settings['max-pods'], kubeReserved: settings['kube-reserved'] };
+    const config = { maxPods: Number(settings['max-pods']), kubeReserved: settings['kube-reserved'] };
     return { config, labels: settings['node-labels'], taints };
   }
   const { config, flags } = parse(/application\/node\.eks\.aws\s+([^]*?)\n--/.exec(userData)![1]!).spec.kubelet;

@@ -1,5 +1,8 @@
 """Where moto's EC2 differs from AWS's in a way that Terraform sees."""
 
+from fnmatch import fnmatchcase
+
+from moto.ec2 import utils
 from moto.ec2.exceptions import EC2ClientError
 from moto.ec2.models.elastic_network_interfaces import NetworkInterface
 from moto.ec2.models.launch_templates import LaunchTemplate
@@ -132,3 +135,13 @@ def modify_managed_prefix_list(original, self):
     result = original(self)
     prefix_list.max_entries, prefix_list.prefix_list_name = size, name
     return result
+
+
+@around(utils)
+def instance_value_in_filter_values(original, value, patterns):
+    # moto takes wildcards only in the filters on tags.
+    return original(value, patterns) or (isinstance(value, str) and any(fnmatchcase(value, each) for each in patterns))
+
+
+# moto compares this filter with the instance's whole placement, and so finds none.
+utils.filter_dict_attribute_mapping["availability-zone"] = "_placement.zone"
