@@ -22,7 +22,7 @@ locals {
   # The key in var.subnets of the subnet that each group launches into.
   node_subnets = {
     for name, each in local.asgs : name =>
-    can(var.subnets[data.aws_subnet.found[each.subnet_id].cidr_block]) ? data.aws_subnet.found[each.subnet_id].cidr_block : "node ${each.zone}"
+    try(var.subnets[data.aws_subnet.found[each.subnet_id].cidr_block].zone, "") == each.zone ? data.aws_subnet.found[each.subnet_id].cidr_block : "node ${each.zone}"
   }
 
   # Whether one limit covers a group's old and new nodes, so that each old node takes the place of a new one.

@@ -115,7 +115,8 @@ test('what would replace the cluster stops the plan', async () => {
 test('self-managed nodes are not cut off by another kind or role', async () => {
   const nodeOptions = { own: { roleArn: 'arn:aws:iam::123456789012:role/other' } };
   const { names } = await stops(withGroup(FIRST, 'own', { kind: 'managed' }), { nodeOptions });
-  expect(names).toEqual(['cut off own', 'replace own in us-east-1a']);
+  // Nor would its three nodes fit beside a successor.
+  expect(names).toEqual(['cut off own', 'overfill 10.0.0.0/22', 'replace own in us-east-1a']);
 });
 
 test('a successor with no room beside the running nodes stops the plan, and the limit that it names makes room', async () => {
