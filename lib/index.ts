@@ -41,7 +41,7 @@ export type { ExistingClusterProps } from './constructs/cluster/cluster-lookup';
 export { AccessEntry, type AccessEntryProps, type AccessOptions } from './constructs/access/access-entry';
 export { type IngressRule, NodeIngress, type NodeIngressProps } from './constructs/access/node-ingress';
 export { Addon, type AddonOptions, type AddonProps } from './constructs/addons/addon';
-export type { AddonVersions, CoreAddonName, CoreAddons } from './constructs/addons/core-addons';
+export type { CoreAddonName, CoreAddons } from './constructs/addons/core-addons';
 export type { AddonSettings } from './constructs/addons/eks-addon';
 export {
   type PodIdentityOptions,

@@ -15,17 +15,17 @@ import {
   unscaledSpareWarnings,
   type DeploymentOptions,
 } from './deployment-options';
-import { lastingHelmProvider } from './karpenter/helm';
+import { lastingHelmProvider, loadHelm } from './karpenter/helm';
 import { Karpenter } from './karpenter/karpenter';
 import type { KarpenterGroup } from './karpenter/karpenter-group';
 import { endpointServices } from './network/sized-vpc';
 import type { GroupOptions } from './node-defaults';
 import { NodeGroup } from './nodes/node-group';
 import type { GroupWithOptions } from './nodes/shared-options';
-import { onCommit, transaction } from './terraform/transaction';
 import { problemIf } from './validation/check-props';
 import { enforcePlan, warnOf } from './validation/enforce-plan';
 import type { Wiring } from './wiring';
+import { subnetIdOf } from './network/subnet-check';
 
 /** Builds a SizedCluster's groups of every kind, and keeps them by name. */
 export class ClusterGroups {
@@ -88,20 +88,22 @@ export class ClusterGroups {
     ];
   }
 
-  /** Builds one more group of the extended plan, all or nothing. */
+  /** Builds one more group of the extended plan. Whatever can throw comes before the first change. */
   add(plan: ClusterPlan, name: string, own: GroupOptions): NodeGroup | KarpenterGroup {
     const group = plan.nodeGroups[name] as NodeGroupPlan;
-    const entry = { group, options: mergedOptions(this.options, group, own) };
-    const result = transaction(this.cluster, () => {
-      enforcePlan(this.cluster, plan);
-      this.buildSpareNodes(plan, group);
-      // The group comes last, because it is recorded as soon as it has been built.
-      if (group.kind !== 'karpenter') return this.buildGroup(plan, entry);
-      if (this.karpenter) return this.karpenter._addGroup(plan, name, entry.options);
-      return this.buildKarpenter(plan, [entry]).groups[name] as KarpenterGroup;
-    });
-    this.built.push(entry);
-    return result;
+    if (group.kind === 'karpenter') loadHelm(this.cluster);
+    const used = plan.subnets.filter(({ key }) =>
+      group.placements.some(({ nodeSubnets }) => nodeSubnets.includes(key)),
+    );
+    for (const subnet of used) subnetIdOf(this.cluster, subnet, this.wiring.subnetIds);
+    enforcePlan(this.cluster, plan);
+
+    const added = { group, options: mergedOptions(this.options, group, own) };
+    this.built.push(added);
+    this.buildSpareNodes(plan, group);
+    if (group.kind !== 'karpenter') return this.buildGroup(plan, added);
+    if (this.karpenter) return this.karpenter._addGroup(plan, name, added.options);
+    return this.buildKarpenter(plan, [added]).groups[name] as KarpenterGroup;
   }
 
   private buildGroup(plan: ClusterPlan, { group: { name }, options }: GroupWithOptions): NodeGroup {
@@ -142,6 +144,6 @@ export class ClusterGroups {
       group: name,
       dependsOn: this.running,
     });
-    onCommit(this.cluster, () => this.spareNodes.set(name, spare));
+    this.spareNodes.set(name, spare);
   }
 }

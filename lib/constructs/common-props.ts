@@ -5,15 +5,30 @@ import {
   type ITerraformDependable,
   type TerraformProvider,
   Lazy,
+  Annotations,
 } from 'cdktf';
 import type { Construct } from 'constructs';
 import * as v from 'valibot';
-import { type Fields, list, map, optional, orToken, type Schema } from '../plan/validation/schema-parts';
-import { dependableSchema, providerSchema } from './validation/check-props';
+import {
+  type Fields,
+  list,
+  map,
+  optional,
+  orToken,
+  type Schema,
+  isMap,
+  openFields,
+} from '../plan/validation/schema-parts';
+import { dependableSchema, providerSchema, checkProps, throwProblems } from './validation/check-props';
 import { AUDIT_TAG_PREFIX } from '../plan/spec/kubernetes-names';
 import { MAX_USER_TAGS, TAG_LIMITS, TAG_TEXT } from '../render/tag-limits';
 import { literalMap } from './terraform/escape';
-import { roleFields, type RoleOptions } from './iam/role';
+import { roleFields, type RoleOptions, applyRoleOptions } from './iam/role';
+import type { Problem } from '../plan/validation/problems';
+import type { ClusterPlan } from '../plan/cluster-plan';
+import { enforcePlan } from './validation/enforce-plan';
+import { checkRegion } from './providers/aws-provider';
+import { requireJsonSynth } from './terraform/json-only';
 
 const TAG_CHARACTERS = 'Use only letters, digits, spaces and _ . : / = + - @.';
 
@@ -78,6 +93,56 @@ export const commonFields: Fields<CommonProps> = {
   tags: optional(tagsSchema),
 };
 
+const MARK = Symbol('trusted');
+
+/** Spread into the props that a construct gives to one of its parts. They were checked where they entered the library. */
+export const TRUSTED: object = { [MARK]: true };
+
+export const isTrusted = (props: object): boolean => isMap(props) && MARK in props;
+
+interface Checks<T> {
+  /** Problems between fields. They are looked for only once the schema has accepted each field. */
+  readonly rules?: (props: T) => Problem[];
+  /**
+   * A construct that is used alone ignores props that it does not know. These were surely meant for it, and each gets a
+   * warning with this remedy.
+   */
+  readonly mistaken?: Readonly<Record<string, string>>;
+  /** For a construct with no AWS resource. */
+  readonly anyRegion?: true;
+}
+
+/** Remedies for options that have another name here. */
+export const renamedTo = (names: Readonly<Record<string, string>>): Record<string, string> =>
+  Object.fromEntries(Object.entries(names).map(([key, name]) => [key, `Use \`${name}\`.`]));
+
+/**
+ * Makes the function that a construct calls first. Unless the props are `TRUSTED`, it throws one error with all their
+ * problems, and refuses a plan that does not fit.
+ */
+export function entry<T extends CommonProps & { readonly plan?: ClusterPlan }>(
+  own: Fields<Omit<T, keyof CommonProps | 'plan' | `_${string}`>> & { readonly plan?: Schema<ClusterPlan> },
+  { rules, mistaken = {}, anyRegion }: Checks<T> = {},
+): (scope: Construct, props: T) => Common {
+  const schema = openFields({ ...commonFields, ...own } as Fields<T>);
+  return (scope, props) => {
+    if (!isTrusted(props)) {
+      checkProps(scope, schema, props);
+      const plan = own.plan && props.plan;
+      if (plan) enforcePlan(scope, plan);
+      throwProblems(scope, rules?.(props) ?? []);
+      if (plan && !anyRegion) checkRegion(scope, plan, props.provider);
+      requireJsonSynth(scope);
+      for (const [key, remedy] of Object.entries(mistaken)) {
+        if (props[key as keyof T] !== undefined)
+          Annotations.of(scope).addWarning(`The prop \`${key}\` has no effect here. ${remedy}`);
+      }
+    }
+    applyRoleOptions(scope, props);
+    return resolveCommon(scope, props);
+  };
+}
+
 /** For props that have passed `commonFields`. */
 export function resolveCommon(scope: Construct, props: CommonProps): Common {
   const tags = literalMap(props.tags);
@@ -125,14 +190,4 @@ export function inThisStack(scope: Construct, dependsOn: readonly ITerraformDepe
     stack.addDependency(dependency.cdktfStack);
     return false;
   });
-}
-
-/** Gives each stack a value of its own, which is made on first use. */
-export function perStack<T>(make: () => T): (scope: Construct) => T {
-  const values = new WeakMap<TerraformStack, T>();
-  return (scope) => {
-    const stack = TerraformStack.of(scope);
-    if (!values.has(stack)) values.set(stack, make());
-    return values.get(stack) as T;
-  };
 }

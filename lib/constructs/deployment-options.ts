@@ -11,7 +11,7 @@ import type { AddonOptions } from './addons/addon';
 import { clusterAddonProblems, clusterAddonsSchema } from './addons/cluster-addons';
 import { controlPlaneFields, controlPlaneProblems, type ControlPlaneOptions } from './cluster/control-plane-options';
 import { withDefaults, type GroupOptions } from './node-defaults';
-import { vpcCniFields, type VpcCniOptions } from './cni/vpc-cni';
+import { vpcCniFields, type VpcCniOptions, vpcCniProblems } from './cni/vpc-cni';
 import { commonFields, type CommonProps } from './common-props';
 import {
   karpenterGroupOptionsFields,
@@ -31,6 +31,7 @@ import { systemRoomProblems } from '../render/system-room';
 import { placeholderFields, placeholderImageKey, type PlaceholderOptions } from './autoscaler/spare-nodes';
 import { guardFields, type GuardOptions } from './guard/guard';
 import { isDrained } from '../render/nodes/termination-handler';
+import { cniModeFor } from './cluster/adopt';
 
 type Path = Problem['path'];
 type ClusterKarpenterOptions = Pick<KarpenterOptions, 'controller' | 'helmProvider'>;
@@ -59,12 +60,11 @@ export interface DeploymentOptions extends GuardOptions, CommonProps {
   readonly nodeIngress?: Readonly<Record<string, IngressRule>>;
 }
 
-export const groupOptionsSchema = v.nullish(
+export const groupOptionsSchema = v.optional(
   fields<GroupOptions>({ ...karpenterGroupOptionsFields, extendDefaults: optional(flag) }),
 ) as Schema<GroupOptions>;
 
-// `true` means the defaults.
-const autoscalerSwitch = v.boolean('Give a map of options, or false for no autoscaler.') as Schema<false>;
+const autoscalerSwitch = v.literal(false, 'Give a map of options, or false for no autoscaler.');
 
 export const deploymentFields: Fields<DeploymentOptions> = {
   ...guardFields,
@@ -125,9 +125,10 @@ export function deploymentProblems(
     [['vpc'], () => (vpc || !plan.existingNetwork ? under(['vpc'], vpcProblems(plan, vpc ?? {})) : [])],
     [['controlPlane'], () => under(['controlPlane'], controlPlaneProblems(plan, controlPlane ?? {}))],
     [['autoscaler', 'vpc'], () => (autoscaler === false ? [] : clusterAutoscalerProblems(plan, autoscaler ?? {}, vpc))],
+    [['addons', 'controlPlane'], () => under(['addons'], clusterAddonProblems(options.addons, controlPlane?.adopt))],
     [
-      ['addons', 'controlPlane'],
-      () => under(['addons'], clusterAddonProblems(options.addons, controlPlane?.addonVersions, controlPlane?.adopt)),
+      ['vpcCni', 'controlPlane'],
+      () => under(['vpcCni'], vpcCniProblems({ ...options.vpcCni, plan, mode: cniModeFor(controlPlane?.adopt) })),
     ],
     [['nodeIngress'], () => under(['nodeIngress'], ingressProblems(options.nodeIngress))],
     [['karpenter', 'vpc'], () => karpenterProblems(plan, options)],

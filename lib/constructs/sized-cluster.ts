@@ -11,15 +11,7 @@ import { isWithin, schemaProblems } from '../plan/validation/schema-problems';
 import { roleNamePrefix } from '../render/iam/cluster-policies';
 import { NodeIngress } from './access/node-ingress';
 import type { Addon, AddonOptions } from './addons/addon';
-import {
-  checkAddedAddon,
-  coreAddonsOf,
-  installAddon,
-  isBuiltIn,
-  warnOfMissingEndpoint,
-  warnOfNoNode,
-} from './addons/cluster-addons';
-import { extendDaemonWarning } from './addons/daemon-warning';
+import { checkAddedAddon, installAddon, isBuiltIn, warnOfMissingEndpoint, warnOfNoNode } from './addons/cluster-addons';
 import { ClusterAutoscaler } from './autoscaler/cluster-autoscaler';
 import type { SpareNodes } from './autoscaler/spare-nodes';
 import { ClusterGroups } from './cluster-groups';
@@ -45,12 +37,13 @@ import type { GroupOptions } from './node-defaults';
 import type { NodeGroup } from './nodes/node-group';
 import type { NodeOptions } from './nodes/node-options';
 import { ownKubernetesProvider } from './providers/kubernetes-provider';
-import { transaction } from './terraform/transaction';
 import { planAndCheck, under } from './validation/check-props';
 import { enforcePlan, warnOf } from './validation/enforce-plan';
 import type { Wiring } from './wiring';
-import { portable } from './common-props';
+import { portable, TRUSTED } from './common-props';
 import { Guard } from './guard/guard';
+import { checkRegion } from './providers/aws-provider';
+import { requireJsonSynth } from './terraform/json-only';
 
 /** The spec, and beside it what only a deployment needs. */
 export interface SizedClusterProps extends ClusterSpec, DeploymentOptions {
@@ -116,18 +109,21 @@ export class SizedCluster extends Construct {
     const { plan } = this.open;
     tellCommand(this, { spec, lockPath });
     enforcePlan(this, plan);
+    checkRegion(this, plan, props.provider);
+    requireJsonSynth(this);
     applyRoleOptions(this, props);
 
     const { provider, tags, dependsOn, nodeIngress: rules, addons = {} } = props;
     Guard.of(this, { plan, provider, confirm: props.confirm });
-    const common = { plan, provider, tags, dependsOn };
+    const common = { ...TRUSTED, plan, provider, tags, dependsOn };
     if (!plan.existingNetwork) this.vpc = new SizedVpc(this, 'Vpc', { ...props.vpc, ...common });
     const subnetIds = this.vpc?.subnetIds;
-    const own = { ...props.controlPlane, addons: coreAddonsOf(addons) };
+    const own = { ...props.controlPlane, addons };
     this.controlPlane = new ControlPlane(this, 'ControlPlane', { ...own, ...common, subnetIds });
     const cluster = this.controlPlane.reference;
     this.kubernetesProvider = ownKubernetesProvider(this, cluster, plan.region, provider);
-    this.wiring = { cluster, subnetIds, provider, tags, kubernetesProvider: this.kubernetesProvider };
+    const { kubernetesProvider } = this;
+    this.wiring = { ...TRUSTED, cluster, subnetIds, provider, tags, kubernetesProvider, _latestPlan: () => this.plan };
     this.vpcCni = this.buildCni(plan);
     if (rules) this.nodeIngress = new NodeIngress(this, 'NodeIngress', { ...this.wiring, rules });
 
@@ -146,7 +142,7 @@ export class SizedCluster extends Construct {
       warnOf(this, `Cluster ${plan.name}`, unenforcedCapWarnings(plan));
     }
     this.groups.finish(plan, this.coreDns, this.dependables);
-    for (const name of Object.keys(addons)) if (!isBuiltIn(name)) this.addAddon(name, addons[name]);
+    for (const name of Object.keys(addons)) if (!isBuiltIn(name)) this.install(name, addons[name]);
     addOutputs(this, () => this.plan, provider);
   }
 
@@ -184,26 +180,35 @@ export class SizedCluster extends Construct {
     group: NodeGroupSpec,
     options: NodeOptions | KarpenterGroupOptions | GroupOptions = {},
   ): NodeGroup | KarpenterGroup {
-    const own = options ?? {};
     const malformed = under(['options'], schemaProblems(groupOptionsSchema, options));
     const open = planAndCheck(
       this,
       () => this.open.withGroup(name, group),
       malformed,
-      (extended) => (malformed.length > 0 ? [] : this.groups.additionProblems(extended, name, own)),
+      (extended) => (malformed.length > 0 ? [] : this.groups.additionProblems(extended, name, options)),
     );
     const { plan } = open;
-    const built = this.groups.add(plan, name, own);
+    const built = this.groups.add(plan, name, options);
     tellCommand(this, { added: [[name, group]] });
     this.open = open;
-    this.autoscaler?._extendTo(plan);
-    extendDaemonWarning(this, plan);
     return built;
   }
 
   /** Installs an EKS add-on, once the cluster runs pods. The prop `addons` does the same. */
   addAddon(name: string, options: AddonOptions = {}): Addon {
-    checkAddedAddon(this, name, options, [...this.installed.keys()], this.props.controlPlane?.adopt);
+    checkAddedAddon(this, name, options, this.wiring, this.props.controlPlane?.adopt);
+    return this.install(name, options);
+  }
+
+  /** Gives the pods of a service account an IAM role. `id` is part of its Terraform address and of the role's name. */
+  addPodIdentity(id: string, options: PodIdentityOptions): PodIdentityRole {
+    checkAddedIdentity(this, id, options, this.wiring);
+    const wiring = { ...this.wiring, dependsOn: [this.controlPlane.podIdentityAgent] };
+    const namePrefix = roleNamePrefix(this.plan.name, id);
+    return new PodIdentityRole(this, `identity-${id}`, { ...options, ...wiring, namePrefix });
+  }
+
+  private install(name: string, options?: AddonOptions): Addon {
     const pools = Object.values(this.karpenter?.groups ?? {}).map(({ release }) => release);
     const autoscalers = [...(this.autoscaler ? [this.autoscaler.deployment] : []), ...pools];
     const props = { ...options, ...this.wiring, name, plan: this.plan, dependsOn: this.dependables };
@@ -212,14 +217,6 @@ export class SizedCluster extends Construct {
     warnOfMissingEndpoint(addon, name, this.plan, this.props.vpc);
     this.installed.set(name, addon);
     return addon;
-  }
-
-  /** Gives the pods of a service account an IAM role. `id` is part of its Terraform address and of the role's name. */
-  addPodIdentity(id: string, options: PodIdentityOptions): PodIdentityRole {
-    checkAddedIdentity(this, id, options);
-    const wiring = { ...this.wiring, dependsOn: [this.controlPlane.podIdentityAgent] };
-    const namePrefix = roleNamePrefix(this.plan.name, id);
-    return transaction(this, () => new PodIdentityRole(this, `identity-${id}`, { ...options, ...wiring, namePrefix }));
   }
 
   private buildCni(plan: ClusterPlan): VpcCni {

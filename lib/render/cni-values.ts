@@ -79,8 +79,8 @@ const MAP = 'Give a map of values.';
 export const extraCniValuesSchema = v.looseObject(
   {
     ...Object.fromEntries(PLANNED_KEYS.map((key) => [key, v.optional(v.custom(() => false, FROM_THE_PLAN))] as const)),
-    env: v.nullish(map(unplannedEnvName, envValue)),
-    init: v.nullish(v.looseObject({ env: v.nullish(map(v.string(), v.unknown())) }, MAP)),
+    env: v.optional(map(unplannedEnvName, envValue)),
+    init: v.optional(v.looseObject({ env: v.optional(map(v.string(), v.unknown())) }, MAP)),
   },
   MAP,
 ) as Schema<AddonValues>;

@@ -1,9 +1,9 @@
-import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
+import type { ClusterPlan, NodeGroupPlan, SubnetPlan } from '../plan/cluster-plan';
 import { PREFIX_SIZE } from '../plan/util/cidr';
 import { maxOf, sum } from '../plan/util/arithmetic';
 import { formatList, formatNumber } from '../plan/util/format';
 import type { Problem } from '../plan/validation/problems';
-import { mapAt } from './cni-values';
+import { mapAt, type AddonValues } from './cni-values';
 
 const PATH = ['env', 'ENABLE_MULTI_NIC'];
 
@@ -17,30 +17,37 @@ function idleIpsPerNode({ cni }: ClusterPlan, { os, instanceTypes }: NodeGroupPl
   return (maxOf(instanceTypes, ({ networkCards = 1 }) => networkCards) - 1) * (1 + warm);
 }
 
-/** The plan counts one network card. What the others hold is an error if it overfills a subnet even while idle. */
-export function reviewMultiNic(
-  plan: ClusterPlan,
-  values: Readonly<Record<string, unknown>> = {},
-): { errors: Problem[]; warnings: Problem[] } {
-  const groups = Object.values(plan.nodeGroups).filter((group) => idleIpsPerNode(plan, group) > 0);
+/** What the further cards hold of each subnet while they are idle, where that is anything. The plan counts one card. */
+function idleIps(plan: ClusterPlan, values: AddonValues = {}): { subnet: SubnetPlan; ips: number }[] {
   // The spellings that Go's ParseBool takes.
-  if (groups.length === 0 || !/^(true|t|1)$/i.test(String(mapAt(values, 'env').ENABLE_MULTI_NIC)))
-    return { errors: [], warnings: [] };
-  const idleIpsIn = (key: string): number =>
-    sum(groups, (group) =>
+  if (!/^(true|t|1)$/i.test(String(mapAt(values, 'env').ENABLE_MULTI_NIC))) return [];
+  const ipsIn = (key: string): number =>
+    sum(Object.values(plan.nodeGroups), (group) =>
       sum(group.placements, ({ nodeSubnets, podSubnets, maxNodes, surgeNodes }) =>
         (podSubnets.length > 0 ? podSubnets : nodeSubnets).includes(key)
           ? (maxNodes + surgeNodes) * idleIpsPerNode(plan, group)
           : 0,
       ),
     );
-  const uncounted = `The plan does not count the further network cards of ${formatList(groups.map(({ name }) => `"${name}"`))}.`;
-  const errors = plan.subnets.flatMap(({ key, worstCase, usable = Infinity }) => {
-    if (idleIpsIn(key) === 0 || worstCase + idleIpsIn(key) <= usable) return [];
-    const message = `${uncounted} Even while idle they hold ${formatNumber(idleIpsIn(key))} IPs of ${key}, which has ${formatNumber(usable - worstCase)} left.`;
+  return plan.subnets.map((subnet) => ({ subnet, ips: ipsIn(subnet.key) })).filter(({ ips }) => ips > 0);
+}
+
+function uncounted(plan: ClusterPlan): string {
+  const groups = Object.values(plan.nodeGroups).filter((group) => idleIpsPerNode(plan, group) > 0);
+  return `The plan does not count the further network cards of ${formatList(groups.map(({ name }) => `"${name}"`))}.`;
+}
+
+export function multiNicProblems(plan: ClusterPlan, values?: AddonValues): Problem[] {
+  return idleIps(plan, values).flatMap(({ subnet: { key, worstCase, usable = Infinity }, ips }) => {
+    if (worstCase + ips <= usable) return [];
+    const message = `${uncounted(plan)} Even while idle they hold ${formatNumber(ips)} IPs of ${key}, which has ${formatNumber(usable - worstCase)} left.`;
     return { path: PATH, message, remedy: 'Remove it, or lower maxNodes of those groups.' };
   });
-  const most = maxOf(plan.subnets, ({ key }) => idleIpsIn(key));
-  const message = `${uncounted} While idle they hold up to ${formatNumber(most)} IPs of a subnet, and each pod with the annotation k8s.amazonaws.com/nicConfig takes one more on each card.`;
-  return { errors, warnings: [{ path: PATH, message, remedy: 'Make sure that the subnets have that room left.' }] };
+}
+
+export function multiNicWarnings(plan: ClusterPlan, values?: AddonValues): Problem[] {
+  const idle = idleIps(plan, values);
+  if (idle.length === 0) return [];
+  const message = `${uncounted(plan)} While idle they hold up to ${formatNumber(maxOf(idle, ({ ips }) => ips))} IPs of a subnet, and each pod with the annotation k8s.amazonaws.com/nicConfig takes one more on each card.`;
+  return [{ path: PATH, message, remedy: 'Make sure that the subnets have that room left.' }];
 }

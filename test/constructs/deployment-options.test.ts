@@ -35,9 +35,11 @@ describe('props from plain JavaScript', () => {
     ['controlPlane.logRetentionDays', 42],
     ['controlPlane.logRetentionDays', '30'],
     ['vpc.natGateways', null],
-    ['controlPlane.addonVersions.coreDns', 'latest'],
-    ['controlPlane.addonVersions.kubeProxy', 'v1.36.0'],
-    ['controlPlane.addonVersions', 'latest'],
+    ['addons.coredns.version', 'latest'],
+    ['addons.kube-proxy.version', 'v1.36.0'],
+    ['autoscaler', true],
+    ['autoscaler.flags.v', 4],
+    ['controlPlane.kmsKeyArn', ''],
     ['controlPlane.kmsKeyArn', 'alias/eks'],
     ['controlPlane.logTypes', 'api'],
     ['controlPlane.admins', 'arn:aws:iam::111122223333:role/a'],
@@ -99,17 +101,15 @@ describe('props from plain JavaScript', () => {
 });
 
 describe('what is harmless still works', () => {
-  test('undefined and empty strings that mean "left out"', () => {
+  test('undefined, which means "left out"', () => {
     const props = {
-      autoscaler: true,
       vpc: { internetGateway: undefined },
-      controlPlane: { kmsKeyArn: '', addonVersions: { coreDns: '' } },
       nodeOptions: { system: undefined },
     };
     expect(build(props as any).tf.json).toEqual(build().tf.json);
   });
 
-  test('tokens, and numbers for flags', () => {
+  test('tokens', () => {
     const stack = newStack();
     const { stringValue, numberValue, listValue } = new TerraformVariable(stack, 'v', {});
     new SizedCluster(stack, 'Eks', {
@@ -123,10 +123,10 @@ describe('what is harmless still works', () => {
         logTypes: listValue as any,
         logRetentionDays: numberValue,
         kmsKeyArn: stringValue,
-        addonVersions: { coreDns: stringValue },
       },
+      addons: { coredns: { version: stringValue } },
       vpcCni: { values: { env: { A: stringValue } } },
-      autoscaler: { image: stringValue, memoryLimitMiB: numberValue, flags: { v: 4 as any, note: stringValue } },
+      autoscaler: { image: stringValue, memoryLimitMiB: numberValue, flags: { v: '4', note: stringValue } },
     });
     const tf = synth(stack);
     expect(tf.one('aws_cloudwatch_log_group').retention_in_days).toBe('${var.v}');

@@ -3,22 +3,11 @@ import { EksAccessPolicyAssociation } from '@cdktf/provider-aws/lib/eks-access-p
 import { Construct } from 'constructs';
 import * as v from 'valibot';
 import type { Problem } from '../../plan/validation/problems';
-import {
-  either,
-  type Fields,
-  list,
-  map,
-  openFields,
-  optional,
-  orToken,
-  text,
-} from '../../plan/validation/schema-parts';
+import { either, type Fields, list, map, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps } from '../common-props';
+import { type CommonProps, renamedTo, entry } from '../common-props';
 import { literal } from '../terraform/escape';
-import { requireJsonSynth } from '../terraform/json-only';
-import { checkProps, problemIf } from '../validation/check-props';
-import { renamedTo, warnOfIgnoredProps } from '../validation/ignored-props';
+import { problemIf } from '../validation/check-props';
 import { accessPolicyArn, principalArnSchema } from './cluster-admins';
 
 /** What one IAM role or user may do in a cluster. */
@@ -63,7 +52,10 @@ const MISTAKEN_PROPS = {
   ...renamedTo({ policyArn: 'policies', policyArns: 'policies', accessScope: 'policies' }),
 };
 
-const propsSchema = openFields<AccessEntryProps>({ ...accessFields, ...commonFields, cluster: clusterWith() });
+const enter = entry<AccessEntryProps>(
+  { ...accessFields, cluster: clusterWith() },
+  { rules: accessProblems, mistaken: MISTAKEN_PROPS },
+);
 
 export function accessProblems({ policies = {}, kubernetesGroups = [] }: AccessOptions): Problem[] {
   return problemIf(
@@ -88,10 +80,7 @@ export class AccessEntry extends Construct {
 
   constructor(scope: Construct, id: string, props: AccessEntryProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props, accessProblems);
-    warnOfIgnoredProps(this, props, MISTAKEN_PROPS);
-    requireJsonSynth(this);
-    const common = resolveCommon(this, props);
+    const common = enter(this, props);
     const clusterName = literal(props.cluster.name);
     this.entry = new EksAccessEntry(this, 'Entry', {
       ...common,

@@ -3,13 +3,12 @@ import { EksAccessPolicyAssociation } from '@cdktf/provider-aws/lib/eks-access-p
 import { TerraformLocal, Token, type TerraformProvider, type TerraformResourceLifecycle } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Problem } from '../../plan/validation/problems';
-import { type Fields, flag, map, openFields, optional, orToken, text } from '../../plan/validation/schema-parts';
-import { commonFields, resolveCommon, type CommonProps } from '../common-props';
+import { type Fields, flag, map, optional, orToken, text } from '../../plan/validation/schema-parts';
+import { type CommonProps, entry } from '../common-props';
 import { awsContext } from '../providers/aws-context';
 import { condition } from '../terraform/conditions';
 import { literal } from '../terraform/escape';
-import { requireJsonSynth } from '../terraform/json-only';
-import { checkProps, idPartSchema, problemIf } from '../validation/check-props';
+import { idPartSchema, problemIf } from '../validation/check-props';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { Lookup } from '../terraform/lookup';
 import { terraformData } from '../terraform/terraform-data';
@@ -47,7 +46,10 @@ export const adminFields: Fields<AdminOptions> = {
   creatorIsAdmin: optional(flag),
 };
 
-const propsSchema = openFields<ClusterAdminsProps>({ ...adminFields, ...commonFields, cluster: clusterWith() });
+const enter = entry<ClusterAdminsProps>(
+  { ...adminFields, cluster: clusterWith() },
+  { rules: (props) => repeatedPrincipals(adminPrincipals(props)) },
+);
 
 export function accessPolicyArn(scope: Construct, name: string, provider?: TerraformProvider): string {
   return `arn:${awsContext(scope, provider).partition}:eks::aws:cluster-access-policy/${name}`;
@@ -83,10 +85,8 @@ export class ClusterAdmins extends Construct {
 
   constructor(scope: Construct, id: string, props: ClusterAdminsProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props, () => repeatedPrincipals(adminPrincipals(props)));
-    requireJsonSynth(this);
+    const common = enter(this, props);
     const { admins = {}, creatorIsAdmin = true } = props;
-    const common = resolveCommon(this, props);
     const { provider } = common;
     const clusterName = literal(props.cluster.name);
     const policyArn = accessPolicyArn(this, 'AmazonEKSClusterAdminPolicy', provider);

@@ -1,12 +1,11 @@
 import { VpcSecurityGroupIngressRule } from '@cdktf/provider-aws/lib/vpc-security-group-ingress-rule';
 import { Construct } from 'constructs';
 import type { Problem } from '../../plan/validation/problems';
-import { fields, map, oneOf, openFields, optional, orToken, text, whole } from '../../plan/validation/schema-parts';
+import { fields, map, oneOf, optional, orToken, text, whole } from '../../plan/validation/schema-parts';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps } from '../common-props';
+import { type CommonProps, entry } from '../common-props';
 import { literal } from '../terraform/escape';
-import { requireJsonSynth } from '../terraform/json-only';
-import { checkProps, idPartSchema, problemIf, under } from '../validation/check-props';
+import { idPartSchema, problemIf, under } from '../validation/check-props';
 import { ipv4CidrSchema, ipv6CidrSchema } from './api-access';
 
 /** Traffic that may reach nodes and pods. Give exactly one of `cidr`, `ipv6Cidr`, `securityGroupId` and `prefixListId`. */
@@ -51,11 +50,10 @@ export const ingressRulesSchema = map(
   }),
 );
 
-const propsSchema = openFields<NodeIngressProps>({
-  ...commonFields,
-  cluster: clusterWith('securityGroupId'),
-  rules: ingressRulesSchema,
-});
+const enter = entry<NodeIngressProps>(
+  { cluster: clusterWith('securityGroupId'), rules: ingressRulesSchema },
+  { rules: ({ rules }) => under(['rules'], ingressProblems(rules)) },
+);
 
 const trafficOf = ({ protocol = 'tcp', port, lastPort = port, ...rule }: IngressRule): string =>
   JSON.stringify([protocol, port, lastPort, ...SOURCES.map((key) => rule[key])]);
@@ -95,9 +93,7 @@ export class NodeIngress extends Construct {
 
   constructor(scope: Construct, id: string, props: NodeIngressProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props, ({ rules }) => under(['rules'], ingressProblems(rules)));
-    requireJsonSynth(this);
-    const common = resolveCommon(this, props);
+    const common = enter(this, props);
     const build = (name: string, { protocol = 'tcp', ...rule }: IngressRule): VpcSecurityGroupIngressRule =>
       new VpcSecurityGroupIngressRule(this, name, {
         ...common,

@@ -5,17 +5,7 @@ import { Construct } from 'constructs';
 import * as v from 'valibot';
 import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
-import {
-  either,
-  type Fields,
-  fields,
-  flag,
-  openFields,
-  optional,
-  text,
-  list,
-  orToken,
-} from '../../plan/validation/schema-parts';
+import { either, type Fields, fields, flag, optional, text, list, orToken } from '../../plan/validation/schema-parts';
 import { addonValues } from '../../render/addons/addon-values';
 import {
   EBS_ADDON,
@@ -26,24 +16,19 @@ import {
 } from '../../render/addons/known-addons';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps, portable, inThisStack } from '../common-props';
+import { resolveCommon, type CommonProps, portable, inThisStack, renamedTo, entry, TRUSTED } from '../common-props';
 import {
   podIdentityFields,
   PodIdentityRole,
   type PodIdentityOptions,
   podRole,
-  secondRoleProblems,
   type PodRole,
 } from '../iam/pod-identity-role';
 import { awsPolicyArn } from '../iam/policy-attachment';
-import { applyRoleOptions } from '../iam/role';
 import { awsContext } from '../providers/aws-context';
-import { checkRegion } from '../providers/aws-provider';
 import { ownKubernetesProvider } from '../providers/kubernetes-provider';
 import { literal } from '../terraform/escape';
-import { checkProps, problemIf, providerSchema, under } from '../validation/check-props';
-import { renamedTo, warnOfIgnoredProps } from '../validation/ignored-props';
-import { enforcePlan } from '../validation/enforce-plan';
+import { problemIf, providerSchema } from '../validation/check-props';
 import { warnOfUncountedDaemons } from './daemon-warning';
 import { addonSettingsFields, configuredAddon, type AddonSettings } from './eks-addon';
 import { Lookup } from '../terraform/lookup';
@@ -71,6 +56,8 @@ export interface AddonProps extends AddonOptions, CommonProps {
   readonly name: string;
   /** The provider for `defaultStorageClass`. @default - one of its own, which signs in with the AWS CLI */
   readonly kubernetesProvider?: TerraformProvider;
+  /** A SizedCluster's plan, with the groups that were added later. @internal */
+  readonly _latestPlan?: () => ClusterPlan;
 }
 
 export const addonNameSchema = v.pipe(
@@ -108,14 +95,16 @@ const MISTAKEN_PROPS = renamedTo({
   policyArns: 'identity.policyArns',
 });
 
-const propsSchema = openFields<AddonProps>({
-  ...addonFields,
-  ...commonFields,
-  plan: planSchema,
-  cluster: clusterWith(),
-  name: addonNameSchema,
-  kubernetesProvider: optional(providerSchema('kubernetes')),
-});
+const enter = entry<AddonProps>(
+  {
+    ...addonFields,
+    plan: planSchema,
+    cluster: clusterWith(),
+    name: addonNameSchema,
+    kubernetesProvider: optional(providerSchema('kubernetes')),
+  },
+  { rules: propsProblems, mistaken: MISTAKEN_PROPS },
+);
 
 export function addonProblems(name: string, { identity, defaultStorageClass, hostedZoneIds }: AddonOptions): Problem[] {
   const needsZones = name === DNS_ADDON && identity !== false;
@@ -171,12 +160,8 @@ export class Addon extends Construct {
 
   constructor(scope: Construct, id: string, props: AddonProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props, () => [...propsProblems(props), ...identityProblems(this, props)]);
-    warnOfIgnoredProps(this, props, MISTAKEN_PROPS);
-    applyRoleOptions(this, props);
+    enter(this, props);
     const { plan, cluster, name } = props;
-    enforcePlan(this, plan);
-    checkRegion(this, plan, props.provider);
     const { provider, tags, dependsOn = [] } = resolveCommon(this, props);
 
     const { identity, association, dependables = [] } = identityOf(this, props);
@@ -205,12 +190,12 @@ export class Addon extends Construct {
       });
     }
     this.dependables = portable([this.addon, this.storageClass]);
-    warnOfUncountedDaemons(this, plan, name);
+    warnOfUncountedDaemons(this, props._latestPlan ?? (() => plan), name);
   }
 }
 
 /** The service account that gets a role, if one does. */
-function accountOf({
+export function accountOf({
   name,
   identity,
 }: AddonOptions & { name: string }): Pick<PodIdentityOptions, 'namespace' | 'serviceAccount'> | undefined {
@@ -218,11 +203,6 @@ function accountOf({
   const known = knownAddon(name).identity;
   const { namespace = known?.namespace, serviceAccount = known?.serviceAccount } = identity ?? {};
   return namespace && serviceAccount ? { namespace, serviceAccount } : undefined;
-}
-
-export function identityProblems(scope: Construct, props: AddonProps): Problem[] {
-  const account = accountOf(props);
-  return account ? under(['identity'], secondRoleProblems(scope, { ...props, ...account })) : [];
 }
 
 interface Identity {
@@ -255,7 +235,7 @@ function identityOf(scope: Construct, props: AddonProps): Identity {
   };
   // EKS takes an association of the add-on's own only for the service account that it knows the add-on to have.
   if (account.namespace !== known?.namespace || account.serviceAccount !== known.serviceAccount) {
-    const identity = new PodIdentityRole(scope, 'Identity', options);
+    const identity = new PodIdentityRole(scope, 'Identity', { ...TRUSTED, ...options });
     return { identity, dependables: identity.dependables };
   }
   // Pods that start just after a separate association was made may get no credentials. This leaves the order to EKS.

@@ -9,11 +9,19 @@ import { admitsPods } from '../../render/system-pods';
 import { adoptAddon, type AdoptOptions } from '../cluster/adopt';
 import { endpointServices, type VpcOptions } from '../network/sized-vpc';
 import { isIsolated } from '../network/vpc-routes';
-import { transaction } from '../terraform/transaction';
-import { CORE_ADDONS, isCoreAddon, type AddonVersions, type CoreAddons } from './core-addons';
+import { isCoreAddon } from './core-addons';
 import { checkProps, problemIf, under } from '../validation/check-props';
 import { warnAtSynth } from '../validation/enforce-plan';
-import { Addon, addonFields, addonNameSchema, addonProblems, type AddonOptions, type AddonProps } from './addon';
+import {
+  Addon,
+  addonFields,
+  addonNameSchema,
+  addonProblems,
+  type AddonOptions,
+  type AddonProps,
+  accountOf,
+} from './addon';
+import { secondRoleProblems } from '../iam/pod-identity-role';
 
 // A SizedCluster's `addons` may also name the four add-ons that every cluster has, as other tools' lists do.
 
@@ -24,23 +32,13 @@ export const clusterAddonsSchema = map(addonNameSchema, fields(addonFields));
 /** Whether ControlPlane or VpcCni installs the add-on. */
 export const isBuiltIn = (name: string): boolean => name === 'vpc-cni' || isCoreAddon(name);
 
-/** The entries that are for ControlPlane. */
-export function coreAddonsOf(addons: ClusterAddons = {}): CoreAddons {
-  const core = Object.entries(addons).filter(([name]) => isCoreAddon(name));
-  return Object.fromEntries(core.map(([name, { version, values }]) => [name, { version, values }]));
-}
-
-export function clusterAddonProblems(
-  addons: ClusterAddons = {},
-  pins?: AddonVersions,
-  adopt?: AdoptOptions,
-): Problem[] {
+export function clusterAddonProblems(addons: ClusterAddons = {}, adopt?: AdoptOptions): Problem[] {
   return Object.entries(addons).flatMap(([name, options]) =>
     under(
       [name],
       [
         ...addonProblems(name, isBuiltIn(name) ? { ...options, identity: false } : adopted(name, options, adopt)),
-        ...builtInProblems(name, options, pins),
+        ...builtInProblems(name, options),
       ],
     ),
   );
@@ -60,19 +58,29 @@ export function checkAddedAddon(
   scope: Construct,
   name: string,
   options: AddonOptions,
-  installed: readonly string[],
+  wiring: Pick<AddonProps, 'cluster' | 'provider'>,
   adopt?: AdoptOptions,
 ): void {
-  checkProps(scope, addedSchema, { name, options }, () => [
-    ...problemIf(
-      isBuiltIn(name),
-      ['name'],
-      `Every cluster has ${name} already.`,
-      'Give its options in the prop `addons`.',
-    ),
-    ...problemIf(installed.includes(name), ['name'], `The cluster has ${name} already.`, 'Add it once.'),
-    ...under(['options'], addonProblems(name, adopted(name, options, adopt))),
-  ]);
+  checkProps(scope, addedSchema, { name, options }, () => {
+    const own = adopted(name, options, adopt);
+    const account = !scope.node.tryFindChild(`addon-${name}`) && accountOf({ ...own, name });
+    return [
+      ...problemIf(
+        isBuiltIn(name),
+        ['name'],
+        `Every cluster has ${name} already.`,
+        'Give its options in the prop `addons`.',
+      ),
+      ...problemIf(
+        scope.node.tryFindChild(`addon-${name}`),
+        ['name'],
+        `The cluster has ${name} already.`,
+        'Add it once.',
+      ),
+      ...under(['options'], addonProblems(name, own)),
+      ...(account ? under(['options', 'identity'], secondRoleProblems(scope, { ...wiring, ...account })) : []),
+    ];
+  });
 }
 
 /** Builds an add-on of a SizedCluster. It waits for the autoscalers, since its pods may need a node from them. */
@@ -85,10 +93,7 @@ export function installAddon(
   const { name, plan } = props;
   const isPresent = adopt?.addons.includes(name);
   const dependsOn = [...(props.dependsOn ?? []), ...autoscalers];
-  const addon = transaction(
-    cluster,
-    () => new Addon(cluster, `addon-${name}`, { ...adopted(name, props, adopt), dependsOn }),
-  );
+  const addon = new Addon(cluster, `addon-${name}`, { ...adopted(name, props, adopt), dependsOn });
   if (!isPresent) return addon;
 
   adoptAddon(addon.addon, plan.name, props);
@@ -134,7 +139,7 @@ export function warnOfMissingEndpoint(addon: Addon, name: string, plan: ClusterP
   );
 }
 
-function builtInProblems(name: string, { version, values, identity }: AddonOptions, pins?: AddonVersions): Problem[] {
+function builtInProblems(name: string, { version, values, identity }: AddonOptions): Problem[] {
   const isCni = name === 'vpc-cni';
   return [
     ...problemIf(isBuiltIn(name) && identity, ['identity'], 'This add-on takes no role of its own.', 'Remove it.'),
@@ -144,12 +149,6 @@ function builtInProblems(name: string, { version, values, identity }: AddonOptio
       ['values'],
       "The plan sets most of the CNI's values.",
       'Move them to `vpcCni.values`.',
-    ),
-    ...problemIf(
-      isCoreAddon(name) && version && pins?.[CORE_ADDONS[name]],
-      ['version'],
-      '`controlPlane.addonVersions` pins it too.',
-      'Remove one of them.',
     ),
   ];
 }

@@ -1,42 +1,24 @@
-import { TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { addonDaemonSets, stockHostNetworkPods } from '../../plan/formulas';
 import { formatList } from '../../plan/util/format';
-import { onCommit } from '../terraform/transaction';
-import { warnAtSynth } from '../validation/enforce-plan';
+import { warnAtSynth, perStack } from '../validation/enforce-plan';
 
-interface Installed {
-  plan: ClusterPlan;
-  readonly names: string[];
-}
-
-/** The add-ons of each cluster in a stack, by the cluster's name. */
-const installed = new WeakMap<TerraformStack, Map<string, Installed>>();
+/** The add-ons with DaemonSets of each cluster in a stack, by the cluster's name. */
+const installed = perStack(() => new Map<string, string[]>());
 
 /**
  * Says which `daemons` line the spec needs for its add-ons. The construct does not change the spec itself, because the
  * command and the lock must get the same numbers from it. It waits for synth, to give one line for all the add-ons.
  */
-export function warnOfUncountedDaemons(scope: Construct, plan: ClusterPlan, addonName: string): void {
+export function warnOfUncountedDaemons(scope: Construct, plan: () => ClusterPlan, addonName: string): void {
   if (addonDaemonSets([addonName]).length + addonDaemonSets([addonName], 'podNetwork').length === 0) return;
-  onCommit(scope, () => {
-    const stack = TerraformStack.of(scope);
-    const clusters = installed.get(stack) ?? new Map<string, Installed>();
-    const cluster = clusters.get(plan.name) ?? { plan, names: [] };
-    installed.set(stack, clusters.set(plan.name, cluster));
-    if (cluster.names.push(addonName) > 1) return;
-    warnAtSynth(scope, () => daemonWarning(cluster));
-  });
+  const names = installed(scope).get(plan().name) ?? [];
+  installed(scope).set(plan().name, names);
+  if (names.push(addonName) === 1) warnAtSynth(scope, () => daemonWarning(plan(), names));
 }
 
-/** Makes that warning cover a group that was added after the add-ons. */
-export function extendDaemonWarning(scope: Construct, plan: ClusterPlan): void {
-  const cluster = installed.get(TerraformStack.of(scope))?.get(plan.name);
-  if (cluster) cluster.plan = plan;
-}
-
-function daemonWarning({ plan, names }: Installed): string | undefined {
+function daemonWarning(plan: ClusterPlan, names: readonly string[]): string | undefined {
   // The roles of add-ons need the agent, so it is there too.
   const addons = [...new Set(['eks-pod-identity-agent', ...names])];
   const needed = {

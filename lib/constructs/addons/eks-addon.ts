@@ -9,10 +9,9 @@ import { encodedValues } from '../terraform/json';
 import { Lookup } from '../terraform/lookup';
 import { keptValue } from '../terraform/terraform-data';
 
-/** An add-on's full version. The empty string counts as no version. */
 export const addonVersionSchema: Schema<string> = orToken(
   text(
-    /^$|^v\d+\.\d+\.\d+(-[\w.]+)*-eksbuild\.\d+$/,
+    /^v\d+\.\d+\.\d+(-[\w.]+)*-eksbuild\.\d+$/,
     "Give a full version, such as 'v1.14.3-eksbuild.14'. `aws eks describe-addon-versions` lists them.",
   ),
 );

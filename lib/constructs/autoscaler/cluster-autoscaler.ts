@@ -15,12 +15,11 @@ import {
   anyText,
   type Fields,
   map,
-  openFields,
   optional,
   orToken,
-  type Schema,
   text,
   whole,
+  textOrEmpty,
 } from '../../plan/validation/schema-parts';
 import { STRING_TOKENS } from '../../plan/validation/tokens';
 import { AUTOSCALER_MINORS, autoscalerCommand, autoscalerImage } from '../../render/autoscaler/command';
@@ -30,16 +29,13 @@ import { autoscalerPolicy, roleNamePrefix } from '../../render/iam/cluster-polic
 import { podIdentityEnv } from '../../render/pod-identity';
 import { PLACEHOLDER_PRIORITY } from '../../render/spare-nodes';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps } from '../common-props';
-import { awsContext } from '../providers/aws-context';
-import { checkRegion } from '../providers/aws-provider';
+import { type CommonProps, entry, TRUSTED } from '../common-props';
+import { clusterLocation } from '../providers/aws-context';
 import { ownKubernetesProvider } from '../providers/kubernetes-provider';
 import { literal } from '../terraform/escape';
-import { checkProps, problemIf, providerSchema } from '../validation/check-props';
-import { enforcePlan } from '../validation/enforce-plan';
+import { problemIf, providerSchema } from '../validation/check-props';
 import { isTainted, systemHosts, systemToleration } from '../../render/system-pods';
 import { PodIdentityRole } from '../iam/pod-identity-role';
-import { applyRoleOptions } from '../iam/role';
 
 const NAME = 'cluster-autoscaler';
 const NAMESPACE = 'kube-system';
@@ -63,16 +59,17 @@ export interface ClusterAutoscalerProps extends AutoscalerOptions, CommonProps {
   readonly cluster: ClusterReference;
   /** The provider for its Kubernetes objects. @default - one of its own, which signs in with the AWS CLI */
   readonly kubernetesProvider?: TerraformProvider;
+  /** A SizedCluster's plan, with the groups that were added later. @internal */
+  readonly _latestPlan?: () => ClusterPlan;
 }
 
-// A number or a boolean prints as the flag wants it.
 const flagValue = v.pipe(
-  v.union([v.string(), v.number(), v.boolean()], 'Give text.'),
+  textOrEmpty,
   v.check(
-    (value) => !/\$[($]/.test(String(value).replace(STRING_TOKENS, 'x')),
+    (value) => !/\$[($]/.test(value.replace(STRING_TOKENS, 'x')),
     'Kubernetes would rewrite its "$(" or "$$". Leave that out.',
   ),
-) as Schema<unknown> as Schema<string>;
+);
 
 export const autoscalerFields: Fields<AutoscalerOptions> = {
   image: optional(anyText),
@@ -82,13 +79,15 @@ export const autoscalerFields: Fields<AutoscalerOptions> = {
   memoryLimitMiB: optional(orToken(whole(600, 1_000_000))),
 };
 
-const propsSchema = openFields<ClusterAutoscalerProps>({
-  ...autoscalerFields,
-  ...commonFields,
-  plan: planSchema,
-  cluster: clusterWith(),
-  kubernetesProvider: optional(providerSchema('kubernetes')),
-});
+const enter = entry<ClusterAutoscalerProps>(
+  {
+    ...autoscalerFields,
+    plan: planSchema,
+    cluster: clusterWith(),
+    kubernetesProvider: optional(providerSchema('kubernetes')),
+  },
+  { rules: (props) => autoscalerProblems(props.plan, props) },
+);
 
 export function autoscalerProblems(plan: ClusterPlan, { image, flags }: AutoscalerOptions): Problem[] {
   const { kubernetesVersion, maxTotalNodes } = plan;
@@ -142,27 +141,20 @@ export class ClusterAutoscaler extends Construct {
   readonly namespaceRoleBinding: RoleBindingV1;
   /** The `kubernetes_deployment_v1`. It has no typed binding: change it with `addOverride`. */
   readonly deployment: TerraformResource;
-  private plan: ClusterPlan;
 
   constructor(scope: Construct, id: string, props: ClusterAutoscalerProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props, () => autoscalerProblems(props.plan, props));
-    applyRoleOptions(this, props);
+    const common = enter(this, props);
     const { plan, cluster, provider, flags = {}, memoryLimitMiB = 2048 } = props;
-    enforcePlan(this, plan);
-    checkRegion(this, plan, provider);
-    this.plan = plan;
-    const common = resolveCommon(this, props);
-    const { partition, accountId } = awsContext(this, provider);
-    const location = { partition, accountId, region: plan.region, clusterName: cluster.name };
 
     // cdktf leaves the id `Default` out of Terraform addresses.
     const identity = new PodIdentityRole(this, 'Default', {
+      ...TRUSTED,
       ...{ cluster, provider, tags: props.tags, dependsOn: props.dependsOn },
       namespace: NAMESPACE,
       serviceAccount: NAME,
       namePrefix: roleNamePrefix(plan.name, 'autoscaler'),
-      statements: autoscalerPolicy(location).Statement,
+      statements: autoscalerPolicy(clusterLocation(this, props)).Statement,
     });
     this.role = identity.role;
     this.policy = identity.policy as IamRolePolicy;
@@ -198,7 +190,9 @@ export class ClusterAutoscaler extends Construct {
     });
     const image = literal(props.image ?? (autoscalerImage(plan.kubernetesVersion) as string));
     // Lazy, because `--max-nodes-total` follows groups that are added later.
-    const command = Lazy.listValue({ produce: () => autoscalerCommand(this.plan, cluster.name, flags).map(literal) });
+    const command = Lazy.listValue({
+      produce: () => autoscalerCommand(props._latestPlan?.() ?? plan, cluster.name, flags).map(literal),
+    });
     const tolerations = systemHosts(plan).some(isTainted) ? [systemToleration()] : undefined;
     const pod = {
       tolerations,
@@ -214,10 +208,5 @@ export class ClusterAutoscaler extends Construct {
     // If the wait fails or is interrupted, provider 2.38 saves a state that stops every later plan and destroy.
     // https://github.com/hashicorp/terraform-provider-kubernetes/issues/2779
     this.deployment.addOverride('wait_for_rollout', false);
-  }
-
-  /** Follows a plan to which groups were added. @internal */
-  _extendTo(plan: ClusterPlan): void {
-    this.plan = plan;
   }
 }

@@ -2,16 +2,15 @@ import { DeploymentV1 } from '@cdktf/provider-kubernetes/lib/deployment-v1';
 import { PriorityClassV1 } from '@cdktf/provider-kubernetes/lib/priority-class-v1';
 import type { TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
-import { type Problem, SpecError } from '../../plan/validation/problems';
-import { anyText, type Fields, openFields, optional } from '../../plan/validation/schema-parts';
+import { type ClusterPlan, planSchema, type NodeGroupPlan } from '../../plan/cluster-plan';
+import type { Problem } from '../../plan/validation/problems';
+import { anyText, type Fields, optional } from '../../plan/validation/schema-parts';
 import { PLACEHOLDER_IMAGES, PLACEHOLDER_PRIORITY, placeholderName } from '../../render/spare-nodes';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps, inThisStack } from '../common-props';
+import { type CommonProps, entry } from '../common-props';
 import { ownKubernetesProvider } from '../providers/kubernetes-provider';
 import { literal } from '../terraform/escape';
-import { checkProps, providerSchema } from '../validation/check-props';
-import { enforcePlan } from '../validation/enforce-plan';
+import { providerSchema, problemIf } from '../validation/check-props';
 import { placeholderDeployment } from './placeholder-deployment';
 
 /** The container images of the pods that keep spare nodes free. Nodes with no way out of the VPC need copies in ECR. */
@@ -38,14 +37,16 @@ export const placeholderFields: Fields<PlaceholderOptions> = {
   windowsImage: optional(anyText),
 };
 
-const propsSchema = openFields<SpareNodesProps>({
-  ...placeholderFields,
-  ...commonFields,
-  plan: planSchema,
-  group: anyText,
-  cluster: clusterWith(),
-  kubernetesProvider: optional(providerSchema('kubernetes')),
-});
+const enter = entry<SpareNodesProps>(
+  {
+    ...placeholderFields,
+    plan: planSchema,
+    group: anyText,
+    cluster: clusterWith(),
+    kubernetesProvider: optional(providerSchema('kubernetes')),
+  },
+  { rules: propsProblems, anyRegion: true },
+);
 
 export const placeholderImageKey = (os: string): keyof PlaceholderOptions =>
   os === 'windows' ? 'windowsImage' : 'linuxImage';
@@ -65,17 +66,15 @@ export class SpareNodes extends Construct {
 
   constructor(scope: Construct, id: string, props: SpareNodesProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props);
+    const { dependsOn } = enter(this, props);
     const { plan, cluster, linuxImage = PLACEHOLDER_IMAGES.linux, windowsImage = PLACEHOLDER_IMAGES.windows } = props;
-    enforcePlan(this, plan);
-    const group = Object.values(plan.nodeGroups).find(({ name }) => name === props.group);
-    if (!group?.spareNodes) throw new SpecError([noSpareNodes(props.group)], this.node.path);
+    const group = plan.nodeGroups[props.group] as NodeGroupPlan & Required<Pick<NodeGroupPlan, 'spareNodes'>>;
 
     const provider = props.kubernetesProvider ?? ownKubernetesProvider(this, cluster, plan.region, props.provider);
     const name = placeholderName(group);
     this.priorityClass = new PriorityClassV1(this, 'PriorityClass', {
       provider,
-      dependsOn: resolveCommon(this, props).dependsOn,
+      dependsOn,
       metadata: { name },
       value: PLACEHOLDER_PRIORITY,
       preemptionPolicy: 'Never',
@@ -83,7 +82,7 @@ export class SpareNodes extends Construct {
     const image = literal(group.os === 'windows' ? windowsImage : linuxImage);
     this.deployment = new DeploymentV1(this, 'Deployment', {
       provider,
-      dependsOn: [this.priorityClass, ...inThisStack(this, props.dependsOn)],
+      dependsOn: [this.priorityClass, ...(dependsOn ?? [])],
       metadata: { name, namespace: 'kube-system' },
       spec: placeholderDeployment(group, group.spareNodes, image),
       // While the group is at its maximum, placeholders stay pending. That must not fail an apply.
@@ -92,7 +91,12 @@ export class SpareNodes extends Construct {
   }
 }
 
-function noSpareNodes(name: string): Problem {
-  const message = `The plan has no group ${JSON.stringify(name)} that keeps spare nodes.`;
-  return { path: ['group'], message, remedy: 'Name a group that has `spareNodes` in the spec.' };
+function propsProblems({ plan, group }: SpareNodesProps): Problem[] {
+  const message = `The plan has no group ${JSON.stringify(group)} that keeps spare nodes.`;
+  return problemIf(
+    !plan.nodeGroups[group]?.spareNodes,
+    ['group'],
+    message,
+    'Name a group that has `spareNodes` in the spec.',
+  );
 }

@@ -76,9 +76,9 @@ export function adoptCluster(scope: Construct, cluster: EksCluster, present: Loo
       stated.publicAccess ?? stated.publicAccessCidrs ?? stated.privateAccessCidrs,
     'vpc_config[0].public_access_cidrs': stated.publicAccessCidrs,
     enabled_cluster_log_types: stated.logTypes,
-    encryption_config: stated.kmsKeyArn || undefined,
+    encryption_config: stated.kmsKeyArn,
     tags: Object.keys(stated.tags ?? {})[0],
-  }).flatMap(([attribute, value]) => (value === undefined || value === null ? attribute : []));
+  }).flatMap(([attribute, value]) => (value === undefined ? attribute : []));
   cluster.lifecycle = { ignoreChanges: [...NEVER_CHANGED, ...unstated], preventDestroy: true };
   // `prevent_destroy` goes when `adopt` is removed. This makes EKS refuse the replacement that would follow.
   cluster.deletionProtection = true;
@@ -119,6 +119,6 @@ export function warnOfSecondOidcProvider(provider: Construct): void {
 }
 
 /** How the plan's settings reach the CNI of an adopted cluster. Neither mode drops a setting unasked. */
-export function cniModeFor({ addons }: AdoptOptions): 'adopt-addon' | 'self-managed' {
-  return addons.includes('vpc-cni') ? 'adopt-addon' : 'self-managed';
+export function cniModeFor(adopt?: AdoptOptions): 'adopt-addon' | 'self-managed' | undefined {
+  return adopt && (adopt.addons.includes('vpc-cni') ? 'adopt-addon' : 'self-managed');
 }

@@ -1,13 +1,9 @@
 import type { Precondition, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
-import { checkRegion } from '../providers/aws-provider';
 import { referenceTo, type ClusterReference } from './cluster-reference';
 import { condition } from '../terraform/conditions';
-import { enforcePlan } from '../validation/enforce-plan';
-import { checkProps } from '../validation/check-props';
-import { openFields } from '../../plan/validation/schema-parts';
-import { commonFields } from '../common-props';
+import { entry } from '../common-props';
 import { Lookup } from '../terraform/lookup';
 import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 
@@ -18,19 +14,13 @@ export interface ExistingClusterProps extends GuardOptions {
   readonly provider?: TerraformProvider;
 }
 
-const propsSchema = openFields<ExistingClusterProps>({
-  ...guardFields,
-  plan: planSchema,
-  provider: commonFields.provider,
-});
+const enter = entry<ExistingClusterProps>({ ...guardFields, plan: planSchema });
 
 /** Reads a cluster that exists, and stops `terraform plan` if the plan's nodes could not join it. */
 export function lookUpCluster(scope: Construct, id: string, props: ExistingClusterProps): ClusterReference {
   const lookup = new Construct(scope, id);
-  checkProps(lookup, propsSchema, props);
+  enter(lookup, props);
   const { plan, provider } = props;
-  enforcePlan(lookup, plan);
-  checkRegion(lookup, plan, provider);
   // So that the guard is still there when the stack's last group is removed.
   Guard.of(lookup, props).watchName(lookup);
   const needsEntries = Object.values(plan.nodeGroups).some((group) => group.kind !== 'managed');

@@ -40,7 +40,7 @@ export function clusterWith<T extends Pick<ClusterReference, 'name'>>(...keys: (
 export const clusterReferenceSchema: Schema<ClusterReference> = v.looseObject(referenceFields, REMEDY);
 
 // An id that is undefined falls back on the one in the spec.
-export const subnetIdsSchema = map(anyText, v.nullish(textOrEmpty)) as Schema<SubnetIds>;
+export const subnetIdsSchema = map(anyText, v.optional(textOrEmpty)) as Schema<SubnetIds>;
 
 /** Refers to an `aws_eks_cluster` resource or data source. */
 export function referenceTo(cluster: TerraformResource | TerraformDataSource, plan: ClusterPlan): ClusterReference {

@@ -4,10 +4,10 @@ import { type Fields, fields, flag, map, optional, orToken, text } from '../../p
 import { accessFields, accessProblems, type AccessOptions } from '../access/access-entry';
 import { apiAccessFields, apiAccessProblems, type ApiAccessOptions } from '../access/api-access';
 import { adminFields, adminPrincipals, repeatedPrincipals, type AdminOptions } from '../access/cluster-admins';
-import { addonVersionsSchema, type AddonVersions } from '../addons/core-addons';
 import { idPartSchema, problemIf, under } from '../validation/check-props';
 import { adoptProblems, adoptSchema, type AdoptOptions } from './adopt';
 import { logFields, type LogOptions } from './logs';
+import { roleArnSchema } from '../iam/role';
 
 /** What only a deployment needs to know about the control plane. ControlPlane and SizedCluster both take it. */
 export interface ControlPlaneOptions extends AdminOptions, ApiAccessOptions, LogOptions {
@@ -23,8 +23,6 @@ export interface ControlPlaneOptions extends AdminOptions, ApiAccessOptions, Log
   readonly roleArn?: string;
   /** A KMS key that encrypts the API's data. Removing it later replaces the cluster. May be a token. @default - a key that AWS owns */
   readonly kmsKeyArn?: string;
-  /** Pins the control plane's add-ons. The CNI's pin is `cni.version` in the spec. @default - EKS's defaults for the Kubernetes version */
-  readonly addonVersions?: AddonVersions;
   /**
    * Takes over the running cluster of the plan's name. Whatever you give no option for stays as the cluster has it.
    * Keep this set for the cluster's life.
@@ -39,9 +37,8 @@ export const controlPlaneFields: Fields<ControlPlaneOptions> = {
   ...logFields,
   access: optional(map(idPartSchema, fields(accessFields))),
   oidcProvider: optional(flag),
-  roleArn: optional(orToken(text(/^arn:[\w-]+:iam::\d{12}:role\/[\w+=,.@/-]+$/, "Give a role's ARN."))),
-  kmsKeyArn: optional(orToken(text(/^$|^arn:[\w-]+:kms:\S+$/, "Give the key's ARN, not its id or alias name."))),
-  addonVersions: optional(addonVersionsSchema),
+  roleArn: optional(roleArnSchema),
+  kmsKeyArn: optional(orToken(text(/^arn:[\w-]+:kms:\S+$/, "Give the key's ARN, not its id or alias name."))),
   adopt: optional(adoptSchema),
 };
 

@@ -7,20 +7,26 @@ import type { SecurityGroupRule } from '@cdktf/provider-aws/lib/security-group-r
 import { Annotations, type ITerraformDependable, type TerraformProvider, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
 import { type ClusterPlan, planSchema, type SubnetPlan } from '../../plan/cluster-plan';
-import { fields, openFields, optional } from '../../plan/validation/schema-parts';
+import { fields, optional } from '../../plan/validation/schema-parts';
 import { AccessEntry, type AccessOptions } from '../access/access-entry';
 import { allowPrivateAccess, publicEndpoint } from '../access/api-access';
 import { ClusterAdmins } from '../access/cluster-admins';
-import { CORE_ADDONS, coreAddonsSchema, type CoreAddonName, type CoreAddons } from '../addons/core-addons';
+import { coreAddonsSchema, type CoreAddonName, type CoreAddons } from '../addons/core-addons';
 import { configuredAddon } from '../addons/eks-addon';
-import { commonFields, resolveCommon, type Common, type CommonProps, inThisStack, portable } from '../common-props';
-import { applyRoleOptions } from '../iam/role';
+import {
+  commonFields,
+  type Common,
+  type CommonProps,
+  inThisStack,
+  portable,
+  renamedTo,
+  entry,
+  TRUSTED,
+} from '../common-props';
 import { checkSubnets, subnetIdOf } from '../network/subnet-check';
-import { checkRegion } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
 import { checkProps } from '../validation/check-props';
-import { renamedTo, warnOfIgnoredProps } from '../validation/ignored-props';
-import { constructError, enforcePlan } from '../validation/enforce-plan';
+import { constructError } from '../validation/enforce-plan';
 import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 import { REFUSED_ZONE_IDS } from '../../plan/formulas';
 import { condition } from '../terraform/conditions';
@@ -37,7 +43,7 @@ export interface ControlPlaneProps extends ControlPlaneOptions, GuardOptions, Co
   readonly plan: ClusterPlan;
   /** The `subnetIds` of a SizedVpc. @default - the ids of the plan's existing subnets */
   readonly subnetIds?: SubnetIds;
-  /** The values of CoreDNS, kube-proxy and the Pod Identity agent. A version here wins over `addonVersions`. @default {} */
+  /** The versions and values of CoreDNS, kube-proxy and the Pod Identity agent. @default {} */
   readonly addons?: CoreAddons;
 }
 
@@ -50,14 +56,16 @@ const MISTAKEN_PROPS = {
   }),
 };
 
-const propsSchema = openFields<ControlPlaneProps>({
-  ...controlPlaneFields,
-  ...guardFields,
-  ...commonFields,
-  plan: planSchema,
-  subnetIds: optional(subnetIdsSchema),
-  addons: optional(coreAddonsSchema),
-});
+const enter = entry<ControlPlaneProps>(
+  {
+    ...controlPlaneFields,
+    ...guardFields,
+    plan: planSchema,
+    subnetIds: optional(subnetIdsSchema),
+    addons: optional(coreAddonsSchema),
+  },
+  { rules: (props) => controlPlaneProblems(props.plan, props), mistaken: MISTAKEN_PROPS },
+);
 
 const nodesSchema = fields<{ nodes?: CommonProps['dependsOn'] }>({ nodes: commonFields.dependsOn });
 
@@ -77,6 +85,10 @@ export class ControlPlane extends Construct {
 
   /** The `aws_eks_cluster`. */
   readonly cluster: EksCluster;
+  /** The role under which EKS runs the cluster. Absent with `roleArn` or `adopt`: `cluster.roleArn` has its ARN. */
+  readonly role?: IamRole;
+  /** Receives the logs of `logTypes`. Absent with `adopt`. */
+  readonly logGroup?: CloudwatchLogGroup;
   /** The administrators' access entries. */
   readonly admins: ClusterAdmins;
   /** The entries of `access`, by name. */
@@ -94,8 +106,6 @@ export class ControlPlane extends Construct {
   /** What nodes and Kubernetes resources must wait for: the two add-ons, and the administrators' access. */
   readonly dependables: readonly ITerraformDependable[];
   private readonly common: Common;
-  private readonly ownRole?: IamRole;
-  private readonly ownLogGroup?: CloudwatchLogGroup;
 
   constructor(
     scope: Construct,
@@ -103,13 +113,8 @@ export class ControlPlane extends Construct {
     private readonly props: ControlPlaneProps,
   ) {
     super(scope, id);
-    checkProps(this, propsSchema, props, () => controlPlaneProblems(props.plan, props));
-    warnOfIgnoredProps(this, props, MISTAKEN_PROPS);
-    applyRoleOptions(this, props);
+    const common = (this.common = enter(this, props));
     const { plan, provider, tags, roleArn, adopt } = props;
-    enforcePlan(this, plan);
-    checkRegion(this, plan, provider);
-    const common = (this.common = resolveCommon(this, props));
 
     if (adopt) {
       const present = presentCluster(this, plan, provider);
@@ -122,9 +127,9 @@ export class ControlPlane extends Construct {
       const role = roleArn
         ? givenClusterRole(this, plan, common, roleArn)
         : newClusterRole(this, plan, common, props.kmsKeyArn);
-      this.ownRole = role.role;
-      this.ownLogGroup = logGroup(this, plan.name, props, common);
-      this.cluster = this.buildCluster({ ...role, dependables: [...role.dependables, this.ownLogGroup] });
+      this.role = role.role;
+      this.logGroup = logGroup(this, plan.name, props, common);
+      this.cluster = this.buildCluster({ ...role, dependables: [...role.dependables, this.logGroup] });
       warnOfPlainImport(this, this.cluster);
     }
     const guard = Guard.of(this, props);
@@ -136,6 +141,7 @@ export class ControlPlane extends Construct {
     // Whoever adopts a cluster usually has an entry already, and EKS refuses a second.
     const { admins, creatorIsAdmin = !adopt } = props;
     this.admins = new ClusterAdmins(this, 'Admins', {
+      ...TRUSTED,
       cluster: this.reference,
       admins,
       creatorIsAdmin,
@@ -162,18 +168,6 @@ export class ControlPlane extends Construct {
       ...[this.admins.creator, ...Object.values(this.admins.named)].map((admin) => admin?.policyAssociation),
       this.privateAccessRule,
     ]);
-  }
-
-  /** The role under which EKS runs the cluster. Throws with `roleArn` or `adopt`: use `cluster.roleArn` then. */
-  get role(): IamRole {
-    if (this.ownRole) return this.ownRole;
-    throw constructError(this, 'the role exists already, so this stack has no resource for it. Use `cluster.roleArn`.');
-  }
-
-  /** Receives the logs of `logTypes`. Throws with `adopt`. */
-  get logGroup(): CloudwatchLogGroup {
-    if (this.ownLogGroup) return this.ownLogGroup;
-    throw constructError(this, "an adopted cluster's log group is not in this stack. Refer to it by its name.");
   }
 
   /**
@@ -229,14 +223,20 @@ export class ControlPlane extends Construct {
 
   private accessEntry(name: string, options: AccessOptions): AccessEntry {
     const { provider, tags } = this.props;
-    const access = new AccessEntry(this, `access-${name}`, { ...options, cluster: this.reference, provider, tags });
+    const access = new AccessEntry(this, `access-${name}`, {
+      ...TRUSTED,
+      ...options,
+      cluster: this.reference,
+      provider,
+      tags,
+    });
     access.entry.lifecycle = this.admins._notTheCreator('access', name, options.principalArn);
     return access;
   }
 
   private addon(scope: Construct, addonName: CoreAddonName, dependsOn?: ITerraformDependable[]): EksAddon {
-    const { plan, addons, addonVersions, adopt } = this.props;
-    const { version = addonVersions?.[CORE_ADDONS[addonName]], values } = addons?.[addonName] ?? {};
+    const { plan, addons, adopt } = this.props;
+    const { version, values } = addons?.[addonName] ?? {};
     const addon = configuredAddon(scope, addonName, {
       ...{ addonName, version, values, dependsOn },
       clusterName: this.cluster.name,

@@ -5,12 +5,11 @@ import type { TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import { POD_ENI_INIT_ENV, POOL_DEFAULTS, windowsConfigMap } from '../../render/cni-values';
-import { openFields, optional } from '../../plan/validation/schema-parts';
+import { optional } from '../../plan/validation/schema-parts';
 import { subnetIdsSchema, type SubnetIds } from '../cluster/cluster-reference';
-import { commonFields, type CommonProps, inThisStack } from '../common-props';
+import { type CommonProps, inThisStack, entry } from '../common-props';
 import { podSubnetIds } from '../network/subnet-check';
-import { checkProps, providerSchema } from '../validation/check-props';
-import { enforcePlan } from '../validation/enforce-plan';
+import { providerSchema } from '../validation/check-props';
 import { CONTAINER, copiesTimeouts, DAEMON_SET, runningAwsNode, statesModes } from './cni-addon';
 import { literal } from '../terraform/escape';
 
@@ -23,12 +22,10 @@ export interface AwsNodeSettingsProps extends Pick<CommonProps, 'dependsOn'> {
   readonly subnetIds?: SubnetIds;
 }
 
-const propsSchema = openFields<AwsNodeSettingsProps>({
-  plan: planSchema,
-  kubernetesProvider: providerSchema('kubernetes'),
-  subnetIds: optional(subnetIdsSchema),
-  dependsOn: commonFields.dependsOn,
-});
+const enter = entry<AwsNodeSettingsProps>(
+  { plan: planSchema, kubernetesProvider: providerSchema('kubernetes'), subnetIds: optional(subnetIdsSchema) },
+  { anyRegion: true },
+);
 
 /**
  * Puts the plan's settings on an aws-node that someone else installed. Terraform owns only the fields that it sets.
@@ -46,9 +43,8 @@ export class AwsNodeSettings extends Construct {
 
   constructor(scope: Construct, id: string, props: AwsNodeSettingsProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props);
+    enter(this, props);
     const { plan, kubernetesProvider: provider } = props;
-    enforcePlan(this, plan);
     const { cni } = plan;
     const dependsOn = inThisStack(this, props.dependsOn);
     const podSubnets = podSubnetIds(this, plan, props.subnetIds);

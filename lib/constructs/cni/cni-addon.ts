@@ -127,13 +127,6 @@ function cniAddon(scope: Construct, input: CniAddonInput, addonVersion?: string)
   });
 }
 
-/** Gives an add-on the values and audit tags of another plan. Tags that came from elsewhere stay. */
-export function retuneCniAddon(addon: EksAddon, plan: ClusterPlan, values: AddonValues): void {
-  const others = Object.entries(addon.tagsInput ?? {}).filter(([key]) => !key.startsWith(AUDIT_TAG_PREFIX));
-  addon.configurationValues = literal(JSON.stringify(values));
-  addon.tags = { ...Object.fromEntries(others), ...cniAuditTags(plan.cni) };
-}
-
 function pinnedVersion(scope: Construct, version: string): string {
   if (/-eksbuild\.\d+$/.test(version)) return version.replace(/^v?/, 'v');
   throw constructError(

@@ -3,18 +3,17 @@ import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
-import { anyText, type Fields, oneOf, openFields, optional } from '../../plan/validation/schema-parts';
+import { anyText, type Fields, oneOf, optional } from '../../plan/validation/schema-parts';
 import { cniAddonValues, extraCniValuesSchema } from '../../render/cni-values';
-import { reviewMultiNic } from '../../render/multi-nic';
+import { multiNicWarnings, multiNicProblems } from '../../render/multi-nic';
 import { clusterWith, subnetIdsSchema, type ClusterReference, type SubnetIds } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps, portable } from '../common-props';
+import { type CommonProps, portable, entry, TRUSTED } from '../common-props';
 import { checkSubnets, podSubnetIds } from '../network/subnet-check';
-import { checkRegion } from '../providers/aws-provider';
 import { ownKubernetesProvider } from '../providers/kubernetes-provider';
-import { checkProps, problemIf, providerSchema, throwProblems, under } from '../validation/check-props';
-import { enforcePlan, warnOf } from '../validation/enforce-plan';
+import { problemIf, providerSchema, under } from '../validation/check-props';
+import { warnOf } from '../validation/enforce-plan';
 import { AwsNodeSettings } from './aws-node-settings';
-import { adoptCniAddon, createCniAddon, retuneCniAddon } from './cni-addon';
+import { adoptCniAddon, createCniAddon } from './cni-addon';
 
 /**
  * - `create-addon`: the cluster has no vpc-cni add-on yet.
@@ -55,15 +54,17 @@ export const vpcCniFields: Fields<VpcCniOptions> = {
   keepVersion: optional(anyText),
 };
 
-const propsSchema = openFields<VpcCniProps>({
-  ...vpcCniFields,
-  ...commonFields,
-  plan: planSchema,
-  cluster: clusterWith(),
-  mode: optional(oneOf(['create-addon', 'adopt-addon', 'self-managed', 'stated'])),
-  subnetIds: optional(subnetIdsSchema),
-  kubernetesProvider: optional(providerSchema('kubernetes')),
-});
+const enter = entry<VpcCniProps>(
+  {
+    ...vpcCniFields,
+    plan: planSchema,
+    cluster: clusterWith(),
+    mode: optional(oneOf(['create-addon', 'adopt-addon', 'self-managed', 'stated'])),
+    subnetIds: optional(subnetIdsSchema),
+    kubernetesProvider: optional(providerSchema('kubernetes')),
+  },
+  { rules: vpcCniProblems },
+);
 
 /**
  * Gives aws-node the settings that the plan's numbers rest on.
@@ -81,20 +82,11 @@ export class VpcCni extends Construct {
   /** What nodes must wait for. */
   readonly dependables: readonly ITerraformDependable[];
 
-  constructor(
-    scope: Construct,
-    id: string,
-    private readonly props: VpcCniProps,
-  ) {
+  constructor(scope: Construct, id: string, props: VpcCniProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props, modeProblems);
+    const common = enter(this, props);
     const { plan, cluster, provider, subnetIds, mode } = props;
-    enforcePlan(this, plan);
-    const multiNic = reviewMultiNic(plan, props.values);
-    throwProblems(this, under(['values'], multiNic.errors));
-    warnOf(this, `The CNI of ${plan.name}`, under(['values'], multiNic.warnings));
-    checkRegion(this, plan, provider);
-    const common = resolveCommon(this, props);
+    warnOf(this, `The CNI of ${plan.name}`, under(['values'], multiNicWarnings(plan, props.values)));
 
     if (mode === 'stated') {
       this.dependables = portable(props.dependsOn ?? []);
@@ -105,6 +97,7 @@ export class VpcCni extends Construct {
       props.kubernetesProvider ?? ownKubernetesProvider(this, cluster, plan.region, provider);
     if (mode === 'self-managed') {
       this.settings = new AwsNodeSettings(this, 'Settings', {
+        ...TRUSTED,
         plan,
         subnetIds,
         kubernetesProvider: kubernetes(),
@@ -118,20 +111,11 @@ export class VpcCni extends Construct {
       this.dependables = portable([this.addon]);
     }
   }
-
-  /**
-   * Follows a plan whose warm targets had to change, so that an added group fits.
-   * @internal
-   */
-  _retune(plan: ClusterPlan): void {
-    const { subnetIds, values: extra } = this.props;
-    const values = cniAddonValues(plan.cni, plan.region, podSubnetIds(this, plan, subnetIds), extra);
-    if (this.addon) retuneCniAddon(this.addon, plan, values);
-  }
 }
 
-function modeProblems({ plan, mode, values }: VpcCniProps): Problem[] {
+export function vpcCniProblems({ plan, mode, values }: Pick<VpcCniProps, 'plan' | 'mode' | 'values'>): Problem[] {
   return [
+    ...under(['values'], multiNicProblems(plan, values)),
     ...problemIf(
       values && (mode === 'self-managed' || mode === 'stated'),
       ['values'],

@@ -14,7 +14,6 @@ import {
   list,
   map,
   oneOf,
-  openFields,
   optional,
   orToken,
   type Schema,
@@ -23,14 +22,13 @@ import {
 import { holdsToken } from '../../plan/validation/tokens';
 import { allow, podIdentityTrust } from '../../render/iam/cluster-policies';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps, portable, perStack } from '../common-props';
+import { resolveCommon, type CommonProps, portable, renamedTo, entry } from '../common-props';
 import { literal } from '../terraform/escape';
 import { policyJson } from '../terraform/json';
-import { requireJsonSynth } from '../terraform/json-only';
-import { checkProps, idPartSchema, problemIf } from '../validation/check-props';
-import { renamedTo, warnOfIgnoredProps } from '../validation/ignored-props';
+import { checkProps, idPartSchema, problemIf, throwProblems, under } from '../validation/check-props';
 import { attachPolicies } from './policy-attachment';
-import { applyRoleOptions, iamRole, policyArnsSchema } from './role';
+import { iamRole, policyArnsSchema } from './role';
+import { perStack } from '../validation/enforce-plan';
 
 /** A service account, and what its pods may do in AWS. */
 export interface PodIdentityOptions {
@@ -111,12 +109,14 @@ const MISTAKEN_PROPS = renamedTo({
   path: 'rolePath',
 });
 
-const propsSchema = openFields<PodIdentityRoleProps>({
-  ...podIdentityFields,
-  ...commonFields,
-  cluster: clusterWith(),
-  namePrefix: optional(text(/^[\w+=,.@-]{1,38}$/, 'Give up to 38 letters, digits and + = , . @ _ -.')),
-});
+const enter = entry<PodIdentityRoleProps>(
+  {
+    ...podIdentityFields,
+    cluster: clusterWith(),
+    namePrefix: optional(text(/^[\w+=,.@-]{1,38}$/, 'Give up to 38 letters, digits and + = , . @ _ -.')),
+  },
+  { mistaken: MISTAKEN_PROPS },
+);
 
 /**
  * An IAM role that only the pods of one service account in one cluster can assume, through EKS Pod Identity.
@@ -143,12 +143,8 @@ export class PodIdentityRole extends Construct implements PodRole {
 
   constructor(scope: Construct, id: string, props: PodIdentityRoleProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props, () => secondRoleProblems(this, props));
-    warnOfIgnoredProps(this, props, MISTAKEN_PROPS);
-    applyRoleOptions(this, props);
-    requireJsonSynth(this);
+    const { provider, tags } = enter(this, props);
     const { cluster, namespace, serviceAccount } = props;
-    const { provider, tags } = resolveCommon(this, props);
     ({ role: this.role, policy: this.policy, policyAttachments: this.policyAttachments } = podRole(this, props));
     this.association = new EksPodIdentityAssociation(this, 'PodIdentity', {
       clusterName: literal(cluster.name),
@@ -167,6 +163,8 @@ export function podRole(scope: Construct, props: PodIdentityRoleProps): PodRole 
   const { cluster, namespace, serviceAccount, policyArns, statements = [] } = props;
   const common = resolveCommon(scope, props);
   const { provider } = common;
+  // Only what has been built so far can show this, so no entry can check it for its parts.
+  throwProblems(scope, secondRoleProblems(scope, props));
   rolesOf(scope).set(accountKey(props), scope.node.path);
   const role = iamRole(scope, 'Role', {
     ...common,
@@ -187,10 +185,16 @@ const addedSchema = fields<{ id: string; options: PodIdentityOptions }>({
 });
 
 /** Checks the arguments of `addPodIdentity`. */
-export function checkAddedIdentity(cluster: Construct, id: string, options: PodIdentityOptions): void {
-  checkProps(cluster, addedSchema, { id, options }, () =>
-    problemIf(cluster.node.tryFindChild(`identity-${id}`), ['id'], `"${id}" is in use.`, 'Choose another.'),
-  );
+export function checkAddedIdentity(
+  scope: Construct,
+  id: string,
+  options: PodIdentityOptions,
+  wiring: Omit<Account, keyof PodIdentityOptions>,
+): void {
+  checkProps(scope, addedSchema, { id, options }, () => [
+    ...problemIf(scope.node.tryFindChild(`identity-${id}`), ['id'], `"${id}" is in use.`, 'Choose another.'),
+    ...under(['options'], secondRoleProblems(scope, { ...options, ...wiring })),
+  ]);
 }
 
 type Account = Pick<PodIdentityRoleProps, 'cluster' | 'namespace' | 'serviceAccount' | 'provider'>;

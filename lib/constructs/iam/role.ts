@@ -18,6 +18,8 @@ export interface RoleOptions {
   readonly rolePath?: string;
 }
 
+export const roleArnSchema = orToken(text(/^arn:[\w-]+:iam::\d{12}:role\/[\w+=,.@/-]+$/, "Give a role's ARN."));
+
 export const policyArnSchema = orToken(text(/^arn:[\w-]+:iam::\w+:policy\/\S+$/, "Give a managed policy's ARN."));
 
 export const policyArnsSchema = v.pipe(

@@ -2,11 +2,9 @@ import type { CloudwatchEventRule } from '@cdktf/provider-aws/lib/cloudwatch-eve
 import type { SqsQueue } from '@cdktf/provider-aws/lib/sqs-queue';
 import type { SqsQueuePolicy } from '@cdktf/provider-aws/lib/sqs-queue-policy';
 import { Construct } from 'constructs';
-import { openFields, text } from '../../plan/validation/schema-parts';
-import { commonFields, resolveCommon, type CommonProps } from '../common-props';
+import { text } from '../../plan/validation/schema-parts';
+import { type CommonProps, entry } from '../common-props';
 import { eventQueue, SPOT_INTERRUPTION } from '../nodes/event-queue';
-import { requireJsonSynth } from '../terraform/json-only';
-import { checkProps } from '../validation/check-props';
 
 const EVENTS = {
   Health: { source: 'aws.health', detailType: 'AWS Health Event' },
@@ -22,8 +20,7 @@ export interface InterruptionQueueProps extends CommonProps {
   readonly namePrefix: string;
 }
 
-const propsSchema = openFields<InterruptionQueueProps>({
-  ...commonFields,
+const enter = entry<InterruptionQueueProps>({
   namePrefix: text(/^[\w-]{1,38}$/, 'Give 1 to 38 letters, digits, hyphens and underscores.'),
 });
 
@@ -38,9 +35,7 @@ export class InterruptionQueue extends Construct {
 
   constructor(scope: Construct, id: string, props: InterruptionQueueProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props);
-    requireJsonSynth(this);
-    const common = { ...resolveCommon(this, props), namePrefix: props.namePrefix };
+    const common = { ...enter(this, props), namePrefix: props.namePrefix };
     ({ queue: this.queue, policy: this.policy, rules: this.rules } = eventQueue(this, EVENTS, KARPENTER, common));
   }
 }

@@ -4,7 +4,6 @@ import type { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { Annotations, dependable, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
-import { openFields } from '../../plan/validation/schema-parts';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { controllerPolicy } from '../../render/iam/karpenter-policies';
 import {
@@ -16,18 +15,16 @@ import {
   keepingTokenVolume,
 } from '../../render/karpenter/controller-values';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps } from '../common-props';
-import { awsContext } from '../providers/aws-context';
+import { type CommonProps, entry, TRUSTED } from '../common-props';
+import { clusterLocation } from '../providers/aws-context';
 import { literal } from '../terraform/escape';
-import { checkProps, providerSchema, throwProblems } from '../validation/check-props';
-import { enforcePlan } from '../validation/enforce-plan';
+import { providerSchema } from '../validation/check-props';
 import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
 import { InterruptionQueue } from './interruption-queue';
 import { karpenterControllerFields, type KarpenterControllerOptions } from './karpenter-options';
 import { controllerProblems, controllerWarnings } from './karpenter-problems';
 import { encodedValues } from '../terraform/json';
-import { applyRoleOptions } from '../iam/role';
 import { PodIdentityRole } from '../iam/pod-identity-role';
 
 export interface KarpenterControllerProps extends KarpenterControllerOptions, CommonProps {
@@ -39,13 +36,15 @@ export interface KarpenterControllerProps extends KarpenterControllerOptions, Co
   readonly helmProvider: TerraformProvider;
 }
 
-const propsSchema = openFields<KarpenterControllerProps>({
-  ...karpenterControllerFields,
-  ...commonFields,
-  plan: planSchema,
-  cluster: clusterWith('endpoint'),
-  helmProvider: providerSchema('helm'),
-});
+const enter = entry<KarpenterControllerProps>(
+  {
+    ...karpenterControllerFields,
+    plan: planSchema,
+    cluster: clusterWith('endpoint'),
+    helmProvider: providerSchema('helm'),
+  },
+  { rules: (props) => controllerProblems(props.plan, props) },
+);
 
 /**
  * Karpenter's CRDs and controller, with the controller's IAM role and interruption queue. `Karpenter` makes one. If you
@@ -67,27 +66,27 @@ export class KarpenterController extends Construct {
 
   constructor(scope: Construct, id: string, props: KarpenterControllerProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props);
-    applyRoleOptions(this, props);
+    const common = enter(this, props);
     const { plan, cluster, version = KARPENTER_VERSION, imageRepository } = props;
     const isolatedVpc = props.isolatedVpc ?? false;
-    enforcePlan(this, plan);
-    throwProblems(this, controllerProblems(plan, props));
     for (const warning of controllerWarnings(plan, props)) Annotations.of(this).addWarning(warning);
-    const common = resolveCommon(this, props);
     const { provider, dependsOn = [] } = common;
 
     const namePrefix = roleNamePrefix(plan.name, 'karpenter');
-    this.interruptions = new InterruptionQueue(this, 'Interruptions', { namePrefix, provider, tags: props.tags });
+    this.interruptions = new InterruptionQueue(this, 'Interruptions', {
+      ...TRUSTED,
+      namePrefix,
+      provider,
+      tags: props.tags,
+    });
     const { queue } = this.interruptions;
-    const { partition, accountId } = awsContext(this, provider);
-    const location = { partition, accountId, region: plan.region, clusterName: cluster.name };
     // cdktf leaves the id `Default` out of Terraform addresses.
     const identity = new PodIdentityRole(this, 'Default', {
+      ...TRUSTED,
       ...{ cluster, provider, namePrefix, tags: props.tags },
       namespace: KARPENTER_NAMESPACE,
       serviceAccount: KARPENTER_SERVICE_ACCOUNT,
-      statements: controllerPolicy(location, queue.arn).Statement,
+      statements: controllerPolicy(clusterLocation(this, props), queue.arn).Statement,
     });
     identity.association.dependsOn = common.dependsOn?.map(dependable);
     this.role = identity.role;

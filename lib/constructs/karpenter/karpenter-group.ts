@@ -2,32 +2,30 @@ import { join } from 'node:path';
 import type { IamInstanceProfile } from '@cdktf/provider-aws/lib/iam-instance-profile';
 import { Fn, TerraformAsset, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import { type ClusterPlan, type Placement, planSchema } from '../../plan/cluster-plan';
+import { type ClusterPlan, type Placement, planSchema, type NodeGroupPlan } from '../../plan/cluster-plan';
 import { POOLS_RELEASE_PREFIX } from '../../plan/formulas';
-import { anyText, opaque, openFields, optional } from '../../plan/validation/schema-parts';
+import { anyText, optional } from '../../plan/validation/schema-parts';
 import { expiryWarnings } from '../../render/karpenter/further-fields';
 import { nodeClass, reservedEnisNeeded } from '../../render/karpenter/node-class';
 import { nodePool, poolName } from '../../render/karpenter/node-pool';
 import { clusterWith, subnetIdsSchema, type ClusterReference, type SubnetIds } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps } from '../common-props';
+import { type CommonProps, entry, TRUSTED } from '../common-props';
 import { checkSubnets, subnetIdOf } from '../network/subnet-check';
 import { furtherSecurityGroups, placementGroupName } from '../nodes/launch-template/efa-network';
 import { instanceProfile, nodeIamPrefix } from '../nodes/instance-profile';
 import { InstanceTypeCheck } from '../nodes/instance-type-check';
 import { NodeRole } from '../nodes/node-role';
-import { plannedGroup } from '../nodes/planned-group';
+import { namedGroupProblems } from '../nodes/planned-group';
 import { literal } from '../terraform/escape';
-import { checkProps, providerSchema, throwProblems } from '../validation/check-props';
-import { enforcePlan, warnOf } from '../validation/enforce-plan';
+import { providerSchema } from '../validation/check-props';
+import { warnOf } from '../validation/enforce-plan';
 import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
 import { karpenterGroupOptionsFields, type KarpenterGroupOptions } from './karpenter-options';
 import { karpenterGroupProblems } from './karpenter-problems';
 import { classSettings } from './node-class-settings';
-import { warnOfLocalZones, warnOfSecurityGroups, warnOfUserData } from '../nodes/node-warnings';
+import { warnOfNodeOptions } from '../nodes/node-warnings';
 import { encodedValues } from '../terraform/json';
-import { applyRoleOptions } from '../iam/role';
-import { warnOfDefaultTags } from '../providers/default-tags';
 import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 
 // Time for every node to drain and terminate.
@@ -51,17 +49,21 @@ export interface KarpenterGroupProps extends KarpenterGroupOptions, GuardOptions
   readonly _chartScope?: Construct;
 }
 
-const propsSchema = openFields<KarpenterGroupProps>({
-  ...karpenterGroupOptionsFields,
-  ...guardFields,
-  ...commonFields,
-  plan: planSchema,
-  group: anyText,
-  cluster: clusterWith('securityGroupId'),
-  subnetIds: optional(subnetIdsSchema),
-  helmProvider: providerSchema('helm'),
-  _chartScope: optional(opaque<Construct>(Construct.isConstruct, 'Remove it.')),
-});
+const enter = entry<KarpenterGroupProps>(
+  {
+    ...karpenterGroupOptionsFields,
+    ...guardFields,
+    plan: planSchema,
+    group: anyText,
+    cluster: clusterWith('securityGroupId'),
+    subnetIds: optional(subnetIdsSchema),
+    helmProvider: providerSchema('helm'),
+  },
+  {
+    rules: (props) =>
+      namedGroupProblems(props, 'Karpenter', (group) => karpenterGroupProblems(props.plan, group, props)),
+  },
+);
 
 /**
  * One group's NodePools and EC2NodeClasses, with its nodes' role. `Karpenter` makes one for each group. If you make it
@@ -79,24 +81,17 @@ export class KarpenterGroup extends Construct {
 
   constructor(scope: Construct, id: string, props: KarpenterGroupProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props);
-    applyRoleOptions(this, props);
+    const common = enter(this, props);
     const { plan, cluster, provider, tags, dependsOn, policyArns, roleArn } = props;
-    enforcePlan(this, plan);
-    warnOfDefaultTags(this, props);
-    const group = plannedGroup(this, plan, props.group, 'Karpenter');
-    throwProblems(this, karpenterGroupProblems(plan, group, props));
-    warnOfUserData(this, plan, group, props);
-    warnOfLocalZones(this, plan, group, props);
-    warnOfSecurityGroups(this, plan, group, props);
+    const group = plan.nodeGroups[props.group] as NodeGroupPlan;
+    warnOfNodeOptions(this, plan, group, props);
     warnOf(this, `Group "${group.name}" of ${plan.name}`, expiryWarnings(group, props));
-    const common = resolveCommon(this, props);
     this.poolNames = group.placements.map((placement) => poolName(group, placement));
 
     let roleName: string;
     if (roleArn === undefined) {
       const identity = { name: group.name, os: group.os, policyArns, accessEntry: true };
-      this.nodeRole = new NodeRole(this, 'Role', { plan, cluster, provider, tags, dependsOn, ...identity });
+      this.nodeRole = new NodeRole(this, 'Role', { ...TRUSTED, plan, cluster, provider, tags, dependsOn, ...identity });
       roleName = this.nodeRole.role.name;
     } else {
       roleName = Fn.basename(roleArn);

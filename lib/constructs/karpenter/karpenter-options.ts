@@ -84,8 +84,8 @@ export const karpenterControllerFields: Fields<KarpenterControllerOptions> = {
 
 export const karpenterControllerSchema = fields<KarpenterControllerOptions>(karpenterControllerFields);
 
-// An entry that is null or undefined stands for no options, as in `nodeOptions`.
-const groupOptionsSchema = v.nullish(fields(karpenterGroupOptionsFields)) as Schema<KarpenterGroupOptions>;
+// An entry that is undefined stands for no options, as in `nodeOptions`.
+const groupOptionsSchema = v.optional(fields(karpenterGroupOptionsFields)) as Schema<KarpenterGroupOptions>;
 
 export const karpenterOptionsFields: Fields<KarpenterOptions> = {
   controller: optional(karpenterControllerSchema),

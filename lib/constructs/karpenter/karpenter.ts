@@ -3,22 +3,19 @@ import { dependable, type ITerraformDependable, type TerraformProvider } from 'c
 import { Construct } from 'constructs';
 import { type ClusterPlan, type NodeGroupPlan, planSchema } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
-import { openFields, optional } from '../../plan/validation/schema-parts';
+import { optional } from '../../plan/validation/schema-parts';
 import { launchPolicy } from '../../render/iam/karpenter-policies';
 import { clusterWith, subnetIdsSchema, type ClusterReference, type SubnetIds } from '../cluster/cluster-reference';
-import { commonFields, type CommonProps } from '../common-props';
+import { type CommonProps, entry, TRUSTED } from '../common-props';
 import { groupNameProblems } from '../nodes/planned-group';
-import { checkRegion } from '../providers/aws-provider';
-import { kubernetesAccess } from '../providers/kubernetes-access';
+import { accessTo } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
-import { checkProps, throwProblems, under } from '../validation/check-props';
-import { constructError, enforcePlan } from '../validation/enforce-plan';
+import { under } from '../validation/check-props';
 import { helmProvider, loadHelm } from './helm';
 import { KarpenterController } from './karpenter-controller';
 import { KarpenterGroup } from './karpenter-group';
 import { karpenterOptionsFields, type KarpenterGroupOptions, type KarpenterOptions } from './karpenter-options';
 import { controllerProblems, karpenterGroupProblems, nodeRoleCountProblems } from './karpenter-problems';
-import { applyRoleOptions } from '../iam/role';
 import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 import { volumeKeyArns } from '../../render/nodes/volumes';
 
@@ -34,14 +31,16 @@ export interface KarpenterProps extends KarpenterOptions, GuardOptions, CommonPr
   readonly subnetIds?: SubnetIds;
 }
 
-const propsSchema = openFields<KarpenterProps>({
-  ...karpenterOptionsFields,
-  ...guardFields,
-  ...commonFields,
-  plan: planSchema,
-  cluster: clusterWith('endpoint', 'certificateAuthority', 'securityGroupId'),
-  subnetIds: optional(subnetIdsSchema),
-});
+const enter = entry<KarpenterProps>(
+  {
+    ...karpenterOptionsFields,
+    ...guardFields,
+    plan: planSchema,
+    cluster: clusterWith('endpoint', 'certificateAuthority', 'securityGroupId'),
+    subnetIds: optional(subnetIdsSchema),
+  },
+  { rules: karpenterProblems },
+);
 
 /**
  * Karpenter, and the NodePools and EC2NodeClasses of every Karpenter group in the plan.
@@ -67,19 +66,15 @@ export class Karpenter extends Construct {
     private readonly props: KarpenterProps,
   ) {
     super(scope, id);
-    checkProps(this, propsSchema, props);
-    applyRoleOptions(this, props);
+    enter(this, props);
     const { plan, cluster, provider, tags, dependsOn } = props;
-    enforcePlan(this, plan);
-    checkRegion(this, plan, provider);
-    throwProblems(this, karpenterProblems(props));
     loadHelm(this);
     Guard.of(this, props).watchName(this);
 
-    this.helmProvider =
-      props.helmProvider ?? helmProvider(this, kubernetesAccess(this, cluster, plan.region, provider));
+    this.helmProvider = props.helmProvider ?? helmProvider(this, accessTo(this, cluster, plan.region, provider));
     if (!props.existingController) {
       this.controller = new KarpenterController(this, 'Controller', {
+        ...TRUSTED,
         ...props.controller,
         ...{ plan, cluster, provider, tags, dependsOn },
         helmProvider: this.helmProvider,
@@ -98,12 +93,11 @@ export class Karpenter extends Construct {
     return this.passRole;
   }
 
-  /** Builds a group that was added to the plan later. If that fails, this construct's own state is unchanged. @internal */
+  /** Builds a group that was added to the plan later. @internal */
   _addGroup(plan: ClusterPlan, name: string, options: KarpenterGroupOptions = {}): KarpenterGroup {
-    if (this.built.has(name)) throw constructError(this, `group "${name}" is built already. Add each group once.`);
     const { cluster, subnetIds, provider, dependsOn } = this.props;
-    throwProblems(this, nodeRoleCountProblems([...[...this.nodeRoleArns].map((roleArn) => ({ roleArn })), options]));
     const group = new KarpenterGroup(this, name, {
+      ...TRUSTED,
       ...options,
       ...{ plan, cluster, subnetIds, provider, dependsOn },
       group: name,

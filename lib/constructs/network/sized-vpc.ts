@@ -8,22 +8,11 @@ import { Fn, type ITerraformDependable, type TerraformResourceLifecycle } from '
 import { Construct } from 'constructs';
 import { AUDIT_TAG, isLocalZone } from '../../plan/formulas';
 import { type ClusterPlan, planSchema, type SubnetPlan } from '../../plan/cluster-plan';
-import { checkRegion } from '../providers/aws-provider';
 import type { SubnetIds } from '../cluster/cluster-reference';
 import type { Problem } from '../../plan/validation/problems';
-import {
-  anyText,
-  type Fields,
-  list,
-  map,
-  openFields,
-  optional,
-  orToken,
-  text,
-} from '../../plan/validation/schema-parts';
-import { commonFields, resolveCommon, type CommonProps, portable } from '../common-props';
-import { checkProps, problemIf, under } from '../validation/check-props';
-import { enforcePlan } from '../validation/enforce-plan';
+import { anyText, type Fields, list, map, optional, orToken, text } from '../../plan/validation/schema-parts';
+import { type CommonProps, portable, entry, TRUSTED } from '../common-props';
+import { problemIf, under } from '../validation/check-props';
 import { endpointProblems, InterfaceEndpoints, serviceSchema } from './vpc-endpoints';
 import { cidrId } from './vpc-part';
 import { hasInternetGateway, isIsolated, routeFields, routeProblems, VpcRoutes, type RouteOptions } from './vpc-routes';
@@ -64,7 +53,10 @@ export const vpcFields: Fields<VpcOptions> = {
   ),
 };
 
-const propsSchema = openFields<SizedVpcProps>({ ...vpcFields, ...guardFields, ...commonFields, plan: planSchema });
+const enter = entry<SizedVpcProps>(
+  { ...vpcFields, ...guardFields, plan: planSchema },
+  { rules: (props) => vpcProblems(props.plan, props) },
+);
 
 export function vpcProblems(plan: ClusterPlan, options: VpcOptions): Problem[] {
   return [
@@ -124,11 +116,8 @@ export class SizedVpc extends Construct {
 
   constructor(scope: Construct, id: string, props: SizedVpcProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props, () => vpcProblems(props.plan, props));
+    const common = enter(this, props);
     const { plan, provider, natGateways, internetGateway, transitGateway, ipamPoolIds = {} } = props;
-    enforcePlan(this, plan);
-    checkRegion(this, plan, provider);
-    const common = resolveCommon(this, props);
     const tags = (suffix: string): Record<string, string> => ({ ...common.tags, Name: `${plan.name}-${suffix}` });
 
     const [primary, ...others] = new Set([...plan.cidrs, ...plan.podCidrs]);
@@ -194,7 +183,7 @@ export class SizedVpc extends Construct {
     this.prefixReservations = reservations;
 
     const part = { plan, vpcId, subnetIds: this.subnetIds, provider, tags: props.tags };
-    this.routes = new VpcRoutes(this, 'Routes', { ...part, natGateways, internetGateway, transitGateway });
+    this.routes = new VpcRoutes(this, 'Routes', { ...TRUSTED, ...part, natGateways, internetGateway, transitGateway });
     // Container image layers come from S3; this keeps them off the NAT gateways.
     this.s3Endpoint = new VpcEndpoint(this, 'S3', {
       vpcId,
@@ -206,7 +195,7 @@ export class SizedVpc extends Construct {
     });
     const services = endpointServices(plan, props);
     if (services.length > 0) {
-      this.interfaceEndpoints = new InterfaceEndpoints(this, 'Endpoints', { ...part, services });
+      this.interfaceEndpoints = new InterfaceEndpoints(this, 'Endpoints', { ...TRUSTED, ...part, services });
     }
 
     Guard.of(this, props).watchVpc(this, plan);

@@ -13,7 +13,6 @@ import type { SubnetIds } from '../cluster/cluster-reference';
 import { condition, conditionHolder } from '../terraform/conditions';
 import { constructError } from '../validation/enforce-plan';
 import { literal } from '../terraform/escape';
-import { onCommit } from '../terraform/transaction';
 import { Lookup } from '../terraform/lookup';
 
 /** The id of one of the plan's subnets: from `subnetIds`, else as the spec states it. */
@@ -52,7 +51,7 @@ export function checkSubnets(
   const stack = TerraformStack.of(scope);
   const name = `EksHeadroomSubnets${provider?.alias ? `-${provider.alias}` : ''}--${plan.name}`;
   const check = (stack.node.tryFindChild(name) as SubnetCheck | undefined) ?? new SubnetCheck(stack, name, provider);
-  onCommit(scope, () => subnets.forEach(({ subnet, id }) => check.require(subnet, id)));
+  for (const { subnet, id } of subnets) check.require(subnet, id);
   return [check.holder];
 }
 

@@ -3,12 +3,12 @@ import { VpcEndpoint } from '@cdktf/provider-aws/lib/vpc-endpoint';
 import { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
-import { list, openFields, text } from '../../plan/validation/schema-parts';
-import { checkProps, problemIf, under } from '../validation/check-props';
-import { enforcePlan } from '../validation/enforce-plan';
+import { list, text } from '../../plan/validation/schema-parts';
+import { problemIf, under } from '../validation/check-props';
 import { subnetIdOf } from './subnet-check';
 import { inVpc, regionalControlPlaneSubnets, vpcPartFields, type VpcPartProps } from './vpc-part';
 import { Lookup } from '../terraform/lookup';
+import { entry } from '../common-props';
 
 // In these regions only some services' names start with com.amazonaws, so each is looked up.
 const IRREGULAR_REGIONS = /^(cn-|eusc-|[a-z]+-iso)/;
@@ -25,7 +25,10 @@ export const serviceSchema = text(
   'Give a short service name, such as "ecr.api".',
 );
 
-const propsSchema = openFields<InterfaceEndpointsProps>({ ...vpcPartFields, services: list(serviceSchema) });
+const enter = entry<InterfaceEndpointsProps>(
+  { ...vpcPartFields, services: list(serviceSchema) },
+  { rules: propsProblems },
+);
 
 /** Each endpoint takes one IP in each control-plane subnet. The paths are relative to the list. */
 export function endpointProblems(plan: ClusterPlan, services: readonly string[]): Problem[] {
@@ -64,9 +67,8 @@ export class InterfaceEndpoints extends Construct {
 
   constructor(scope: Construct, id: string, props: InterfaceEndpointsProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props, propsProblems);
+    enter(this, props);
     const { plan } = props;
-    enforcePlan(this, plan);
     this.securityGroup = new SecurityGroup(this, 'SecurityGroup', {
       ...inVpc(this, props, 'endpoints'),
       namePrefix: `endpoints-${plan.name}-`,

@@ -3,7 +3,7 @@ import { type ClusterPlan, planSchema, type SubnetPlan } from '../../plan/cluste
 import { isLocalZone } from '../../plan/formulas';
 import { anyText, type Fields, optional } from '../../plan/validation/schema-parts';
 import { subnetIdsSchema, type SubnetIds } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type Common, type CommonProps } from '../common-props';
+import { resolveCommon, type Common, type CommonProps } from '../common-props';
 import { literal } from '../terraform/escape';
 
 /** What the parts of a VPC take. */
@@ -16,8 +16,7 @@ export interface VpcPartProps extends CommonProps {
   readonly subnetIds?: SubnetIds;
 }
 
-export const vpcPartFields: Fields<VpcPartProps> = {
-  ...commonFields,
+export const vpcPartFields: Fields<Omit<VpcPartProps, keyof CommonProps>> = {
   plan: planSchema,
   vpcId: anyText,
   subnetIds: optional(subnetIdsSchema),

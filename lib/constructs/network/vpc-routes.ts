@@ -11,9 +11,9 @@ import { Construct } from 'constructs';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { isLocalZone } from '../../plan/formulas';
 import type { Problem } from '../../plan/validation/problems';
-import { type Fields, flag, oneOf, openFields, optional } from '../../plan/validation/schema-parts';
-import { checkProps, problemIf, under } from '../validation/check-props';
-import { constructError, enforcePlan } from '../validation/enforce-plan';
+import { type Fields, flag, oneOf, optional } from '../../plan/validation/schema-parts';
+import { problemIf, under } from '../validation/check-props';
+import { constructError } from '../validation/enforce-plan';
 import { subnetIdOf } from './subnet-check';
 import {
   connectTransitGateway,
@@ -23,7 +23,7 @@ import {
   type TransitGatewayOptions,
 } from './transit-gateway';
 import { inVpc, vpcPartFields, type VpcPartProps } from './vpc-part';
-import { portable } from '../common-props';
+import { portable, entry } from '../common-props';
 
 const ANY_IPV4 = { destinationCidrBlock: '0.0.0.0/0' };
 const ANY_IPV6 = { destinationIpv6CidrBlock: '::/0' };
@@ -48,7 +48,10 @@ export const routeFields: Fields<RouteOptions> = {
   transitGateway: optional(transitGatewaySchema),
 };
 
-const propsSchema = openFields<VpcRoutesProps>({ ...routeFields, ...vpcPartFields });
+const enter = entry<VpcRoutesProps>(
+  { ...routeFields, ...vpcPartFields },
+  { rules: (props) => routeProblems(props.plan, props) },
+);
 
 export function routeProblems(
   plan: ClusterPlan,
@@ -104,9 +107,8 @@ export class VpcRoutes extends Construct {
     private readonly props: VpcRoutesProps,
   ) {
     super(scope, id);
-    checkProps(this, propsSchema, props, () => routeProblems(props.plan, props));
+    enter(this, props);
     const { plan } = props;
-    enforcePlan(this, plan);
     const nat = props.natGateways ?? 'per-zone';
     const ipv6 = plan.cni.ipMode === 'ipv6';
     const zones = plan.zones.map(({ zone }) => zone);

@@ -6,7 +6,7 @@ import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { dependable, Fn, type ITerraformDependable, type TerraformProvider, type TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import { type ClusterPlan, type NodeGroupPlan, type Placement, planSchema } from '../../plan/cluster-plan';
-import { anyText, openFields, optional } from '../../plan/validation/schema-parts';
+import { anyText, optional } from '../../plan/validation/schema-parts';
 import { lifecycleHookPolicy } from '../../render/iam/node-policies';
 import { needsOwnTemplate, placementName, uniqueName } from '../../render/nodes/names';
 import {
@@ -15,14 +15,11 @@ import {
   type ClusterReference,
   type SubnetIds,
 } from '../cluster/cluster-reference';
-import { commonFields, inThisStack, portable, resolveCommon, type CommonProps } from '../common-props';
+import { inThisStack, portable, resolveCommon, type CommonProps, entry, TRUSTED } from '../common-props';
 import { checkSubnets, subnetIdOf } from '../network/subnet-check';
 import { awsContext } from '../providers/aws-context';
-import { checkRegion } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
-import { checkProps, providerSchema, throwProblems } from '../validation/check-props';
-import { warnOfIgnoredProps } from '../validation/ignored-props';
-import { enforcePlan } from '../validation/enforce-plan';
+import { providerSchema } from '../validation/check-props';
 import { instanceProfile, nodeIamPrefix } from './instance-profile';
 import { InstanceTypeCheck } from './instance-type-check';
 import { autoscalerTags, managedGroup } from './managed-group';
@@ -32,12 +29,11 @@ import { nodeOptionProblems } from './node-option-problems';
 import { nodeOptionsFields, type NodeOptions } from './node-options';
 import { NodeRole } from './node-role';
 import type { PlacedGroup } from './placed-group';
-import { plannedGroup } from './planned-group';
+import { namedGroupProblems } from './planned-group';
 import { handOver, startSizes } from './successor';
 import { drainBeforeTermination } from './self-managed/termination-handler';
 import { hasLifecycleHook, selfManagedGroup } from './self-managed/self-managed-group';
-import { warnOfTags } from './node-warnings';
-import { applyRoleOptions } from '../iam/role';
+import { warnOfNodeOptions } from './node-warnings';
 import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 import { isDrained } from '../../render/nodes/termination-handler';
 
@@ -60,16 +56,22 @@ const MISTAKEN_PROPS = Object.fromEntries(
   ),
 );
 
-const propsSchema = openFields<NodeGroupProps>({
-  ...nodeOptionsFields,
-  ...guardFields,
-  ...commonFields,
-  plan: planSchema,
-  group: anyText,
-  cluster: clusterReferenceSchema,
-  kubernetesProvider: optional(providerSchema('kubernetes')),
-  subnetIds: optional(subnetIdsSchema),
-});
+const enter = entry<NodeGroupProps>(
+  {
+    ...nodeOptionsFields,
+    ...guardFields,
+    plan: planSchema,
+    group: anyText,
+    cluster: clusterReferenceSchema,
+    kubernetesProvider: optional(providerSchema('kubernetes')),
+    subnetIds: optional(subnetIdsSchema),
+  },
+  {
+    rules: (props) =>
+      namedGroupProblems(props, 'NodeGroup', (group) => nodeOptionProblems(props.plan, group, props, props.cluster)),
+    mistaken: MISTAKEN_PROPS,
+  },
+);
 
 /** The resources of one placement: the part of a group that is in one zone and draws on the same subnets. */
 export interface NodeGroupPlacement {
@@ -105,15 +107,10 @@ export class NodeGroup extends Construct {
 
   constructor(scope: Construct, id: string, props: NodeGroupProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props);
-    warnOfIgnoredProps(this, props, MISTAKEN_PROPS);
-    applyRoleOptions(this, props);
+    enter(this, props);
     const { plan, cluster, provider } = props;
-    enforcePlan(this, plan);
-    checkRegion(this, plan, provider);
-    const group = plannedGroup(this, plan, props.group, 'NodeGroup');
-    throwProblems(this, nodeOptionProblems(plan, group, props, cluster));
-    warnOfTags(this, plan, group, props);
+    const group = plan.nodeGroups[props.group] as NodeGroupPlan;
+    warnOfNodeOptions(this, plan, group, props);
 
     const identity = identityOf(this, props, group);
     this.nodeRole = identity.nodeRole;
@@ -136,12 +133,12 @@ export class NodeGroup extends Construct {
     const isManaged = group.kind === 'managed';
     const newTemplate = (parent: Construct, placement?: string): NodeLaunchTemplate => {
       const template = new NodeLaunchTemplate(parent, 'Launch', {
+        ...TRUSTED,
         ...props,
         ...image,
         // The group has the dependencies instead: older Terraform keeps no order through an unchanged template.
         dependsOn: [],
         placement,
-        _groupHasAuditTags: true,
         instanceProfileArn: this.instanceProfile?.arn,
       });
       // A new description makes a new version. With `maxPods` set, a switch of IP mode would change nothing else.
@@ -210,6 +207,7 @@ function identityOf(scope: Construct, props: NodeGroupProps, group: NodeGroupPla
   const isSelfManaged = group.kind === 'self-managed';
   if (roleArn === undefined) {
     const nodeRole = new NodeRole(scope, 'Role', {
+      ...TRUSTED,
       ...{ plan, cluster, provider, tags, dependsOn },
       name: group.name,
       os: group.os,

@@ -1,5 +1,5 @@
 import { Token } from 'cdktf';
-import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
+import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { allocatableStorageGiB } from '../../plan/formulas';
 import type { NodeOs } from '../../plan/spec/cluster-spec';
 import { binarySearchLast } from '../../plan/util/arithmetic';
@@ -33,15 +33,16 @@ export function nodeOptionProblems(
   options: NodeOptions,
   cluster: ClusterReference = UNBUILT_CLUSTER,
 ): Problem[] {
-  const byPlacement = group.placements.map((placement) => [
-    ...userDataProblems(group.os, bootstrapOf({ ...options, plan, cluster }, group, placement)),
-    ...groupTagProblems({ plan, group, placement, options, clusterName: cluster.name }),
-  ]);
+  // Placements differ only in their key and labels, so the one with the longest speaks for the others.
+  const length = ({ key, labels }: Placement): number => JSON.stringify([key, labels]).length;
+  const longest = group.placements.toSorted((a, b) => length(b) - length(a)).slice(0, 1);
   return [
     ...machineProblems(group, options),
     ...roleProblems(plan, group.os, options),
-    // Placements differ by a label at most, so the first with a problem speaks for the others.
-    ...(byPlacement.find((problems) => problems.length > 0) ?? []),
+    ...longest.flatMap((placement) => [
+      ...userDataProblems(group.os, bootstrapOf({ ...options, plan, cluster }, group, placement)),
+      ...groupTagProblems({ plan, group, placement, options, clusterName: cluster.name }),
+    ]),
   ];
 }
 

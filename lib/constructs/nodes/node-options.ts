@@ -17,6 +17,7 @@ import type { VolumeOptions } from '../../render/nodes/volumes';
 import { tagsSchema } from '../common-props';
 import { type CapacityReservation, capacityReservationSchema } from './launch-template/capacity-reservation';
 import { SECURITY_GROUPS_PER_ENI } from './security-group-limits';
+import { roleArnSchema } from '../iam/role';
 
 /** What only a deployment needs to know about a group's nodes. The rest comes from the plan. */
 export interface NodeOptions {
@@ -104,7 +105,7 @@ export const nodeOptionsFields: Fields<NodeOptions> = {
   capacityReservation: optional(capacityReservationSchema),
   securityGroupIds: optional(orToken(securityGroupsSchema)),
   policyArns: optional(map(v.string(), orToken(text(/^arn:(?!.*:(role|user|group)\/)/, "Give a policy's ARN.")))),
-  roleArn: optional(orToken(text(/^arn:[\w-]+:iam::\d{12}:role\/[\w+=,.@/-]+$/, "Give a role's ARN."))),
+  roleArn: optional(roleArnSchema),
   userData: optional(list(v.string('Give text.'), 0)),
   tags: optional(tagsSchema),
   metadataHopLimit: optional(whole(1, 64)),

@@ -7,20 +7,18 @@ import type { ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
 import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import type { NodeOs } from '../../plan/spec/cluster-spec';
-import { flag, oneOf, openFields, optional, text } from '../../plan/validation/schema-parts';
+import { flag, oneOf, optional, text } from '../../plan/validation/schema-parts';
 import { ipv6CniPolicy, nodeManagedPolicies, nodeTrustPolicy } from '../../render/iam/node-policies';
 import { sortedEntries } from '../../render/sorted';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps, portable } from '../common-props';
+import { type CommonProps, portable, entry } from '../common-props';
 import { attachPolicies } from '../iam/policy-attachment';
 import { awsContext } from '../providers/aws-context';
 import { literal } from '../terraform/escape';
-import { checkProps, throwProblems } from '../validation/check-props';
-import { enforcePlan } from '../validation/enforce-plan';
 import { instanceProfile, nodeIamPrefix } from './instance-profile';
 import { roleProblems } from './node-option-problems';
 import { nodeOptionsFields } from './node-options';
-import { applyRoleOptions, iamRole } from '../iam/role';
+import { iamRole } from '../iam/role';
 
 export interface NodeRoleProps extends CommonProps {
   /** The result of `planCluster`. */
@@ -39,16 +37,18 @@ export interface NodeRoleProps extends CommonProps {
   readonly accessEntry?: boolean;
 }
 
-const propsSchema = openFields<NodeRoleProps>({
-  ...commonFields,
-  plan: planSchema,
-  cluster: clusterWith(),
-  name: optional(text(/^[\w+=,.@-]+$/, 'Use letters, digits and + = , . @ _ -.')),
-  os: optional(oneOf<NodeOs>(['al2023', 'bottlerocket', 'windows'])),
-  policyArns: nodeOptionsFields.policyArns,
-  instanceProfile: optional(flag),
-  accessEntry: optional(flag),
-});
+const enter = entry<NodeRoleProps>(
+  {
+    plan: planSchema,
+    cluster: clusterWith(),
+    name: optional(text(/^[\w+=,.@-]+$/, 'Use letters, digits and + = , . @ _ -.')),
+    os: optional(oneOf<NodeOs>(['al2023', 'bottlerocket', 'windows'])),
+    policyArns: nodeOptionsFields.policyArns,
+    instanceProfile: optional(flag),
+    accessEntry: optional(flag),
+  },
+  { rules: ({ plan, os = 'al2023', policyArns }) => roleProblems(plan, os, { policyArns }) },
+);
 
 /**
  * The IAM role of nodes, with what kubelet and the CNI need.
@@ -72,13 +72,9 @@ export class NodeRole extends Construct {
 
   constructor(scope: Construct, id: string, props: NodeRoleProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props);
-    applyRoleOptions(this, props);
+    const { tags, dependsOn } = enter(this, props);
     const { plan, provider, os = 'al2023' } = props;
-    enforcePlan(this, plan);
-    throwProblems(this, roleProblems(plan, os, { policyArns: props.policyArns }));
     const { partition } = awsContext(this, provider);
-    const { tags, dependsOn } = resolveCommon(this, props);
     const managedPolicies = nodeManagedPolicies(os, plan.cni.ipMode);
     const entryType = os === 'windows' ? 'EC2_WINDOWS' : 'EC2_LINUX';
     // The role is replaced when its access entry passes between EKS and Terraform, because a role can have only one.

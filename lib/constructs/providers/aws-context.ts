@@ -1,6 +1,8 @@
 import { TerraformStack, type TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
 import { Lookup } from '../terraform/lookup';
+import type { ClusterPlan } from '../../plan/cluster-plan';
+import type { ClusterLocation } from '../../render/iam/cluster-policies';
 
 /** Tokens that are known at plan time. */
 export interface AwsContext {
@@ -24,4 +26,11 @@ export function awsContext(scope: Construct, provider?: TerraformProvider): AwsC
       return shared('Caller', 'aws_caller_identity').getStringAttribute('account_id');
     },
   };
+}
+
+export function clusterLocation(
+  scope: Construct,
+  { plan, cluster, provider }: { plan: ClusterPlan; cluster: { name: string }; provider?: TerraformProvider },
+): ClusterLocation {
+  return { ...awsContext(scope, provider), region: plan.region, clusterName: cluster.name };
 }

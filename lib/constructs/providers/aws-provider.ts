@@ -2,9 +2,9 @@ import type { AwsProvider } from '@cdktf/provider-aws/lib/provider';
 import { TerraformProvider, TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
-import { constructError } from '../validation/enforce-plan';
+import { constructError, perStack } from '../validation/enforce-plan';
 
-const awaited = new WeakMap<TerraformStack, Set<string>>();
+const awaited = perStack(() => new Set<string>());
 
 /** The provider that a construct's AWS resources use, if it has been declared yet. */
 export function findAwsProvider(scope: Construct, provider?: TerraformProvider): AwsProvider | undefined {
@@ -23,10 +23,8 @@ export function checkRegion(scope: Construct, plan: ClusterPlan, provider?: Terr
   if (problem) throw constructError(scope, problem);
   if (aws) return;
   // The provider is yet to be declared. One check will do for all the constructs of a plan.
-  const stack = TerraformStack.of(scope);
-  const regions = awaited.get(stack) ?? new Set<string>();
-  if (regions.has(plan.region)) return;
-  awaited.set(stack, regions.add(plan.region));
+  if (awaited(scope).has(plan.region)) return;
+  awaited(scope).add(plan.region);
   scope.node.addValidation({ validate: () => regionProblems(plan, findAwsProvider(scope)) });
 }
 

@@ -1,11 +1,12 @@
-import { Annotations, Fn, Lazy, TerraformStack, type TerraformProvider } from 'cdktf';
+import { Fn, Lazy, TerraformStack, type TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
 import { anyText, fields, optional } from '../../plan/validation/schema-parts';
 import { findAwsProvider } from './aws-provider';
 import { identityWarning, tokenFlags } from './cli-identity';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { literal } from '../terraform/escape';
-import { checkProps, providerSchema, throwProblems } from '../validation/check-props';
+import { checkProps, providerSchema, throwProblems, problemIf } from '../validation/check-props';
+import { warnAtSynth } from '../validation/enforce-plan';
 
 /** How a provider reaches a cluster. Helm's takes this as its `kubernetes`; the Kubernetes provider wants `exec` in a list. */
 export interface KubernetesAccess {
@@ -40,25 +41,28 @@ export function kubernetesAccess(
   provider?: TerraformProvider,
 ): KubernetesAccess {
   checkProps(scope, argumentsSchema, { cluster, region, provider });
-  const missing = (['endpoint', 'certificateAuthority'] as const).filter((key) => !cluster[key]);
+  return accessTo(scope, cluster, region, provider);
+}
+
+export function accessTo(
+  scope: Construct,
+  cluster: ClusterReference,
+  region: string,
+  provider?: TerraformProvider,
+): KubernetesAccess {
+  const [message, remedy] = [
+    'It is missing, and a provider needs it to reach the cluster.',
+    'Add it, or pass a provider of your own.',
+  ];
+  const needed = ['endpoint', 'certificateAuthority'] as const;
   throwProblems(
     scope,
-    missing.map((key) => ({
-      path: ['cluster', key],
-      message: 'It is missing, and a provider needs it to reach the cluster.',
-      remedy: 'Add it, or pass a provider of your own.',
-    })),
+    needed.flatMap((key) => problemIf(!cluster[key], ['cluster', key], message, remedy)),
   );
   const args = ['eks', 'get-token', '--cluster-name', literal(cluster.name), '--region', region, '--output', 'json'];
   // The flags and the warning are worked out at synth, since the AWS provider may be declared after the cluster.
   const flags = (): string[] => tokenFlags(findAwsProvider(scope, provider));
-  scope.node.addValidation({
-    validate() {
-      const warning = identityWarning(findAwsProvider(scope, provider));
-      if (warning) Annotations.of(scope).addWarning(warning);
-      return [];
-    },
-  });
+  warnAtSynth(scope, () => identityWarning(findAwsProvider(scope, provider)));
   return {
     host: cluster.endpoint,
     clusterCaCertificate: Fn.base64decode(cluster.certificateAuthority),

@@ -2,20 +2,28 @@ import { Annotations, TerraformStack } from 'cdktf';
 import type { IConstruct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { formatFinding, PlanError } from '../../plan/finding-codes';
-import { requireJsonSynth } from '../terraform/json-only';
-import { onCommit } from '../terraform/transaction';
 import { formatPath, type Problem } from '../../plan/validation/problems';
 
 const RTTI = Symbol.for('jsii.rtti');
-const annotated = new WeakMap<IConstruct, Set<string>>();
+
+/** Gives each stack a value of its own, which is made on first use. */
+export function perStack<T>(make: () => T): (scope: IConstruct) => T {
+  const values = new WeakMap<TerraformStack, T>();
+  return (scope) => {
+    const stack = TerraformStack.of(scope);
+    if (!values.has(stack)) values.set(stack, make());
+    return values.get(stack) as T;
+  };
+}
+
+const warned = perStack(() => new Set<string>());
 
 /**
- * Every construct calls this once its props are checked. It throws on an error finding because `Testing.synth` runs neither validations
- * nor error annotations, and an over-full cluster must fail its snapshot test.
+ * Throws on an error finding at once, because `Testing.synth` runs neither validations nor error annotations,
+ * and an over-full cluster must fail its snapshot test.
  */
 export function enforcePlan(construct: IConstruct, plan: ClusterPlan): void {
   if (plan.findings.some(({ severity }) => severity === 'error')) throw new PlanError(plan, construct.node.path);
-  requireJsonSynth(construct);
   for (const finding of plan.findings.filter(({ severity }) => severity === 'warning')) {
     warnOnce(construct, plan.name, formatFinding(finding));
   }
@@ -29,11 +37,15 @@ export function warnOf(construct: IConstruct, subject: string, problems: readonl
 }
 
 /** For a warning that depends on what the program does after this construct is built. */
-export function warnAtSynth(construct: IConstruct, warningIfAny: () => string | undefined): void {
+export function warnAtSynth(
+  construct: IConstruct,
+  warningIfAny: () => string | undefined,
+  subject = construct.node.path,
+): void {
   construct.node.addValidation({
     validate() {
       const warning = warningIfAny();
-      if (warning) Annotations.of(construct).addWarning(warning);
+      if (warning) warnOnce(construct, subject, warning);
       return [];
     },
   });
@@ -41,14 +53,9 @@ export function warnAtSynth(construct: IConstruct, warningIfAny: () => string | 
 
 /** Each warning appears once in a stack, however many constructs share its subject. */
 function warnOnce(construct: IConstruct, subject: string, warning: string): void {
-  onCommit(construct, () => {
-    const stack = TerraformStack.of(construct);
-    const seen = annotated.get(stack) ?? new Set<string>();
-    annotated.set(stack, seen);
-    if (seen.has(`${subject} ${warning}`)) return;
-    seen.add(`${subject} ${warning}`);
-    Annotations.of(construct).addWarning(warning);
-  });
+  const key = `${subject} ${warning}`;
+  if (!warned(construct).has(key)) Annotations.of(construct).addWarning(warning);
+  warned(construct).add(key);
 }
 
 /** An error that says which construct raised it. */

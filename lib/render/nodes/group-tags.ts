@@ -1,10 +1,9 @@
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { AUDIT_TAG, placementAuditTags, subnetAuditTags } from '../../plan/formulas';
 import type { Problem } from '../../plan/validation/problems';
-import { TAG_LIMITS, tagProblems } from '../tag-limits';
+import { tagProblems } from '../tag-limits';
 import type { WindowsImage } from './ami';
-import { NEURON_CORE } from './devices';
-import { discoveryTags, nodeTemplateTags, ownTemplateTags, resourceTagKey } from './labels-and-tags';
+import { discoveryTags, nodeTemplateTags, ownTemplateTags } from './labels-and-tags';
 import { podVolumeGiB, type VolumeChoice } from './volumes';
 
 type Tags = Record<string, string>;
@@ -49,42 +48,17 @@ export function managedGroupTags({ plan, group, placement, options }: TaggedPlac
   };
 }
 
-/** Release 0.1.0 wrote none of these. Where they would pass AWS's limit they give way, the last of them first. */
-const DISPENSABLE_TAGS = ['memory', 'cpu', NEURON_CORE, 'amd.com/gpu'].map(resourceTagKey);
-
-function wantedAutoscalerTags({ group, placement, clusterName, options }: TaggedPlacement): Tags {
+/**
+ * What Cluster Autoscaler reads on an Auto Scaling group, to find it and to scale it out from zero. A user's own
+ * from-zero tag replaces ours.
+ */
+export function clusterAutoscalerTags({ group, placement, clusterName, options }: TaggedPlacement): Tags {
   const shape = { volumeGiB: podVolumeGiB(group, options), windowsImage: options.windowsImage };
   return {
     ...discoveryTags(clusterName),
     ...nodeTemplateTags(group, placement, shape),
     ...ownTemplateTags(options.tags),
   };
-}
-
-function tagsWithoutRoom(tagged: TaggedPlacement): string[] {
-  const wanted = wantedAutoscalerTags(tagged);
-  const count =
-    tagged.group.kind === 'managed'
-      ? Object.keys(wanted).length + TAGS_FROM_EKS
-      : Object.keys({ ...managedGroupTags(tagged), ...wanted, [clusterTagKey(tagged.clusterName)]: '' }).length;
-  const dispensable = DISPENSABLE_TAGS.filter((key) => key in wanted && tagged.options.tags?.[key] === undefined);
-  return dispensable.toReversed().slice(0, Math.max(0, count + 1 - TAG_LIMITS.count));
-}
-
-/**
- * What Cluster Autoscaler reads on an Auto Scaling group, to find it and to scale it out from zero. A user's own
- * from-zero tag replaces ours.
- */
-export function clusterAutoscalerTags(tagged: TaggedPlacement): Tags {
-  const leftOut = tagsWithoutRoom(tagged);
-  return Object.fromEntries(Object.entries(wantedAutoscalerTags(tagged)).filter(([key]) => !leftOut.includes(key)));
-}
-
-export function groupTagWarnings(tagged: TaggedPlacement): Problem[] {
-  const leftOut = tagsWithoutRoom(tagged);
-  if (leftOut.length === 0) return [];
-  const message = `AWS allows the Auto Scaling group ${TAG_LIMITS.count} tags, so it lacks ${leftOut.join(' and ')}. While it is empty, the autoscaler misjudges which pods fit.`;
-  return [{ path: ['tags'], message, remedy: `Remove ${leftOut.length} of its tags, labels or taints.` }];
 }
 
 export function selfManagedGroupTags(tagged: TaggedPlacement): Tags {

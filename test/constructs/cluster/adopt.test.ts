@@ -25,7 +25,7 @@ describe('adopting a cluster', () => {
     ]);
     expect([...tf.all('aws_cloudwatch_log_group'), ...tf.all('aws_eks_access_entry')]).toEqual([]);
     expect(tf.one('aws_eks_addon', addon('coredns')).lifecycle.ignore_changes).toContain('configuration_values');
-    expect(() => cluster.controlPlane.role).toThrow('Use `cluster.roleArn`');
+    expect(cluster.controlPlane.role).toBeUndefined();
   });
 
   test('changes only the options that are given', () => {

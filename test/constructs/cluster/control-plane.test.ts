@@ -58,7 +58,7 @@ describe('ControlPlane', () => {
 
   test('takes a key and pins', () => {
     const kmsKeyArn = 'arn:aws:kms:us-east-1:111122223333:key/k';
-    const tf = controlPlane({ kmsKeyArn, addonVersions: { kubeProxy: 'v1.36.0-eksbuild.2' } });
+    const tf = controlPlane({ kmsKeyArn, addons: { 'kube-proxy': { version: 'v1.36.0-eksbuild.2' } } });
     expect(tf.one('aws_eks_cluster').encryption_config).toEqual({
       resources: ['secrets'],
       provider: { key_arn: kmsKeyArn },
@@ -93,7 +93,7 @@ describe('ControlPlane', () => {
     [{ publicAccessCidrs: ranges(41) }, 'It has 41 entries. EKS takes 40'],
     [{ privateAccessCidrs: ['office'] }, 'privateAccessCidrs[0]: "office"'],
     [{ publicAcess: false }, 'publicAcess: Unknown field. Did you mean "publicAccess"?'],
-    [{ addonVersions: { coredns: 'v1' } }, /addonVersions\.coredns: .* mean "coreDns"/],
+    [{ addons: { coreDns: {} } }, /addons\.coreDns: .* mean "coredns"/],
     [{ logTypes: ['apiserver'] }, 'logTypes[0]: "apiserver"'],
   ])('refuses %j', (options, message) => expect(() => controlPlane(options as any)).toThrow(message));
 

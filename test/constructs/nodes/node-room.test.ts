@@ -52,20 +52,13 @@ describe('from-zero tags', () => {
     expect(managedTags({}, { tags })).not.toHaveProperty('team');
   });
 
-  test.each(['managed', 'self-managed'] as const)('CPU and memory give way at 50 tags on a %s group', (kind) => {
+  test.each(['managed', 'self-managed'] as const)("a %s group takes labels up to AWS's 50 tags", (kind) => {
     const fromEks = kind === 'managed' ? 3 : 0;
     const tagsWith = (labels: object) => (kind === 'managed' ? managedTags({ labels } as any) : ownTags({ labels }));
     const free = 50 - fromEks - Object.keys(tagsWith({})).length;
     const labels = (count: number) => Object.fromEntries([...Array(count).keys()].map((index) => [`l${index}`, 'x']));
-    const warnings = (count: number) => {
-      const stack = newStack();
-      new NodeGroup(stack, 'Nodes', propsFor({ kind, labels: labels(count) }));
-      return warningsOf(stack);
-    };
-    expect(warnings(free)).toEqual([]);
-    expect(warnings(free + 2)).toEqual([expect.stringMatching(/resources\/cpu and .*resources\/memory.*Remove 2/)]);
-    expect(Object.keys(tagsWith(labels(free + 2)))).toHaveLength(50 - fromEks);
-    expect(() => warnings(free + 3)).toThrow(/51 tags/);
+    expect(Object.keys(tagsWith(labels(free)))).toHaveLength(50 - fromEks);
+    expect(() => tagsWith(labels(free + 1))).toThrow(/51 tags[^]*Remove 1/);
   });
 });
 

@@ -7,23 +7,21 @@ import { Fn, TerraformLocal, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import { type ClusterPlan, type NodeGroupPlan, type Placement, planSchema } from '../../../plan/cluster-plan';
 import { placementAuditTags } from '../../../plan/formulas';
-import { SpecError, type Problem } from '../../../plan/validation/problems';
-import { anyText, flag, openFields, optional, orToken, text } from '../../../plan/validation/schema-parts';
+import type { Problem } from '../../../plan/validation/problems';
+import { anyText, optional, orToken, text } from '../../../plan/validation/schema-parts';
 import { launchTemplateTags } from '../../../render/nodes/group-tags';
 import { needsOwnTemplate, placementName } from '../../../render/nodes/names';
 import { nodeVolumes, type NodeVolume } from '../../../render/nodes/volumes';
 import { renderUserData, userDataProblems } from '../../../render/user-data';
 import { clusterReferenceSchema, type ClusterReference } from '../../cluster/cluster-reference';
-import { commonFields, resolveCommon, type CommonProps } from '../../common-props';
+import { type CommonProps, entry, isTrusted } from '../../common-props';
 import { literal, literalMap } from '../../terraform/escape';
-import { checkProps, throwProblems } from '../../validation/check-props';
-import { enforcePlan, warnOf } from '../../validation/enforce-plan';
+import { problemIf } from '../../validation/check-props';
 import { machineProblems } from '../node-option-problems';
 import { nodeOptionsFields, type NodeOptions } from '../node-options';
-import { plannedGroup } from '../planned-group';
-import { warnOfLocalZones, warnOfSecurityGroups, warnOfUserData } from '../node-warnings';
-import { warnOfDefaultTags } from '../../providers/default-tags';
-import { capacityReservationWarnings, reservationSettings } from './capacity-reservation';
+import { namedGroupProblems } from '../planned-group';
+import { warnOfNodeOptions } from '../node-warnings';
+import { reservationSettings } from './capacity-reservation';
 import { furtherSecurityGroups, placementGroupName } from './efa-network';
 import { bootstrapOf } from './node-bootstrap';
 import { imageIdOf } from './node-image';
@@ -45,20 +43,19 @@ export interface NodeLaunchTemplateProps
   readonly cluster: ClusterReference;
   /** The instance profile of self-managed nodes. EKS refuses one for a managed group. May be a token. @default - none */
   readonly instanceProfileArn?: string;
-  /** Set by `NodeGroup`, whose groups carry the tags that tell the audit about the workload. @internal */
-  readonly _groupHasAuditTags?: boolean;
 }
 
-const propsSchema = openFields<NodeLaunchTemplateProps>({
-  ...nodeOptionsFields,
-  ...commonFields,
-  plan: planSchema,
-  group: anyText,
-  placement: optional(anyText),
-  _groupHasAuditTags: optional(flag),
-  cluster: clusterReferenceSchema,
-  instanceProfileArn: optional(orToken(text(/^arn:/, "Give an instance profile's ARN."))),
-});
+const enter = entry<NodeLaunchTemplateProps>(
+  {
+    ...nodeOptionsFields,
+    plan: planSchema,
+    group: anyText,
+    placement: optional(anyText),
+    cluster: clusterReferenceSchema,
+    instanceProfileArn: optional(orToken(text(/^arn:/, "Give an instance profile's ARN."))),
+  },
+  { rules: (props) => namedGroupProblems(props, 'NodeGroup', (group) => templateProblems(group, props)) },
+);
 
 /**
  * A launch template whose max-pods, reserved memory and connection tracking are the plan's. Use it for a node group
@@ -75,28 +72,15 @@ export class NodeLaunchTemplate extends Construct {
 
   constructor(scope: Construct, id: string, props: NodeLaunchTemplateProps) {
     super(scope, id);
-    checkProps(this, propsSchema, props);
+    const { dependsOn } = enter(this, props);
     const { plan } = props;
-    enforcePlan(this, plan);
-    warnOfDefaultTags(this, props);
-    const group = plannedGroup(this, plan, props.group, 'NodeGroup');
-    const placement = placementOf(this, group, props.placement);
+    const group = plan.nodeGroups[props.group] as NodeGroupPlan;
+    const placement = placementOf(group, props.placement) as Placement;
     this.name = placementName(plan.name, group.name, props.placement);
     const bootstrap = bootstrapOf(props, group, placement, this.name);
-    throwProblems(this, [
-      ...machineProblems(group, props),
-      ...userDataProblems(group.os, bootstrap),
-      ...instanceProfileProblems(group, props),
-    ]);
-    warnOfUserData(this, plan, group, props);
-    warnOfLocalZones(this, plan, group, props);
-    warnOfSecurityGroups(this, plan, group, props);
-    warnOf(
-      this,
-      `Group "${group.name}" of ${plan.name}`,
-      capacityReservationWarnings(group, props.capacityReservation),
-    );
-    const { dependsOn } = resolveCommon(this, props);
+    // A NodeGroup has warned already, and its groups carry the tags that tell the audit about the workload.
+    const isAlone = !isTrusted(props);
+    if (isAlone) warnOfNodeOptions(this, plan, group, props);
     const instanceTags = literalMap({ Name: `${plan.name}-${group.name}`, ...props.tags });
     // Terraform must do the encoding, after it has filled the tokens in. Only a local passes any text on unchanged.
     const userData = new TerraformLocal(this, 'UserData', literal(renderUserData(group.os, bootstrap)));
@@ -135,7 +119,7 @@ export class NodeLaunchTemplate extends Construct {
       },
       tags: literalMap({
         ...launchTemplateTags({ plan, group, placement, clusterName: props.cluster.name, options: props }),
-        ...(!props._groupHasAuditTags && placementAuditTags(group, placement)),
+        ...(isAlone && placementAuditTags(group, placement)),
       }),
       tagSpecifications: ['instance', 'volume', 'network-interface'].map((resourceType) => ({
         resourceType,
@@ -150,20 +134,26 @@ export function needsMixedPolicy(group: NodeGroupPlan): boolean {
   return group.instanceTypes.length > 1 || group.capacityType === 'spot';
 }
 
-function placementOf(scope: Construct, group: NodeGroupPlan, key?: string): Placement {
-  const placement = group.placements.find((each) =>
-    key === undefined ? !needsOwnTemplate(group, each) : each.key === key,
-  );
-  if (placement) return placement;
-  const message = `Group "${group.name}" ${key === undefined ? 'needs one' : `has no placement ${JSON.stringify(key)}`}.`;
-  const remedy = `Choose one of: ${group.placements.map((each) => each.key).join(', ')}.`;
-  throw new SpecError([{ path: ['placement'], message, remedy }], scope.node.path);
+function placementOf(group: NodeGroupPlan, key?: string): Placement | undefined {
+  return group.placements.find((each) => (key === undefined ? !needsOwnTemplate(group, each) : each.key === key));
 }
 
-function instanceProfileProblems(group: NodeGroupPlan, { instanceProfileArn }: NodeLaunchTemplateProps): Problem[] {
-  if (group.kind !== 'managed' || instanceProfileArn === undefined) return [];
+function templateProblems(group: NodeGroupPlan, props: NodeLaunchTemplateProps): Problem[] {
+  const key = props.placement;
+  const placement = placementOf(group, key);
+  if (!placement) {
+    const message = `Group "${group.name}" ${key === undefined ? 'needs one' : `has no placement ${JSON.stringify(key)}`}.`;
+    const remedy = `Choose one of: ${group.placements.map((each) => each.key).join(', ')}.`;
+    return [{ path: ['placement'], message, remedy }];
+  }
+  const hasProfile = group.kind === 'managed' && props.instanceProfileArn;
   return [
-    { path: ['instanceProfileArn'], message: "EKS refuses one in a managed group's template.", remedy: 'Remove it.' },
+    ...machineProblems(group, props),
+    ...userDataProblems(
+      group.os,
+      bootstrapOf(props, group, placement, placementName(props.plan.name, group.name, key)),
+    ),
+    ...problemIf(hasProfile, ['instanceProfileArn'], "EKS refuses one in a managed group's template.", 'Remove it.'),
   ];
 }
 

@@ -15,9 +15,9 @@ import {
   terminationHandlerRules,
 } from '../../../render/nodes/termination-handler';
 import type { ClusterReference } from '../../cluster/cluster-reference';
-import { resolveCommon, type CommonProps } from '../../common-props';
+import { resolveCommon, type CommonProps, TRUSTED } from '../../common-props';
 import { PodIdentityRole } from '../../iam/pod-identity-role';
-import { awsContext } from '../../providers/aws-context';
+import { clusterLocation } from '../../providers/aws-context';
 import { literal } from '../../terraform/escape';
 import { eventQueue, SPOT_INTERRUPTION } from '../event-queue';
 import { terminationHandlerDeployment } from './handler-deployment';
@@ -62,13 +62,12 @@ export function drainBeforeTermination(
   };
   const { queue, policy: queuePolicy, targets } = eventQueue(scope, events, receiver, { provider, tags, namePrefix });
 
-  const { partition, accountId } = awsContext(scope, provider);
-  const location = { partition, accountId, region: plan.region, clusterName: cluster.name };
   const identity = new PodIdentityRole(scope, 'Identity', {
+    ...TRUSTED,
     ...{ cluster, provider, namePrefix, tags: props.tags },
     namespace: NAMESPACE,
     serviceAccount: name,
-    statements: terminationHandlerPolicy(location, queue.arn).Statement,
+    statements: terminationHandlerPolicy(clusterLocation(scope, props), queue.arn).Statement,
   });
 
   const image = literal(props.terminationHandlerImage ?? TERMINATION_HANDLER_IMAGE);

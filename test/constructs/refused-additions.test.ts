@@ -1,7 +1,9 @@
-import { build, SPEC, synth } from '../support';
+import type { SizedCluster } from '../../lib';
+import { build, SPEC, synth } from './support';
 
 const subnets = SPEC.zones.map((zone) => ({ zone, id: `subnet-${zone}` }));
 const group = (more: object) => ({ instanceTypes: ['m5.large'], maxNodes: 200, ...more });
+const EBS_ACCOUNT = { namespace: 'kube-system', serviceAccount: 'ebs-csi-controller-sa' };
 const pool = group({ kind: 'karpenter' });
 
 function stateOf({ stack, cluster }: ReturnType<typeof build>) {
@@ -39,4 +41,24 @@ describe.each([
     clean.cluster.addNodeGroup('a', added);
     expect(synth(built.stack).json).toEqual(synth(clean.stack).json);
   });
+});
+
+test.each<[string, (cluster: SizedCluster) => unknown, string]>([
+  [
+    'a group that does not fit',
+    (cluster) => cluster.addNodeGroup('a', group({ maxNodes: 20_000, spareNodes: 1 })),
+    'error',
+  ],
+  ['a second role for a service account', (cluster) => cluster.addPodIdentity('b', EBS_ACCOUNT), 'has a role already'],
+  [
+    'an add-on whose service account has a role',
+    (cluster) => cluster.addAddon('aws-ebs-csi-driver'),
+    'has a role already',
+  ],
+])('refusing %s leaves nothing behind', (_, add, message) => {
+  const built = build();
+  built.cluster.addPodIdentity('a', EBS_ACCOUNT);
+  const before = stateOf(built);
+  expect(() => add(built.cluster)).toThrow(message);
+  expect(stateOf(built)).toEqual(before);
 });
