@@ -37,11 +37,11 @@ export {
   ClusterAdmins,
   type ClusterAdminsProps,
 } from './constructs/access/cluster-admins';
-export type { ExistingClusterProps } from './constructs/cluster/cluster-lookup';
+export type { ExistingClusterProps } from './constructs/cluster/cluster-reference';
 export { AccessEntry, type AccessEntryProps, type AccessOptions } from './constructs/access/access-entry';
 export { type IngressRule, NodeIngress, type NodeIngressProps } from './constructs/access/node-ingress';
 export { Addon, type AddonOptions, type AddonProps } from './constructs/addons/addon';
-export type { CoreAddonName, CoreAddons } from './constructs/addons/core-addons';
+export type { CoreAddonName, CoreAddons } from './constructs/addons/eks-addon';
 export type { AddonSettings } from './constructs/addons/eks-addon';
 export {
   type PodIdentityOptions,
@@ -55,7 +55,7 @@ export { type KubernetesAccess, kubernetesAccess } from './constructs/providers/
 export type { AdoptOptions } from './constructs/cluster/adopt';
 export { ControlPlane, type ControlPlaneProps } from './constructs/cluster/control-plane';
 export type { ControlPlaneOptions } from './constructs/cluster/control-plane-options';
-export type { ControlPlaneLogType, LogOptions } from './constructs/cluster/logs';
+export type { ControlPlaneLogType, LogOptions } from './constructs/cluster/control-plane-options';
 export { AwsNodeSettings, type AwsNodeSettingsProps } from './constructs/cni/aws-node-settings';
 export { VpcCni, type VpcCniMode, type VpcCniOptions, type VpcCniProps } from './constructs/cni/vpc-cni';
 export { SizedVpc, type SizedVpcProps, type VpcOptions } from './constructs/network/sized-vpc';

@@ -1,5 +1,8 @@
+import type { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
 import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
+import type { ClusterReference, SubnetIds } from './cluster/cluster-reference';
+import type { CommonProps } from './common-props';
 import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import type { Problem } from '../plan/validation/problems';
 import { formatList } from '../plan/util/format';
@@ -19,13 +22,18 @@ import { lastingHelmProvider, loadHelm } from './karpenter/helm';
 import { Karpenter } from './karpenter/karpenter';
 import type { KarpenterGroup } from './karpenter/karpenter-group';
 import { endpointServices } from './network/sized-vpc';
-import type { GroupOptions } from './node-defaults';
+import type { GroupOptions, GroupWithOptions } from './node-defaults';
 import { NodeGroup } from './nodes/node-group';
-import type { GroupWithOptions } from './nodes/shared-options';
-import { problemIf } from './validation/check-props';
-import { enforcePlan, warnOf } from './validation/enforce-plan';
-import type { Wiring } from './wiring';
+import { problemIf, enforcePlan, warnOf } from './checks';
 import { subnetIdOf } from './network/subnet-check';
+
+/** What a SizedCluster tells each of its parts, beside the plan and what the part must wait for. It is `TRUSTED`. */
+export interface Wiring extends Pick<CommonProps, 'provider' | 'tags'> {
+  readonly cluster: ClusterReference;
+  readonly _latestPlan: () => ClusterPlan;
+  readonly subnetIds?: SubnetIds;
+  readonly kubernetesProvider: KubernetesProvider;
+}
 
 /** Builds a SizedCluster's groups of every kind, and keeps them by name. */
 export class ClusterGroups {

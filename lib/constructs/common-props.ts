@@ -19,16 +19,14 @@ import {
   isMap,
   openFields,
 } from '../plan/validation/schema-parts';
-import { dependableSchema, providerSchema, checkProps, throwProblems } from './validation/check-props';
+import { dependableSchema, providerSchema, checkProps, throwProblems, enforcePlan, requireJsonSynth } from './checks';
 import { AUDIT_TAG_PREFIX } from '../plan/spec/kubernetes-names';
-import { MAX_USER_TAGS, TAG_LIMITS, TAG_TEXT } from '../render/tag-limits';
+import { MAX_USER_TAGS, TAG_LIMITS, TAG_TEXT } from '../render/nodes/group-tags';
 import { literalMap } from './terraform/escape';
 import { roleFields, type RoleOptions, applyRoleOptions } from './iam/role';
 import type { Problem } from '../plan/validation/problems';
 import type { ClusterPlan } from '../plan/cluster-plan';
-import { enforcePlan } from './validation/enforce-plan';
 import { checkRegion } from './providers/aws-provider';
-import { requireJsonSynth } from './terraform/json-only';
 
 const TAG_CHARACTERS = 'Use only letters, digits, spaces and _ . : / = + - @.';
 

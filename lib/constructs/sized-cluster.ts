@@ -1,6 +1,6 @@
 import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import type { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
-import type { ITerraformDependable } from 'cdktf';
+import { type ITerraformDependable, Lazy, TerraformOutput, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan } from '../plan/cluster-plan';
 import { clusterSpecFields, type OpenPlan, openPlan } from '../plan/internal';
@@ -14,10 +14,9 @@ import type { Addon, AddonOptions } from './addons/addon';
 import { checkAddedAddon, installAddon, isBuiltIn, warnOfMissingEndpoint, warnOfNoNode } from './addons/cluster-addons';
 import { ClusterAutoscaler } from './autoscaler/cluster-autoscaler';
 import type { SpareNodes } from './autoscaler/spare-nodes';
-import { ClusterGroups } from './cluster-groups';
+import { ClusterGroups, type Wiring } from './cluster-groups';
 import { cniModeFor } from './cluster/adopt';
 import { ControlPlane } from './cluster/control-plane';
-import { addOutputs } from './cluster/outputs';
 import { VpcCni } from './cni/vpc-cni';
 import {
   deploymentFields,
@@ -36,14 +35,11 @@ import { SizedVpc } from './network/sized-vpc';
 import type { GroupOptions } from './node-defaults';
 import type { NodeGroup } from './nodes/node-group';
 import type { NodeOptions } from './nodes/node-options';
-import { ownKubernetesProvider } from './providers/kubernetes-provider';
-import { planAndCheck, under } from './validation/check-props';
-import { enforcePlan, warnOf } from './validation/enforce-plan';
-import type { Wiring } from './wiring';
+import { ownKubernetesProvider, kubeconfigFlags } from './providers/kubernetes-access';
+import { planAndCheck, under, enforcePlan, warnOf, requireJsonSynth } from './checks';
 import { portable, TRUSTED } from './common-props';
 import { Guard } from './guard/guard';
-import { checkRegion } from './providers/aws-provider';
-import { requireJsonSynth } from './terraform/json-only';
+import { checkRegion, findAwsProvider } from './providers/aws-provider';
 
 /** The spec, and beside it what only a deployment needs. */
 export interface SizedClusterProps extends ClusterSpec, DeploymentOptions {
@@ -236,4 +232,23 @@ export class SizedCluster extends Construct {
 function specOf(props: SizedClusterProps): ClusterSpec {
   const entries = Object.entries(props ?? {}).filter(([key]) => Object.hasOwn(clusterSpecFields, key));
   return Object.fromEntries(entries) as ClusterSpec;
+}
+
+/** Both values are worked out at synth: the AWS provider may be declared later, and groups may still be added. */
+function addOutputs(scope: Construct, plan: () => ClusterPlan, provider?: TerraformProvider): void {
+  const { name, region } = plan();
+  const flags = (): string[] => kubeconfigFlags(findAwsProvider(scope, provider));
+  const command = (): string => ['aws eks update-kubeconfig --name', name, '--region', region, ...flags()].join(' ');
+  new TerraformOutput(scope, 'KubeconfigCommand', {
+    description: `Points kubectl at ${name}`,
+    value: Lazy.stringValue({ produce: command }),
+  });
+  const capacity = (): object =>
+    Object.fromEntries(
+      plan().zones.map(({ zone, usable, expected, worstCase }) => [zone, { usable, expected, worstCase }]),
+    );
+  new TerraformOutput(scope, 'Capacity', {
+    description: 'Addresses in each zone: usable, and held with every group at its maximum',
+    value: Lazy.anyValue({ produce: capacity }),
+  });
 }

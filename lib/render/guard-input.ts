@@ -4,7 +4,7 @@ import type { ClusterPlan, NodeGroupPlan, NodeMix, Placement, SubnetPlan } from 
 import { PREFIX_SIZE } from '../plan/util/cidr';
 import { groupBy, maxOf, sum } from '../plan/util/arithmetic';
 import { poolName } from './karpenter/node-pool';
-import { nameDigest, needsOwnTemplate, placementName } from './nodes/names';
+import { nameDigest, needsOwnTemplate, placementName } from './text';
 
 export interface GuardedSubnet {
   readonly zone: string;

@@ -1,6 +1,6 @@
 import type { NodeGroupPlan } from '../plan/cluster-plan';
 import { daemonCount } from '../plan/formulas';
-import { deviceResources, NEURON_CORE } from './nodes/devices';
+import { deviceResources, NEURON_CORE } from './nodes/labels-and-tags';
 
 /** Below any ordinary pod's 0. Cluster Autoscaler adds no node for a pod below -10. */
 export const PLACEHOLDER_PRIORITY = -10;

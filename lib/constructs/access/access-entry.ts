@@ -7,7 +7,7 @@ import { either, type Fields, list, map, optional, orToken, text } from '../../p
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { type CommonProps, renamedTo, entry } from '../common-props';
 import { literal } from '../terraform/escape';
-import { problemIf } from '../validation/check-props';
+import { problemIf } from '../checks';
 import { accessPolicyArn, principalArnSchema } from './cluster-admins';
 
 /** What one IAM role or user may do in a cluster. */

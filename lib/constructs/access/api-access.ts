@@ -10,8 +10,8 @@ import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, list, optional, orToken } from '../../plan/validation/schema-parts';
 import { resolveCommon, type CommonProps } from '../common-props';
 import { literal } from '../terraform/escape';
-import { problemIf } from '../validation/check-props';
-import { condition } from '../terraform/conditions';
+import { problemIf } from '../checks';
+import { condition } from '../terraform/blocks';
 import type { EksClusterVpcConfig } from '@cdktf/provider-aws/lib/eks-cluster';
 
 // The quota "Public endpoint access CIDR ranges per cluster", which AWS does not raise.

@@ -5,13 +5,11 @@ import { Construct } from 'constructs';
 import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, map, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { type CommonProps, entry } from '../common-props';
-import { awsContext } from '../providers/aws-context';
-import { condition } from '../terraform/conditions';
+import { awsContext } from '../providers/aws-provider';
+import { condition, Lookup, terraformData } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
-import { idPartSchema, problemIf } from '../validation/check-props';
+import { idPartSchema, problemIf } from '../checks';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { Lookup } from '../terraform/lookup';
-import { terraformData } from '../terraform/terraform-data';
 
 /** Who administers a cluster. */
 export interface AdminOptions {

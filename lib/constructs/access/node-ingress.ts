@@ -5,7 +5,7 @@ import { fields, map, oneOf, optional, orToken, text, whole } from '../../plan/v
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { type CommonProps, entry } from '../common-props';
 import { literal } from '../terraform/escape';
-import { idPartSchema, problemIf, under } from '../validation/check-props';
+import { idPartSchema, problemIf, under } from '../checks';
 import { ipv4CidrSchema, ipv6CidrSchema } from './api-access';
 
 /** Traffic that may reach nodes and pods. Give exactly one of `cidr`, `ipv6Cidr`, `securityGroupId` and `prefixListId`. */

@@ -6,14 +6,14 @@ import * as v from 'valibot';
 import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { either, type Fields, fields, flag, optional, text, list, orToken } from '../../plan/validation/schema-parts';
-import { addonValues } from '../../render/addons/addon-values';
 import {
+  addonValues,
   EBS_ADDON,
   knownAddon,
   misspeltAddon,
   DNS_ADDON,
   externalDnsStatements,
-} from '../../render/addons/known-addons';
+} from '../../render/addons';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { resolveCommon, type CommonProps, portable, inThisStack, renamedTo, entry, TRUSTED } from '../common-props';
@@ -24,14 +24,15 @@ import {
   podRole,
   type PodRole,
 } from '../iam/pod-identity-role';
-import { awsPolicyArn } from '../iam/policy-attachment';
-import { awsContext } from '../providers/aws-context';
-import { ownKubernetesProvider } from '../providers/kubernetes-provider';
+import { awsPolicyArn } from '../iam/role';
+import { awsContext } from '../providers/aws-provider';
+import { ownKubernetesProvider } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
-import { problemIf, providerSchema } from '../validation/check-props';
-import { warnOfUncountedDaemons } from './daemon-warning';
+import { problemIf, providerSchema, warnAtSynth, perStack } from '../checks';
 import { addonSettingsFields, configuredAddon, type AddonSettings } from './eks-addon';
-import { Lookup } from '../terraform/lookup';
+import { Lookup } from '../terraform/blocks';
+import { addonDaemonSets, stockHostNetworkPods } from '../../plan/formulas';
+import { formatList } from '../../plan/util/format';
 
 /** How to install one EKS add-on. */
 export interface AddonOptions extends AddonSettings {
@@ -242,4 +243,38 @@ function identityOf(scope: Construct, props: AddonProps): Identity {
   const identity = podRole(new Construct(scope, 'Identity'), options);
   const association = { serviceAccount: account.serviceAccount, roleArn: identity.role.arn };
   return { identity, association, dependables: portable([identity.policy, ...identity.policyAttachments]) };
+}
+
+/** The add-ons with DaemonSets of each cluster in a stack, by the cluster's name. */
+const installed = perStack(() => new Map<string, string[]>());
+
+/**
+ * Says which `daemons` line the spec needs for its add-ons. The construct does not change the spec itself, because the
+ * command and the lock must get the same numbers from it. It waits for synth, to give one line for all the add-ons.
+ */
+function warnOfUncountedDaemons(scope: Construct, plan: () => ClusterPlan, addonName: string): void {
+  if (addonDaemonSets([addonName]).length + addonDaemonSets([addonName], 'podNetwork').length === 0) return;
+  const names = installed(scope).get(plan().name) ?? [];
+  installed(scope).set(plan().name, names);
+  if (names.push(addonName) === 1) warnAtSynth(scope, () => daemonWarning(plan(), names));
+}
+
+function daemonWarning(plan: ClusterPlan, names: readonly string[]): string | undefined {
+  // The roles of add-ons need the agent, so it is there too.
+  const addons = [...new Set(['eks-pod-identity-agent', ...names])];
+  const needed = {
+    hostNetwork: stockHostNetworkPods('al2023') + addonDaemonSets(addons).length,
+    podNetwork: addonDaemonSets(addons, 'podNetwork').length,
+  };
+  const short = Object.values(plan.nodeGroups).filter(
+    ({ os, daemons }) =>
+      os !== 'windows' && (daemons.hostNetwork < needed.hostNetwork || daemons.podNetwork < needed.podNetwork),
+  );
+  if (short.length === 0) return undefined;
+  const most = (key: keyof typeof needed): number => Math.max(needed[key], ...short.map(({ daemons }) => daemons[key]));
+  return (
+    `The plan does not count the DaemonSets of ${names.join(', ')} on the nodes of ${formatList(short.map(({ name }) => name))}. ` +
+    `Set \`daemons: { hostNetwork: ${most('hostNetwork')}, podNetwork: ${most('podNetwork')} }\` in the spec, and in ` +
+    'any of those groups that has its own. That includes aws-node, kube-proxy and the Pod Identity agent.'
+  );
 }

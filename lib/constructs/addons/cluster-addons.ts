@@ -3,15 +3,13 @@ import type { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { fields, map } from '../../plan/validation/schema-parts';
-import { addonValues } from '../../render/addons/addon-values';
-import { EBS_ADDON, knownAddon } from '../../render/addons/known-addons';
+import { addonValues, EBS_ADDON, knownAddon } from '../../render/addons';
 import { admitsPods } from '../../render/system-pods';
 import { adoptAddon, type AdoptOptions } from '../cluster/adopt';
 import { endpointServices, type VpcOptions } from '../network/sized-vpc';
 import { isIsolated } from '../network/vpc-routes';
-import { isCoreAddon } from './core-addons';
-import { checkProps, problemIf, under } from '../validation/check-props';
-import { warnAtSynth } from '../validation/enforce-plan';
+import { isCoreAddon } from './eks-addon';
+import { checkProps, problemIf, under, warnAtSynth } from '../checks';
 import {
   Addon,
   addonFields,

@@ -2,14 +2,12 @@ import { EksAddon, type EksAddonConfig } from '@cdktf/provider-aws/lib/eks-addon
 import type { Precondition, TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
 import * as v from 'valibot';
-import { type Fields, map, optional, orToken, type Schema, text } from '../../plan/validation/schema-parts';
+import { type Fields, map, optional, orToken, type Schema, text, fields } from '../../plan/validation/schema-parts';
 import type { Common } from '../common-props';
-import { literal } from '../terraform/escape';
-import { encodedValues } from '../terraform/json';
-import { Lookup } from '../terraform/lookup';
-import { keptValue } from '../terraform/terraform-data';
+import { literal, encodedValues } from '../terraform/escape';
+import { Lookup, keptValue } from '../terraform/blocks';
 
-export const addonVersionSchema: Schema<string> = orToken(
+const addonVersionSchema: Schema<string> = orToken(
   text(
     /^v\d+\.\d+\.\d+(-[\w.]+)*-eksbuild\.\d+$/,
     "Give a full version, such as 'v1.14.3-eksbuild.14'. `aws eks describe-addon-versions` lists them.",
@@ -77,3 +75,18 @@ export function configuredAddon(scope: Construct, id: string, input: AddonInput)
     configurationValues: values ? encodedValues(scope, `${id}-values`, values) : '{}',
   });
 }
+
+export type CoreAddonName = 'kube-proxy' | 'coredns' | 'eks-pod-identity-agent';
+
+/** The version and values of the add-ons that ControlPlane installs, by their names in EKS. */
+export type CoreAddons = Readonly<Partial<Record<CoreAddonName, AddonSettings>>>;
+
+export const isCoreAddon = (name: string): boolean =>
+  ['kube-proxy', 'coredns', 'eks-pod-identity-agent'].includes(name);
+
+const settings = optional(fields(addonSettingsFields));
+export const coreAddonsSchema = fields<CoreAddons>({
+  'kube-proxy': settings,
+  coredns: settings,
+  'eks-pod-identity-agent': settings,
+});

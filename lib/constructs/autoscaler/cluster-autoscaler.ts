@@ -22,18 +22,23 @@ import {
   textOrEmpty,
 } from '../../plan/validation/schema-parts';
 import { STRING_TOKENS } from '../../plan/validation/tokens';
-import { AUTOSCALER_MINORS, autoscalerCommand, autoscalerImage } from '../../render/autoscaler/command';
-import { autoscalerDeployment } from '../../render/autoscaler/deployment';
-import { autoscalerClusterRules, autoscalerNamespaceRules } from '../../render/autoscaler/rbac';
+import {
+  AUTOSCALER_MINORS,
+  autoscalerCommand,
+  autoscalerImage,
+  autoscalerDeployment,
+  autoscalerClusterRules,
+  autoscalerNamespaceRules,
+} from '../../render/autoscaler';
 import { autoscalerPolicy, roleNamePrefix } from '../../render/iam/cluster-policies';
 import { podIdentityEnv } from '../../render/pod-identity';
 import { PLACEHOLDER_PRIORITY } from '../../render/spare-nodes';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { type CommonProps, entry, TRUSTED } from '../common-props';
-import { clusterLocation } from '../providers/aws-context';
-import { ownKubernetesProvider } from '../providers/kubernetes-provider';
+import { clusterLocation } from '../providers/aws-provider';
+import { ownKubernetesProvider } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
-import { problemIf, providerSchema } from '../validation/check-props';
+import { problemIf, providerSchema } from '../checks';
 import { isTainted, systemHosts, systemToleration } from '../../render/system-pods';
 import { PodIdentityRole } from '../iam/pod-identity-role';
 

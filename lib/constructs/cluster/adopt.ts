@@ -8,13 +8,9 @@ import { fields, list } from '../../plan/validation/schema-parts';
 import type { ApiAccessOptions } from '../access/api-access';
 import { addonNameSchema } from '../addons/addon';
 import type { AddonSettings } from '../addons/eks-addon';
-import { condition } from '../terraform/conditions';
-import { ImportBlock } from '../terraform/import-block';
-import { problemIf } from '../validation/check-props';
-import { warnAtSynth } from '../validation/enforce-plan';
-import { ipFamilyCondition } from './cluster-lookup';
-import type { LogOptions } from './logs';
-import { Lookup } from '../terraform/lookup';
+import { condition, ImportBlock, Lookup } from '../terraform/blocks';
+import { problemIf, warnAtSynth } from '../checks';
+import { ipFamilyCondition } from './cluster-reference';
 
 /** A running cluster that another tool made. */
 export interface AdoptOptions {
@@ -23,7 +19,9 @@ export interface AdoptOptions {
 }
 
 /** The options that are left as the cluster has them, unless they are given. */
-interface Stated extends ApiAccessOptions, LogOptions {
+interface Stated extends ApiAccessOptions {
+  readonly logTypes?: readonly string[];
+  readonly logRetentionDays?: number;
   readonly kmsKeyArn?: string;
   readonly roleArn?: string;
   readonly tags?: Readonly<Record<string, string>>;

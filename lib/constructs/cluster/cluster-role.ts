@@ -5,11 +5,9 @@ import type { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { controlPlaneTrust, roleNamePrefix, secretsKeyPolicy } from '../../render/iam/cluster-policies';
 import type { Common } from '../common-props';
-import { attachPolicies } from '../iam/policy-attachment';
-import { iamRole } from '../iam/role';
-import { condition } from '../terraform/conditions';
+import { attachPolicies, iamRole } from '../iam/role';
+import { condition, Lookup } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
-import { Lookup } from '../terraform/lookup';
 
 /** The role under which EKS runs a cluster. */
 export interface ClusterRole {

@@ -1,13 +1,67 @@
+import { CloudwatchLogGroup } from '@cdktf/provider-aws/lib/cloudwatch-log-group';
+import type { Construct } from 'constructs';
+import {
+  type Fields,
+  list,
+  oneOf,
+  optional,
+  orToken,
+  fields,
+  flag,
+  map,
+  text,
+} from '../../plan/validation/schema-parts';
+import type { Common } from '../common-props';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
-import { type Fields, fields, flag, map, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { accessFields, accessProblems, type AccessOptions } from '../access/access-entry';
 import { apiAccessFields, apiAccessProblems, type ApiAccessOptions } from '../access/api-access';
 import { adminFields, adminPrincipals, repeatedPrincipals, type AdminOptions } from '../access/cluster-admins';
-import { idPartSchema, problemIf, under } from '../validation/check-props';
+import { idPartSchema, problemIf, under } from '../checks';
 import { adoptProblems, adoptSchema, type AdoptOptions } from './adopt';
-import { logFields, type LogOptions } from './logs';
 import { roleArnSchema } from '../iam/role';
+
+export type ControlPlaneLogType = 'api' | 'audit' | 'authenticator' | 'controllerManager' | 'scheduler';
+
+export const LOG_TYPES: readonly ControlPlaneLogType[] = [
+  'api',
+  'audit',
+  'authenticator',
+  'controllerManager',
+  'scheduler',
+];
+
+// The periods that CloudWatch Logs offers. To Terraform, 0 means for ever.
+const RETENTION_DAYS = [
+  0, 1, 3, 5, 7, 14, 30, 60, 90, 120, 150, 180, 365, 400, 545, 731, 1096, 1827, 2192, 2557, 2922, 3288, 3653,
+];
+
+/** What the control plane writes to CloudWatch Logs. */
+export interface LogOptions {
+  /** The logs to switch on. @default - all five */
+  readonly logTypes?: readonly ControlPlaneLogType[];
+  /** How long they are kept: one of the periods that CloudWatch Logs offers, or 0 for ever. @default 365 */
+  readonly logRetentionDays?: number;
+}
+
+const logFields: Fields<LogOptions> = {
+  logTypes: optional(orToken(list(oneOf(LOG_TYPES), 0))),
+  logRetentionDays: optional(orToken(oneOf<number>(RETENTION_DAYS))),
+};
+
+/** If EKS made the log group itself, it would keep its logs for ever and outlive the cluster. */
+export function logGroup(
+  scope: Construct,
+  clusterName: string,
+  options: LogOptions,
+  common: Common,
+): CloudwatchLogGroup {
+  return new CloudwatchLogGroup(scope, 'Logs', {
+    ...common,
+    name: `/aws/eks/${clusterName}/cluster`,
+    retentionInDays: options.logRetentionDays ?? 365,
+  });
+}
 
 /** What only a deployment needs to know about the control plane. ControlPlane and SizedCluster both take it. */
 export interface ControlPlaneOptions extends AdminOptions, ApiAccessOptions, LogOptions {

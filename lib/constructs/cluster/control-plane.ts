@@ -11,8 +11,7 @@ import { fields, optional } from '../../plan/validation/schema-parts';
 import { AccessEntry, type AccessOptions } from '../access/access-entry';
 import { allowPrivateAccess, publicEndpoint } from '../access/api-access';
 import { ClusterAdmins } from '../access/cluster-admins';
-import { coreAddonsSchema, type CoreAddonName, type CoreAddons } from '../addons/core-addons';
-import { configuredAddon } from '../addons/eks-addon';
+import { coreAddonsSchema, type CoreAddonName, type CoreAddons, configuredAddon } from '../addons/eks-addon';
 import {
   commonFields,
   type Common,
@@ -25,18 +24,27 @@ import {
 } from '../common-props';
 import { checkSubnets, subnetIdOf } from '../network/subnet-check';
 import { literal } from '../terraform/escape';
-import { checkProps } from '../validation/check-props';
-import { constructError } from '../validation/enforce-plan';
+import { checkProps, constructError } from '../checks';
 import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 import { REFUSED_ZONE_IDS } from '../../plan/formulas';
-import { condition } from '../terraform/conditions';
-import { Lookup } from '../terraform/lookup';
+import { condition, Lookup } from '../terraform/blocks';
 import { adoptAddon, adoptCluster, presentCluster, warnOfPlainImport, warnOfSecondOidcProvider } from './adopt';
-import { lookUpCluster, type ExistingClusterProps } from './cluster-lookup';
-import { referenceTo, subnetIdsSchema, type ClusterReference, type SubnetIds } from './cluster-reference';
+import {
+  lookUpCluster,
+  type ExistingClusterProps,
+  referenceTo,
+  subnetIdsSchema,
+  type ClusterReference,
+  type SubnetIds,
+} from './cluster-reference';
 import { givenClusterRole, newClusterRole, type ClusterRole } from './cluster-role';
-import { controlPlaneFields, controlPlaneProblems, type ControlPlaneOptions } from './control-plane-options';
-import { LOG_TYPES, logGroup } from './logs';
+import {
+  controlPlaneFields,
+  controlPlaneProblems,
+  type ControlPlaneOptions,
+  LOG_TYPES,
+  logGroup,
+} from './control-plane-options';
 
 export interface ControlPlaneProps extends ControlPlaneOptions, GuardOptions, CommonProps {
   /** The result of `planCluster`. */

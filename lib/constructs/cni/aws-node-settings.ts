@@ -9,7 +9,7 @@ import { optional } from '../../plan/validation/schema-parts';
 import { subnetIdsSchema, type SubnetIds } from '../cluster/cluster-reference';
 import { type CommonProps, inThisStack, entry } from '../common-props';
 import { podSubnetIds } from '../network/subnet-check';
-import { providerSchema } from '../validation/check-props';
+import { providerSchema } from '../checks';
 import { CONTAINER, copiesTimeouts, DAEMON_SET, runningAwsNode, statesModes } from './cni-addon';
 import { literal } from '../terraform/escape';
 

@@ -7,12 +7,9 @@ import { AUDIT_TAG_PREFIX } from '../../plan/spec/kubernetes-names';
 import { mapAt, POOL_DEFAULTS, type AddonValues, MODE_SWITCHES } from '../../render/cni-values';
 import { eksAddon, lookUpAddonVersion } from '../addons/eks-addon';
 import type { Common } from '../common-props';
-import { condition } from '../terraform/conditions';
+import { condition, ImportBlock, keptValue, Lookup } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
-import { ImportBlock } from '../terraform/import-block';
-import { keptValue } from '../terraform/terraform-data';
-import { constructError } from '../validation/enforce-plan';
-import { Lookup } from '../terraform/lookup';
+import { constructError } from '../checks';
 
 const CNI_ADDON = 'vpc-cni';
 export const DAEMON_SET = {

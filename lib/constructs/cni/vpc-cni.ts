@@ -4,14 +4,12 @@ import { Construct } from 'constructs';
 import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, oneOf, optional } from '../../plan/validation/schema-parts';
-import { cniAddonValues, extraCniValuesSchema } from '../../render/cni-values';
-import { multiNicWarnings, multiNicProblems } from '../../render/multi-nic';
+import { cniAddonValues, extraCniValuesSchema, multiNicWarnings, multiNicProblems } from '../../render/cni-values';
 import { clusterWith, subnetIdsSchema, type ClusterReference, type SubnetIds } from '../cluster/cluster-reference';
 import { type CommonProps, portable, entry, TRUSTED } from '../common-props';
 import { checkSubnets, podSubnetIds } from '../network/subnet-check';
-import { ownKubernetesProvider } from '../providers/kubernetes-provider';
-import { problemIf, providerSchema, under } from '../validation/check-props';
-import { warnOf } from '../validation/enforce-plan';
+import { ownKubernetesProvider } from '../providers/kubernetes-access';
+import { problemIf, providerSchema, under, warnOf } from '../checks';
 import { AwsNodeSettings } from './aws-node-settings';
 import { adoptCniAddon, createCniAddon } from './cni-addon';
 

@@ -18,10 +18,10 @@ import {
   ownSubnets,
   type GuardedSubnet,
 } from '../../render/guard-input';
-import { uniqueName } from '../../render/nodes/names';
+import { uniqueName } from '../../render/text';
 import { findAwsProvider } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
-import { terraformData } from '../terraform/terraform-data';
+import { terraformData } from '../terraform/blocks';
 
 // The same place from lib/ and from dist/.
 const MODULE = join(__dirname, '../../../terraform/guard');

@@ -23,12 +23,9 @@ import { holdsToken } from '../../plan/validation/tokens';
 import { allow, podIdentityTrust } from '../../render/iam/cluster-policies';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { resolveCommon, type CommonProps, portable, renamedTo, entry } from '../common-props';
-import { literal } from '../terraform/escape';
-import { policyJson } from '../terraform/json';
-import { checkProps, idPartSchema, problemIf, throwProblems, under } from '../validation/check-props';
-import { attachPolicies } from './policy-attachment';
-import { iamRole, policyArnsSchema } from './role';
-import { perStack } from '../validation/enforce-plan';
+import { literal, policyJson } from '../terraform/escape';
+import { checkProps, idPartSchema, problemIf, throwProblems, under, perStack } from '../checks';
+import { attachPolicies, iamRole, policyArnsSchema } from './role';
 
 /** A service account, and what its pods may do in AWS. */
 export interface PodIdentityOptions {

@@ -1,8 +1,11 @@
 import { IamRole, type IamRoleConfig } from '@cdktf/provider-aws/lib/iam-role';
 import type { Construct } from 'constructs';
 import * as v from 'valibot';
+import { IamRolePolicyAttachment } from '@cdktf/provider-aws/lib/iam-role-policy-attachment';
+import type { TerraformProvider } from 'cdktf';
 import { type Fields, map, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { literal } from '../terraform/escape';
+import { awsContext } from '../providers/aws-provider';
 
 const CONTEXT = { permissionsBoundaryArn: 'eks-headroom:boundary', rolePath: 'eks-headroom:role-path' } as const;
 
@@ -20,7 +23,7 @@ export interface RoleOptions {
 
 export const roleArnSchema = orToken(text(/^arn:[\w-]+:iam::\d{12}:role\/[\w+=,.@/-]+$/, "Give a role's ARN."));
 
-export const policyArnSchema = orToken(text(/^arn:[\w-]+:iam::\w+:policy\/\S+$/, "Give a managed policy's ARN."));
+const policyArnSchema = orToken(text(/^arn:[\w-]+:iam::\w+:policy\/\S+$/, "Give a managed policy's ARN."));
 
 export const policyArnsSchema = v.pipe(
   map(text(/^[\w-]+$/, 'Name it with letters, digits, - and _.'), policyArnSchema),
@@ -52,4 +55,29 @@ export function fixedPath(scope: Construct): Pick<IamRoleConfig, 'path' | 'lifec
 export function iamRole(scope: Construct, id: string, config: Omit<IamRoleConfig, 'lifecycle'>): IamRole {
   const boundary = scope.node.tryGetContext(CONTEXT.permissionsBoundaryArn) as string | undefined;
   return new IamRole(scope, id, { ...config, ...fixedPath(scope), permissionsBoundary: boundary && literal(boundary) });
+}
+
+export interface RolePolicies {
+  /** The role's name. */
+  readonly role: string;
+  /** Names of AWS managed policies, with their path if they have one, as in `service-role/AmazonEBSCSIDriverPolicy`. */
+  readonly awsPolicies?: readonly string[];
+  /** The user's policies, by a name of their choice. */
+  readonly policyArns?: Readonly<Record<string, string>>;
+  readonly provider?: TerraformProvider;
+}
+
+/** One attachment for each policy. Its construct id is the AWS policy's name, or `Policy-` and the user's name. */
+export function attachPolicies(scope: Construct, policies: RolePolicies): IamRolePolicyAttachment[] {
+  const { role, awsPolicies = [], policyArns, provider } = policies;
+  const attach = (id: string, policyArn: string): IamRolePolicyAttachment =>
+    new IamRolePolicyAttachment(scope, id, { role, policyArn, provider });
+  return [
+    ...awsPolicies.map((name) => attach(name.replace(/.*\//, ''), awsPolicyArn(scope, name, provider))),
+    ...Object.entries(policyArns ?? {}).map(([name, arn]) => attach(`Policy-${name}`, literal(arn))),
+  ];
+}
+
+export function awsPolicyArn(scope: Construct, name: string, provider?: TerraformProvider): string {
+  return `arn:${awsContext(scope, provider).partition}:iam::aws:policy/${name}`;
 }

@@ -1,9 +1,9 @@
 import type { ReleaseConfig } from '@cdktf/provider-helm/lib/release';
 import type { KubernetesProvider, KubernetesProviderExec } from '@cdktf/provider-kubernetes/lib/provider';
-import { type TerraformProvider } from 'cdktf';
+import type { TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import { KARPENTER_NAMESPACE } from '../../render/karpenter/controller-values';
-import { constructError } from '../validation/enforce-plan';
+import { constructError } from '../checks';
 import { providerAlias, type KubernetesAccess } from '../providers/kubernetes-access';
 import type { HelmRelease } from './helm-release';
 

@@ -16,15 +16,14 @@ import {
 } from '../../render/karpenter/controller-values';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { type CommonProps, entry, TRUSTED } from '../common-props';
-import { clusterLocation } from '../providers/aws-context';
-import { literal } from '../terraform/escape';
-import { providerSchema } from '../validation/check-props';
+import { clusterLocation } from '../providers/aws-provider';
+import { literal, encodedValues } from '../terraform/escape';
+import { providerSchema } from '../checks';
 import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
 import { InterruptionQueue } from './interruption-queue';
 import { karpenterControllerFields, type KarpenterControllerOptions } from './karpenter-options';
 import { controllerProblems, controllerWarnings } from './karpenter-problems';
-import { encodedValues } from '../terraform/json';
 import { PodIdentityRole } from '../iam/pod-identity-role';
 
 export interface KarpenterControllerProps extends KarpenterControllerOptions, CommonProps {

@@ -1,32 +1,31 @@
 import { join } from 'node:path';
 import type { IamInstanceProfile } from '@cdktf/provider-aws/lib/iam-instance-profile';
-import { Fn, TerraformAsset, type TerraformProvider } from 'cdktf';
+import { Fn, TerraformAsset, type TerraformProvider, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import { type ClusterPlan, type Placement, planSchema, type NodeGroupPlan } from '../../plan/cluster-plan';
 import { POOLS_RELEASE_PREFIX } from '../../plan/formulas';
 import { anyText, optional } from '../../plan/validation/schema-parts';
 import { expiryWarnings } from '../../render/karpenter/further-fields';
-import { nodeClass, reservedEnisNeeded } from '../../render/karpenter/node-class';
+import { nodeClass, reservedEnisNeeded, imageSelection } from '../../render/karpenter/node-class';
 import { nodePool, poolName } from '../../render/karpenter/node-pool';
 import { clusterWith, subnetIdsSchema, type ClusterReference, type SubnetIds } from '../cluster/cluster-reference';
 import { type CommonProps, entry, TRUSTED } from '../common-props';
 import { checkSubnets, subnetIdOf } from '../network/subnet-check';
 import { furtherSecurityGroups, placementGroupName } from '../nodes/launch-template/efa-network';
-import { instanceProfile, nodeIamPrefix } from '../nodes/instance-profile';
+import { instanceProfile, nodeIamPrefix, NodeRole } from '../nodes/node-role';
 import { InstanceTypeCheck } from '../nodes/instance-type-check';
-import { NodeRole } from '../nodes/node-role';
-import { namedGroupProblems } from '../nodes/planned-group';
-import { literal } from '../terraform/escape';
-import { providerSchema } from '../validation/check-props';
-import { warnOf } from '../validation/enforce-plan';
+import { namedGroupProblems, warnOfNodeOptions } from '../nodes/node-option-problems';
+import { literal, encodedValues } from '../terraform/escape';
+import { providerSchema, warnOf } from '../checks';
 import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
 import { karpenterGroupOptionsFields, type KarpenterGroupOptions } from './karpenter-options';
 import { karpenterGroupProblems } from './karpenter-problems';
-import { classSettings } from './node-class-settings';
-import { warnOfNodeOptions } from '../nodes/node-warnings';
-import { encodedValues } from '../terraform/json';
 import { Guard, guardFields, type GuardOptions } from '../guard/guard';
+import { classUserData, unguessedServiceCidr } from '../../render/karpenter/user-data';
+import { nodeVolumes, type NodeVolume } from '../../render/nodes/volumes';
+import { keepsImage, lookUpImage } from '../nodes/launch-template/node-image';
+import type { NodeOptions } from '../nodes/node-options';
 
 // Time for every node to drain and terminate.
 const REMOVAL_SECONDS = 1800;
@@ -165,4 +164,65 @@ function subnetTerms(scope: Construct, { plan, subnetIds }: KarpenterGroupProps,
 function poolsChart(scope: Construct): TerraformAsset {
   const made = scope.node.tryFindChild('Chart');
   return made instanceof TerraformAsset ? made : new TerraformAsset(scope, 'Chart', { path: POOLS_CHART });
+}
+
+// The CRD wants a size for every volume. This is Karpenter's own default.
+const BOTTLEROCKET_SYSTEM_GIB = 4;
+
+interface ClassInput extends NodeOptions, CommonProps {
+  readonly plan: ClusterPlan;
+  readonly cluster: ClusterReference;
+}
+
+/** The part of an EC2NodeClass's spec that the deployment decides. Any string may hold tokens. */
+function classSettings(scope: Construct, group: NodeGroupPlan, input: ClassInput, instanceProfile: string): object {
+  const { plan, tags = {} } = input;
+  const kept = (name: string, parameter: string, part?: number): string => {
+    const value = lookUpImage(scope, `Image-${name}`, parameter, group, input);
+    return part === undefined ? value : Fn.element(Fn.split('-', value), part);
+  };
+  return {
+    ...imageSelection(plan, group, input, keepsImage(group, input) ? kept : undefined),
+    // Not `role`: Karpenter would then need to write to IAM, which a private VPC cannot reach.
+    instanceProfile,
+    securityGroupSelectorTerms: securityGroupTerms(input),
+    capacityReservationSelectorTerms: input.capacityReservation && [{ id: input.capacityReservation.id }],
+    blockDeviceMappings: nodeVolumes(group, input).map(blockDevice),
+    metadataOptions: {
+      httpEndpoint: 'enabled',
+      httpTokens: 'required',
+      httpPutResponseHopLimit: input.metadataHopLimit ?? 1,
+      httpProtocolIPv6: plan.cni.ipMode === 'ipv6' ? 'enabled' : 'disabled',
+    },
+    ...(Object.keys(tags).length > 0 && { tags }),
+    userData: classUserData(
+      group.os,
+      input.userData ?? [],
+      unguessedServiceCidr(plan, input.cluster.serviceCidr),
+      group.ownTargets,
+    ),
+  };
+}
+
+function securityGroupTerms({ cluster, ...options }: ClassInput): unknown {
+  const securityGroupIds = options.securityGroupIds ?? [];
+  if (!Token.isUnresolved(securityGroupIds))
+    return [cluster.securityGroupId, ...securityGroupIds].map((id) => ({ id }));
+  const ids = Token.asString(Fn.concat([[literal(cluster.securityGroupId)], securityGroupIds]));
+  return Token.asAny(`\${[for id in ${ids} : { id = id }]}`);
+}
+
+function blockDevice(volume: NodeVolume): object {
+  return {
+    deviceName: volume.deviceName,
+    ebs: {
+      volumeType: volume.type ?? 'gp3',
+      volumeSize: `${volume.sizeGiB ?? BOTTLEROCKET_SYSTEM_GIB}Gi`,
+      iops: volume.iops,
+      throughput: volume.throughputMiBps,
+      encrypted: true,
+      kmsKeyID: volume.kmsKeyArn ?? undefined,
+      deleteOnTermination: true,
+    },
+  };
 }

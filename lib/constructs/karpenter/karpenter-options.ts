@@ -19,7 +19,7 @@ import { KARPENTER_VERSION } from '../../render/karpenter/controller-values';
 import type { KarpenterFields } from '../../render/karpenter/further-fields';
 import type { KarpenterDisruption } from '../../render/karpenter/node-pool';
 import { nodeOptionsFields, type NodeOptions } from '../nodes/node-options';
-import { providerSchema } from '../validation/check-props';
+import { providerSchema } from '../checks';
 
 /** What only a deployment needs to know about Karpenter. The rest comes from the plan. */
 export interface KarpenterOptions {
@@ -82,7 +82,7 @@ export const karpenterControllerFields: Fields<KarpenterControllerOptions> = {
   values: optional(opaque<Record<string, unknown>>(isMap, "Give a plain object, as in the chart's values.yaml.")),
 };
 
-export const karpenterControllerSchema = fields<KarpenterControllerOptions>(karpenterControllerFields);
+const karpenterControllerSchema = fields<KarpenterControllerOptions>(karpenterControllerFields);
 
 // An entry that is undefined stands for no options, as in `nodeOptions`.
 const groupOptionsSchema = v.optional(fields(karpenterGroupOptionsFields)) as Schema<KarpenterGroupOptions>;

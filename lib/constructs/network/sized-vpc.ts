@@ -12,7 +12,7 @@ import type { SubnetIds } from '../cluster/cluster-reference';
 import type { Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, list, map, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { type CommonProps, portable, entry, TRUSTED } from '../common-props';
-import { problemIf, under } from '../validation/check-props';
+import { problemIf, under } from '../checks';
 import { endpointProblems, InterfaceEndpoints, serviceSchema } from './vpc-endpoints';
 import { cidrId } from './vpc-part';
 import { hasInternetGateway, isIsolated, routeFields, routeProblems, VpcRoutes, type RouteOptions } from './vpc-routes';

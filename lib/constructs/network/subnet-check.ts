@@ -10,10 +10,9 @@ import { AWS_RESERVED } from '../../plan/util/cidr';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { formatNumber } from '../../plan/util/format';
 import type { SubnetIds } from '../cluster/cluster-reference';
-import { condition, conditionHolder } from '../terraform/conditions';
-import { constructError } from '../validation/enforce-plan';
+import { condition, conditionHolder, Lookup } from '../terraform/blocks';
+import { constructError } from '../checks';
 import { literal } from '../terraform/escape';
-import { Lookup } from '../terraform/lookup';
 
 /** The id of one of the plan's subnets: from `subnetIds`, else as the spec states it. */
 export function subnetIdOf(scope: Construct, subnet: SubnetPlan, subnetIds?: SubnetIds): string {

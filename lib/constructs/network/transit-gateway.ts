@@ -10,12 +10,11 @@ import { cidrSchema } from '../../plan/internal';
 import { formatList } from '../../plan/util/format';
 import type { Problem } from '../../plan/validation/problems';
 import { fields, flag, list, optional, orToken, text } from '../../plan/validation/schema-parts';
-import { condition } from '../terraform/conditions';
+import { condition, Lookup } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
-import { problemIf } from '../validation/check-props';
+import { problemIf } from '../checks';
 import { subnetIdOf } from './subnet-check';
 import { cidrId, inVpc, regionalControlPlaneSubnets, type VpcPartProps } from './vpc-part';
-import { Lookup } from '../terraform/lookup';
 
 export const EVERYWHERE = '0.0.0.0/0';
 

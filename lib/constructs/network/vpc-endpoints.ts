@@ -4,10 +4,10 @@ import { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { list, text } from '../../plan/validation/schema-parts';
-import { problemIf, under } from '../validation/check-props';
+import { problemIf, under } from '../checks';
 import { subnetIdOf } from './subnet-check';
 import { inVpc, regionalControlPlaneSubnets, vpcPartFields, type VpcPartProps } from './vpc-part';
-import { Lookup } from '../terraform/lookup';
+import { Lookup } from '../terraform/blocks';
 import { entry } from '../common-props';
 
 // In these regions only some services' names start with com.amazonaws, so each is looked up.

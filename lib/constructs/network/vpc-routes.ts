@@ -12,8 +12,7 @@ import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { isLocalZone } from '../../plan/formulas';
 import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, oneOf, optional } from '../../plan/validation/schema-parts';
-import { problemIf, under } from '../validation/check-props';
-import { constructError } from '../validation/enforce-plan';
+import { problemIf, under, constructError } from '../checks';
 import { subnetIdOf } from './subnet-check';
 import {
   connectTransitGateway,

@@ -2,7 +2,7 @@ import type { ITerraformDependable, Postcondition } from 'cdktf';
 import { Construct } from 'constructs';
 import type { NamedInstanceType, NodeGroupPlan } from '../../plan/cluster-plan';
 import type { CommonProps } from '../common-props';
-import { Lookup } from '../terraform/lookup';
+import { Lookup } from '../terraform/blocks';
 
 export interface InstanceTypeCheckProps extends Pick<CommonProps, 'provider'> {
   readonly group: NodeGroupPlan;

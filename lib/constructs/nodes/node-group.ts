@@ -7,8 +7,8 @@ import { dependable, Fn, type ITerraformDependable, type TerraformProvider, type
 import { Construct } from 'constructs';
 import { type ClusterPlan, type NodeGroupPlan, type Placement, planSchema } from '../../plan/cluster-plan';
 import { anyText, optional } from '../../plan/validation/schema-parts';
-import { lifecycleHookPolicy } from '../../render/iam/node-policies';
-import { needsOwnTemplate, placementName, uniqueName } from '../../render/nodes/names';
+import { lifecycleHookPolicy } from '../../render/iam/cluster-policies';
+import { needsOwnTemplate, placementName, uniqueName } from '../../render/text';
 import {
   clusterReferenceSchema,
   subnetIdsSchema,
@@ -17,23 +17,20 @@ import {
 } from '../cluster/cluster-reference';
 import { inThisStack, portable, resolveCommon, type CommonProps, entry, TRUSTED } from '../common-props';
 import { checkSubnets, subnetIdOf } from '../network/subnet-check';
-import { awsContext } from '../providers/aws-context';
+import { awsContext } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
-import { providerSchema } from '../validation/check-props';
-import { instanceProfile, nodeIamPrefix } from './instance-profile';
+import { providerSchema } from '../checks';
+import { instanceProfile, nodeIamPrefix, NodeRole } from './node-role';
 import { InstanceTypeCheck } from './instance-type-check';
 import { autoscalerTags, managedGroup } from './managed-group';
 import { imageIdOf } from './launch-template/node-image';
 import { NodeLaunchTemplate } from './launch-template/node-launch-template';
-import { nodeOptionProblems } from './node-option-problems';
+import { nodeOptionProblems, namedGroupProblems, warnOfNodeOptions } from './node-option-problems';
 import { nodeOptionsFields, type NodeOptions } from './node-options';
-import { NodeRole } from './node-role';
 import type { PlacedGroup } from './placed-group';
-import { namedGroupProblems } from './planned-group';
 import { handOver, startSizes } from './successor';
 import { drainBeforeTermination } from './self-managed/termination-handler';
 import { hasLifecycleHook, selfManagedGroup } from './self-managed/self-managed-group';
-import { warnOfNodeOptions } from './node-warnings';
 import { Guard, guardFields, type GuardOptions } from '../guard/guard';
 import { isDrained } from '../../render/nodes/termination-handler';
 

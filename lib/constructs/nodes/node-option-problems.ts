@@ -1,19 +1,23 @@
 import { Token } from 'cdktf';
+import type { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
-import { allocatableStorageGiB } from '../../plan/formulas';
+import { allocatableStorageGiB, isLocalZone } from '../../plan/formulas';
 import type { NodeOs } from '../../plan/spec/cluster-spec';
 import { binarySearchLast } from '../../plan/util/arithmetic';
-import { formatValue } from '../../plan/util/format';
+import { formatValue, formatList } from '../../plan/util/format';
 import type { Problem } from '../../plan/validation/problems';
-import { nodeManagedPolicies } from '../../render/iam/node-policies';
+import { nodeManagedPolicies } from '../../render/iam/cluster-policies';
 import { groupTagProblems } from '../../render/nodes/group-tags';
 import { AMI_VOLUMES, EXTRA_VOLUME_GIB, podVolumeGiB, type VolumeOptions } from '../../render/nodes/volumes';
 import { userDataProblems } from '../../render/user-data';
 import type { ClusterReference } from '../cluster/cluster-reference';
-import { capacityReservationProblems } from './launch-template/capacity-reservation';
+import { capacityReservationProblems, capacityReservationWarnings } from './launch-template/capacity-reservation';
 import { bootstrapOf, UNBUILT_CLUSTER } from './launch-template/node-bootstrap';
-import type { NodeOptions } from './node-options';
-import { securityGroupProblems } from './security-group-limits';
+import { type NodeOptions, SECURITY_GROUPS_PER_ENI } from './node-options';
+import { problemIf, warnOf } from '../checks';
+import { reviewUserData } from '../../render/user-data/review';
+import type { CommonProps } from '../common-props';
+import { warnOfDefaultTags } from '../providers/aws-provider';
 
 // The rules between options, and between an option and its group. They expect options that have passed their schema,
 // build nothing, and give paths from the top of the options.
@@ -151,4 +155,85 @@ function gp3Problems(path: Problem['path'], volume: VolumeOptions): Problem[] {
 
 function problem(path: Problem['path'], message: string, remedy: string): Problem {
   return { path, message, remedy };
+}
+
+/** Which construct builds a group: `NodeGroup` the managed and self-managed ones, `Karpenter` the rest. */
+type Builder = 'NodeGroup' | 'Karpenter';
+
+/** What is wrong with a prop, at `path`, that names one of the plan's groups. */
+export function groupNameProblems(plan: ClusterPlan, name: string, path: Problem['path'], builder: Builder): Problem[] {
+  const group = Object.hasOwn(plan.nodeGroups, name) ? plan.nodeGroups[name] : undefined;
+  if (!group) {
+    const remedy = `Choose one of: ${Object.keys(plan.nodeGroups).join(', ')}.`;
+    return [{ path, message: `The plan has no node group ${JSON.stringify(name)}.`, remedy }];
+  }
+  const needed: Builder = group.kind === 'karpenter' ? 'Karpenter' : 'NodeGroup';
+  if (builder === needed) return [];
+  const remedy = `Build it with the ${needed} construct, or change its \`kind\`.`;
+  return [{ path, message: `The kind of group "${name}" is ${group.kind}.`, remedy }];
+}
+
+/** The problems of a construct's `group` prop, or else those that `rules` finds for that group. */
+export function namedGroupProblems(
+  { plan, group }: { readonly plan: ClusterPlan; readonly group: string },
+  builder: Builder,
+  rules: (group: NodeGroupPlan) => Problem[],
+): Problem[] {
+  const problems = groupNameProblems(plan, group, ['group'], builder);
+  return problems.length > 0 ? problems : rules(plan.nodeGroups[group] as NodeGroupPlan);
+}
+
+/** More security groups than any account's ENIs can have. */
+function securityGroupProblems(group: NodeGroupPlan, given?: readonly string[]): Problem[] {
+  const { raised } = SECURITY_GROUPS_PER_ENI;
+  const { total, sentence } = count(group, given);
+  return problemIf(total > raised, ['securityGroupIds'], `${sentence} AWS allows ${raised} at most.`, 'Merge some.');
+}
+
+/** More than the default quota. The apply can pass all the same, if the group starts with no node. */
+function securityGroupWarnings(group: NodeGroupPlan, given?: readonly string[]): Problem[] {
+  const { standard } = SECURITY_GROUPS_PER_ENI;
+  const { total, sentence } = count(group, given);
+  return problemIf(
+    total > standard,
+    ['securityGroupIds'],
+    `${sentence} With AWS's default quota of ${standard}, no node launches.`,
+    `Merge some, or make sure that the quota "Security groups per network interface" is ${total} or more.`,
+  );
+}
+
+/** A list that is itself a token counts as one. */
+function count(group: NodeGroupPlan, given?: readonly string[]): { total: number; sentence: string } {
+  const ours = group.efaInterfaces ? ["the cluster's", "EFA's"] : ["the cluster's"];
+  const total = (given?.length ?? 0) + ours.length;
+  return { total, sentence: `With ${ours.join(' and ')}, each ENI has ${total} security groups.` };
+}
+
+/** Warns of options that are doubtful for any kind of group. */
+export function warnOfNodeOptions(
+  scope: Construct,
+  plan: ClusterPlan,
+  group: NodeGroupPlan,
+  options: NodeOptions & CommonProps,
+): void {
+  warnOfDefaultTags(scope, options.provider, options.tags);
+  warnOf(scope, `Group "${group.name}" of ${plan.name}`, [
+    ...reviewUserData(group.os, options.userData ?? [], group.warmPool !== undefined).warnings,
+    ...capacityReservationWarnings(group, options.capacityReservation),
+    ...localZoneWarnings(group, options),
+    ...securityGroupWarnings(group, options.securityGroupIds),
+  ]);
+}
+
+function localZoneWarnings(group: NodeGroupPlan, { volume, extraVolumes = {} }: NodeOptions): Problem[] {
+  const zones = group.zones.filter(isLocalZone);
+  if (zones.length === 0) return [];
+  const message = `It is gp3 by default, and many Local Zones have only gp2. No node would then launch in ${formatList(zones)}.`;
+  const remedy = "Give 'gp2', or 'gp3' if the zone has it.";
+  return [
+    ...problemIf(!volume?.type, ['volume', 'type'], message, remedy),
+    ...Object.entries(extraVolumes).flatMap(([device, { type }]) =>
+      problemIf(!type, ['extraVolumes', device, 'type'], message, remedy),
+    ),
+  ];
 }

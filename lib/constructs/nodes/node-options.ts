@@ -16,7 +16,6 @@ import { WINDOWS_BUILDS, type WindowsImage } from '../../render/nodes/ami';
 import type { VolumeOptions } from '../../render/nodes/volumes';
 import { tagsSchema } from '../common-props';
 import { type CapacityReservation, capacityReservationSchema } from './launch-template/capacity-reservation';
-import { SECURITY_GROUPS_PER_ENI } from './security-group-limits';
 import { roleArnSchema } from '../iam/role';
 
 /** What only a deployment needs to know about a group's nodes. The rest comes from the plan. */
@@ -75,6 +74,9 @@ export interface NodeOptions {
   /** Has `terraform plan` confirm that each type is offered in its zones and matches the catalog. @default false */
   readonly checkInstanceTypes?: boolean;
 }
+
+/** The VPC quota "Security groups per network interface", and the most that AWS raises it to. */
+export const SECURITY_GROUPS_PER_ENI = { standard: 5, raised: 16 };
 
 // The cluster's own group takes one place.
 const MAX_SECURITY_GROUPS = SECURITY_GROUPS_PER_ENI.raised - 1;

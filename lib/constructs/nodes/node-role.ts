@@ -1,5 +1,5 @@
 import { EksAccessEntry } from '@cdktf/provider-aws/lib/eks-access-entry';
-import type { IamInstanceProfile } from '@cdktf/provider-aws/lib/iam-instance-profile';
+import { IamInstanceProfile } from '@cdktf/provider-aws/lib/iam-instance-profile';
 import type { IamRole } from '@cdktf/provider-aws/lib/iam-role';
 import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import type { IamRolePolicyAttachment } from '@cdktf/provider-aws/lib/iam-role-policy-attachment';
@@ -8,17 +8,15 @@ import { Construct } from 'constructs';
 import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import type { NodeOs } from '../../plan/spec/cluster-spec';
 import { flag, oneOf, optional, text } from '../../plan/validation/schema-parts';
-import { ipv6CniPolicy, nodeManagedPolicies, nodeTrustPolicy } from '../../render/iam/node-policies';
-import { sortedEntries } from '../../render/sorted';
+import { ipv6CniPolicy, nodeManagedPolicies, nodeTrustPolicy } from '../../render/iam/cluster-policies';
+import { sortedEntries, uniqueName } from '../../render/text';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { type CommonProps, portable, entry } from '../common-props';
-import { attachPolicies } from '../iam/policy-attachment';
-import { awsContext } from '../providers/aws-context';
+import { type CommonProps, portable, entry, type Common } from '../common-props';
+import { attachPolicies, iamRole, fixedPath } from '../iam/role';
+import { awsContext } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
-import { instanceProfile, nodeIamPrefix } from './instance-profile';
 import { roleProblems } from './node-option-problems';
 import { nodeOptionsFields } from './node-options';
-import { iamRole } from '../iam/role';
 
 export interface NodeRoleProps extends CommonProps {
   /** The result of `planCluster`. */
@@ -110,4 +108,21 @@ export class NodeRole extends Construct {
     }
     this.dependables = portable([...this.policyAttachments, this.ipv6CniPolicy, this.accessEntry]);
   }
+}
+
+// The provider appends 26 characters to a prefix, IAM allows a role 64, and the prefix ends in a hyphen.
+const MAX_NAME = 37;
+
+/** Starts the name of a node role or instance profile. It is only a prefix, since all regions share IAM's names. */
+export function nodeIamPrefix(cluster: string, group: string, salt: readonly string[] = []): string {
+  return `${uniqueName([cluster, group], MAX_NAME, salt)}-`;
+}
+
+export function instanceProfile(
+  scope: Construct,
+  role: string,
+  namePrefix: string,
+  common: Common,
+): IamInstanceProfile {
+  return new IamInstanceProfile(scope, 'Profile', { ...common, ...fixedPath(scope), namePrefix, role });
 }

@@ -1,11 +1,9 @@
 import { TerraformStack, Token, type ITerraformDependable, type TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
-import { uniqueName } from '../../render/nodes/names';
+import { uniqueName } from '../../render/text';
 import type { Guard } from '../guard/guard';
-import { condition } from '../terraform/conditions';
-import { Lookup } from '../terraform/lookup';
-import { terraformData } from '../terraform/terraform-data';
+import { condition, Lookup, terraformData } from '../terraform/blocks';
 
 /**
  * A successor needs another name than the group that it replaces, so the provider makes one from this prefix. A group

@@ -1,8 +1,10 @@
 import type { AwsProvider } from '@cdktf/provider-aws/lib/provider';
-import { TerraformProvider, TerraformStack } from 'cdktf';
+import { TerraformProvider, TerraformStack, Token } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
-import { constructError, perStack } from '../validation/enforce-plan';
+import { constructError, perStack, warnAtSynth } from '../checks';
+import { Lookup } from '../terraform/blocks';
+import type { ClusterLocation } from '../../render/iam/cluster-policies';
 
 const awaited = perStack(() => new Set<string>());
 
@@ -35,4 +37,55 @@ function regionProblems(plan: ClusterPlan, aws?: AwsProvider): string[] {
     `the zones are in ${plan.region}, but the AWS provider's region is ${region}. ` +
       `Change \`zones\`, or pass a \`provider\` for ${plan.region}.`,
   ];
+}
+
+/** Tokens that are known at plan time. */
+export interface AwsContext {
+  /** Such as `aws`, `aws-cn` or `aws-us-gov`. */
+  readonly partition: string;
+  readonly accountId: string;
+}
+
+/** Each data source is made on first use, once for a stack and provider. Read the fields in a constructor. */
+export function awsContext(scope: Construct, provider?: TerraformProvider): AwsContext {
+  const stack = TerraformStack.of(scope);
+  const shared = (name: string, type: string): Lookup => {
+    const id = provider?.alias ? `EksHeadroom${name}-${provider.alias}` : `EksHeadroom${name}`;
+    return (stack.node.tryFindChild(id) as Lookup | undefined) ?? new Lookup(stack, id, type, { provider });
+  };
+  return {
+    get partition() {
+      return shared('Partition', 'aws_partition').getStringAttribute('partition');
+    },
+    get accountId() {
+      return shared('Caller', 'aws_caller_identity').getStringAttribute('account_id');
+    },
+  };
+}
+
+export function clusterLocation(
+  scope: Construct,
+  { plan, cluster, provider }: { plan: ClusterPlan; cluster: { name: string }; provider?: TerraformProvider },
+): ClusterLocation {
+  return { ...awsContext(scope, provider), region: plan.region, clusterName: cluster.name };
+}
+
+/**
+ * The provider's `default_tags` reach only what Terraform makes, so no instance, volume or ENI. Copying them into the
+ * launch template would replace running nodes, so this warns instead: at synth, once for a stack and set of keys.
+ */
+export function warnOfDefaultTags(scope: Construct, provider?: TerraformProvider, tags: object = {}): void {
+  const warning = (): string | undefined => {
+    const blocks = findAwsProvider(scope, provider)?.defaultTags;
+    const known = Array.isArray(blocks) ? blocks.filter((block) => !Token.isUnresolved(block.tags)) : [];
+    const missing = known.flatMap((block) => Object.keys(block.tags ?? {})).filter((key) => !Object.hasOwn(tags, key));
+    // A token's keys cannot be seen. Whoever gives `tags` as well is taken to know.
+    const isOpaque = blocks && known.length !== (blocks as unknown[]).length && Object.keys(tags).length === 0;
+    if (missing.length === 0 && !isOpaque) return undefined;
+    return (
+      `The AWS provider's default_tags${missing.length > 0 ? ` (${missing.join(', ')})` : ''} do not reach the nodes' ` +
+      'instances, volumes or ENIs, so cost reports will miss them. Put them in `tags` too. That replaces running nodes.'
+    );
+  };
+  warnAtSynth(scope, warning, 'default_tags');
 }

@@ -1,12 +1,13 @@
 import { Fn, Lazy, TerraformStack, type TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
+import { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
+import type { AwsProvider } from '@cdktf/provider-aws/lib/provider';
 import { anyText, fields, optional } from '../../plan/validation/schema-parts';
 import { findAwsProvider } from './aws-provider';
-import { identityWarning, tokenFlags } from './cli-identity';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { literal } from '../terraform/escape';
-import { checkProps, providerSchema, throwProblems, problemIf } from '../validation/check-props';
-import { warnAtSynth } from '../validation/enforce-plan';
+import { checkProps, providerSchema, throwProblems, problemIf, warnAtSynth } from '../checks';
+import { quote } from '../../render/text';
 
 /** How a provider reaches a cluster. Helm's takes this as its `kubernetes`; the Kubernetes provider wants `exec` in a list. */
 export interface KubernetesAccess {
@@ -78,4 +79,60 @@ export function accessTo(
 export function providerAlias(scope: Construct): string {
   const id = TerraformStack.of(scope).getLogicalId(scope.node);
   return /^[A-Za-z]/.test(id) ? id : `eks_${id}`;
+}
+
+/** A Kubernetes provider under an alias of `scope`'s own, so that it meets no other provider of the stack. */
+export function ownKubernetesProvider(
+  scope: Construct,
+  cluster: ClusterReference,
+  region: string,
+  awsProvider?: TerraformProvider,
+): KubernetesProvider {
+  const { exec, ...server } = accessTo(scope, cluster, region, awsProvider);
+  return new KubernetesProvider(scope, 'Kubernetes', { ...server, exec: [exec], alias: providerAlias(scope) });
+}
+
+// How the AWS CLI comes to act as the same principal as the AWS provider.
+
+const lastRole = (aws?: AwsProvider): string | undefined =>
+  Array.isArray(aws?.assumeRole) ? aws.assumeRole.at(-1)?.roleArn : undefined;
+
+/** For `aws eks get-token`. */
+function tokenFlags(aws?: AwsProvider): string[] {
+  const role = lastRole(aws);
+  return [...(aws?.profile ? ['--profile', aws.profile] : []), ...(role ? ['--role-arn', role] : [])];
+}
+
+/** For `aws eks update-kubeconfig` in a shell. It looks the cluster up under one flag, and signs in under the other. */
+export function kubeconfigFlags(aws?: AwsProvider): string[] {
+  const role = lastRole(aws);
+  return [
+    ...(aws?.profile ? ['--profile', shellWord(aws.profile, 'AWS_PROFILE')] : []),
+    ...(role ? ['--assume-role-arn', '--role-arn'].flatMap((flag) => [flag, shellWord(role, 'ROLE_ARN')]) : []),
+  ];
+}
+
+/** What only Terraform knows may be sensitive, and so stays out of an output. */
+function shellWord(text: string, variable: string): string {
+  if (/[$%]\{/.test(text)) return `"$${variable}"`;
+  return /^[\w+=,.@/:-]+$/.test(text) ? text : quote(text);
+}
+
+/** A warning about the provider's settings that `get-token` has no flag for. */
+function identityWarning(aws?: AwsProvider): string | undefined {
+  const roles = Array.isArray(aws?.assumeRole) ? aws.assumeRole : [];
+  const lost = Object.entries({
+    'an external id': roles.some(({ externalId }) => externalId),
+    'a chain of roles': roles.length > 1,
+    '`assumeRole` as a token': aws?.assumeRole && !Array.isArray(aws.assumeRole),
+    '`assumeRoleWithWebIdentity`': aws?.assumeRoleWithWebIdentity,
+    '`accessKey`': aws?.accessKey,
+    '`sharedConfigFiles`': aws?.sharedConfigFiles,
+    '`sharedCredentialsFiles`': aws?.sharedCredentialsFiles,
+  }).flatMap(([what, isSet]) => (isSet ? what : []));
+  if (lost.length === 0) return undefined;
+  return (
+    `Kubernetes is reached through \`aws eks get-token\`, which cannot follow the AWS provider's use of ${lost.join(' and ')}. ` +
+    "It may sign in as someone who has no access. Put those settings in a profile of the AWS CLI, and set the provider's `profile`."
+  );
 }

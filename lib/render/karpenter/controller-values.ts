@@ -1,8 +1,7 @@
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { reservedEnis } from '../../plan/formulas';
 import { podIdentityEnv, tokenVolume } from '../pod-identity';
-import { hostsSystemPods } from '../system-pods';
-import { describeRoom, fitsEmptyNode } from '../system-room';
+import { hostsSystemPods, describeRoom, fitsEmptyNode } from '../system-pods';
 
 export const KARPENTER_VERSION = '1.14.1';
 /** The last Kubernetes 1.x that `KARPENTER_VERSION` supports. */

@@ -2,7 +2,7 @@ import type { GroupTargets, NodeOs } from '../../plan/spec/cluster-spec';
 import type { Problem } from '../../plan/validation/problems';
 import { al2023Refusal, extraPart, mimeDocument, needsEncoding, targetsNodeConfig } from '../user-data/al2023';
 import { bytesWithTokens, entryProblems, type Refusal } from '../user-data/bootstrap';
-import { parseToml, tomlSyntaxError, type TomlTable } from '../user-data/toml';
+import { parseToml, tomlSyntaxError, type TomlTable } from '../user-data/bottlerocket';
 import { extraBlock, setServiceCidr, windowsRefusal } from '../user-data/windows';
 import { reviewUserData } from '../user-data/review';
 import type { ClusterPlan } from '../../plan/cluster-plan';

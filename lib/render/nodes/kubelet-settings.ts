@@ -2,7 +2,7 @@ import { kubeletToWrite } from '../../plan/spec/node-spec';
 import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { evictionThresholds, KUBE_RESERVED_STORAGE, kubeReservedMillicores } from '../../plan/formulas';
 import { minOf } from '../../plan/util/arithmetic';
-import { sortedEntries } from '../sorted';
+import { sortedEntries } from '../text';
 
 type Quantities = Readonly<Record<string, string>>;
 

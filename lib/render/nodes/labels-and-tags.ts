@@ -1,13 +1,13 @@
 import { allocatableStorageGiB, AUDIT_TAG, AUTOSCALER_PREFIX, efaDevices, efaHugePagesMiB } from '../../plan/formulas';
 import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
-import { sortedEntries } from '../sorted';
+import { sortedEntries } from '../text';
 import { DEFAULT_WINDOWS_IMAGE, WINDOWS_BUILDS, type WindowsImage } from './ami';
-import { deviceResources, NVIDIA_GPU } from './devices';
 import { minOf } from '../../plan/util/arithmetic';
+import type { Accelerator } from '../../catalog/types';
 
 const TEMPLATE = `${AUTOSCALER_PREFIX}node-template`;
 
-export const resourceTagKey = (resource: string): string => `${TEMPLATE}/resources/${resource}`;
+const resourceTagKey = (resource: string): string => `${TEMPLATE}/resources/${resource}`;
 
 /** What the autoscaler cannot learn from the plan. */
 export interface NodeShape {
@@ -78,4 +78,23 @@ function resources(group: NodeGroupPlan, placement: Placement, shape: NodeShape)
 /** Those of a user's tags that tell the autoscaler about the group's nodes. */
 export function ownTemplateTags(tags: Readonly<Record<string, string>> = {}): Record<string, string> {
   return Object.fromEntries(Object.entries(tags).filter(([key]) => key.startsWith(`${TEMPLATE}/`)));
+}
+
+const NVIDIA_GPU = 'nvidia.com/gpu';
+const NEURON_DEVICE = 'aws.amazon.com/neuron';
+export const NEURON_CORE = 'aws.amazon.com/neuroncore';
+
+/** By the names that the device plugins give them. A fraction of a GPU shows as one, which older catalogs omit. */
+function resourcesOf(accelerator: Accelerator | undefined): Record<string, number> {
+  if (!accelerator || accelerator.kind === 'other') return {};
+  const { kind, count, logicalCount = Math.max(1, count), cores = 0 } = accelerator;
+  if (kind === 'neuron') return { [NEURON_DEVICE]: count, [NEURON_CORE]: cores };
+  return { [kind === 'nvidia' ? NVIDIA_GPU : 'amd.com/gpu']: logicalCount };
+}
+
+/** The devices that every type of the group has, so that a pod which asks for them fits whichever type comes. */
+export function deviceResources({ instanceTypes }: NodeGroupPlan): Record<string, number> {
+  const byType = instanceTypes.map(({ accelerator }) => resourcesOf(accelerator));
+  const fewest = Object.keys(byType[0] ?? {}).map((name) => [name, minOf(byType, (each) => each[name] ?? 0)] as const);
+  return Object.fromEntries(fewest.filter(([, count]) => count > 0));
 }

@@ -1,5 +1,5 @@
 import type { NodeGroupPlan } from '../../plan/cluster-plan';
-import { sortedEntries } from '../sorted';
+import { sortedEntries } from '../text';
 import { DEFAULT_VOLUME_GIB } from '../../plan/formulas';
 import { holdsToken } from '../../plan/validation/tokens';
 

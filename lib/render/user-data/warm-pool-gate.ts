@@ -1,4 +1,4 @@
-import { quote } from '../shell';
+import { quote } from '../text';
 import { ecrPattern, LIFECYCLE_HOOK, qualifiedImage, type Gate } from './bootstrap';
 
 const GATE_PATH = '/usr/local/bin/eks-headroom-gate';

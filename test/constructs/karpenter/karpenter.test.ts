@@ -44,7 +44,6 @@ describe('groups', () => {
     expect(entries.map(({ type }) => type).sort()).toEqual(['EC2_LINUX', 'EC2_WINDOWS']);
     const { policy } = all(json, 'aws_iam_role_policy').find((each) => each.policy.includes('iam:PassRole'));
     expect(JSON.parse(policy).Statement[0].Resource.sort()).toEqual(entries.map((each) => each.principal_arn).sort());
-    expect(() => karpenter._addGroup(plan, 'linux')).toThrow('built already');
   });
 
   test('launch into their node subnets only, never a pod subnet', () => {

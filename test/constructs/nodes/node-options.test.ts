@@ -9,7 +9,7 @@ test.each<[Partial<NodeGroupSpec>, Options, RegExp]>([
   [{ kind: 'karpenter', minNodes: 0 }, {}, /Karpenter construct/],
   [{ warmPool: { size: 2 } }, {}, /the plan for cluster "prod" has 1 error/],
   [{}, { subnetIds: {} }, /node-us-east-1a/],
-  [{ labels: many(43) }, {}, /52 tags on the Auto Scaling group.*Remove 2 /],
+  [{ labels: many(43) }, {}, /54 tags on the Auto Scaling group.*Remove 4 /],
   [{ ...SELF, labels: many(20) }, { tags: many(20) }, /5\d tags on the Auto Scaling group/],
   [{ labels: { [`${'d'.repeat(40)}/${'k'.repeat(42)}`]: 'x' } }, {}, /kkk" is longer than the 128.* by 1\./],
   [{}, { tags: { note: '$(id)' } }, /tags\.note: /],

@@ -1,7 +1,7 @@
 import { Testing, type TerraformStack } from 'cdktf';
 import { NodeGroup } from '../../../lib';
 import { nodeClass } from '../../../lib/render/karpenter/node-class';
-import { parseToml } from '../../../lib/render/user-data/toml';
+import { parseToml } from '../../../lib/render/user-data/bottlerocket';
 import { mimeParts } from '../../support/user-data';
 import { build as buildCluster, commandOf, SPEC } from '../support';
 import { build, newStack, propsFor, SELF, T, tagsOf } from './support';

@@ -1,7 +1,7 @@
 import { setTimeout as sleep } from 'node:timers/promises';
 import { parse } from 'yaml';
 import { instanceType } from '../../../lib/plan/node/instance-type';
-import { parseToml } from '../../../lib/render/user-data/toml';
+import { parseToml } from '../../../lib/render/user-data/bottlerocket';
 import type { LiveCluster } from './live-cluster';
 
 export interface Machine {

@@ -1,7 +1,7 @@
 import { Fn, Token } from 'cdktf';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../../plan/cluster-plan';
 import { nodeLabels } from '../../../render/nodes/labels-and-tags';
-import { placementName } from '../../../render/nodes/names';
+import { placementName } from '../../../render/text';
 import type { Bootstrap } from '../../../render/user-data/bootstrap';
 import type { ClusterReference } from '../../cluster/cluster-reference';
 import type { NodeOptions } from '../node-options';

@@ -3,9 +3,8 @@ import type { ClusterPlan, NodeGroupPlan } from '../../../plan/cluster-plan';
 import { imageParameter } from '../../../render/nodes/ami';
 import type { CommonProps } from '../../common-props';
 import { literal } from '../../terraform/escape';
-import { keptValue } from '../../terraform/terraform-data';
+import { keptValue, Lookup } from '../../terraform/blocks';
 import type { NodeOptions } from '../node-options';
-import { Lookup } from '../../terraform/lookup';
 
 /** The user's AMI, or a look-up of the EKS AMI. */
 export function imageIdOf(

@@ -4,13 +4,13 @@ import type { Construct } from 'constructs';
 import type { NodeGroupPlan } from '../../../plan/cluster-plan';
 import { refreshPercent } from '../../../plan/formulas';
 import { clusterTagKey, RECORD_TAG, selfManagedGroupTags } from '../../../render/nodes/group-tags';
-import { sortedEntries } from '../../../render/sorted';
+import { sortedEntries } from '../../../render/text';
 import { LIFECYCLE_HOOK } from '../../../render/user-data/bootstrap';
 import { needsMixedPolicy } from '../launch-template/node-launch-template';
 import type { PlacedGroup } from '../placed-group';
 import { successorPrefix } from '../successor';
 import { literal, literalMap } from '../../terraform/escape';
-import { keptValue } from '../../terraform/terraform-data';
+import { keptValue } from '../../terraform/blocks';
 
 // An On-Demand group reports two Spot pools. Unless they are cleared, AWS refuses its change to this strategy.
 const SPOT = { spotAllocationStrategy: 'price-capacity-optimized', spotInstancePools: 0 };

@@ -15,9 +15,10 @@ import {
   SETS_MAX_PODS,
   warning,
   wordsOf,
+  parseYaml,
+  UNKNOWN_VALUE,
 } from './notes';
 import { reviewScript } from './script';
-import { parseYaml, UNKNOWN_VALUE } from './yaml';
 
 type AnyMap = Record<string, unknown>;
 

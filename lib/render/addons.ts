@@ -1,3 +1,8 @@
+import type { ClusterPlan } from '../plan/cluster-plan';
+import type { AddonValues } from './cni-values';
+import { mergeValues } from './merge-values';
+import { hasTaintedSystemGroup, systemToleration } from './system-pods';
+
 export const EBS_ADDON = 'aws-ebs-csi-driver';
 export const DNS_ADDON = 'external-dns';
 
@@ -86,4 +91,20 @@ const stem = (name: string): string => name.replace(/^(aws|eks|amazon)[-_]|[-_]d
 /** The common add-on of which `name` is a wrong spelling, such as `vpc_cni` or `ebs-csi`. */
 export function misspeltAddon(name: string): string | undefined {
   return COMMON_NAMES.find((common) => common !== name && stem(common) === stem(name));
+}
+
+// The driver does not start with one of these as an extra tag (its pkg/driver/validation.go), and it splits at "=".
+const NOT_FOR_VOLUMES = /^(CSIVolume(Snapshot)?Name$|kubernetes\.io|ebs\.csi\.aws\.com\/)|=/;
+
+/** An add-on's values: the user's, over the tolerations and volume tags that the cluster calls for. */
+export function addonValues(
+  plan: ClusterPlan,
+  name: string,
+  tags: Readonly<Record<string, string>> = {},
+  own: AddonValues = {},
+): AddonValues {
+  const tolerations = hasTaintedSystemGroup(plan) ? knownAddon(name).tolerating?.([systemToleration()]) : undefined;
+  const volumeTags = Object.entries(name === EBS_ADDON ? tags : {}).filter(([key]) => !NOT_FOR_VOLUMES.test(key));
+  const tagging = volumeTags.length > 0 && { controller: { extraVolumeTags: Object.fromEntries(volumeTags) } };
+  return mergeValues({ ...tolerations, ...tagging }, own);
 }

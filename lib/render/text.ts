@@ -1,6 +1,6 @@
 import { createHash } from 'node:crypto';
-import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
-import { ENI_CONFIG_LABEL } from '../../plan/spec/kubernetes-names';
+import type { NodeGroupPlan, Placement } from '../plan/cluster-plan';
+import { ENI_CONFIG_LABEL } from '../plan/spec/kubernetes-names';
 
 export const nameDigest = (parts: readonly unknown[]): string =>
   createHash('sha256').update(JSON.stringify(parts)).digest('hex').slice(0, 8);
@@ -23,4 +23,12 @@ export function placementName(cluster: string, group: string, placement?: string
 /** A placement shares no template if it names its zone's placement group, or a further pod subnet in a label. */
 export function needsOwnTemplate(group: NodeGroupPlan, placement: Placement): boolean {
   return group.efaInterfaces !== undefined || ENI_CONFIG_LABEL in placement.labels;
+}
+
+/** One word of a POSIX shell, whatever the text holds. */
+export const quote = (text: string): string => `'${text.replaceAll("'", `'\\''`)}'`;
+
+/** A map's entries by key, so that the order in which the user wrote them changes no output. */
+export function sortedEntries<T>(map: Readonly<Record<string, T>> | undefined): [string, T][] {
+  return Object.entries(map ?? {}).sort(([a], [b]) => (a < b ? -1 : 1));
 }

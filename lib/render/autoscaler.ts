@@ -1,0 +1,158 @@
+import { AUDIT_TAG } from '../plan/formulas';
+import type { ClusterPlan } from '../plan/cluster-plan';
+import { discoveryTags } from './nodes/labels-and-tags';
+import { terraformTokenVolume } from './pod-identity';
+
+const IMAGE_TAGS: Readonly<Record<string, string>> = {
+  '1.32': 'v1.32.7',
+  '1.33': 'v1.33.6',
+  '1.34': 'v1.34.5',
+  '1.35': 'v1.35.2',
+  '1.36': 'v1.36.1',
+  '1.37': 'v1.37.0',
+};
+
+export const AUTOSCALER_MINORS = Object.keys(IMAGE_TAGS);
+
+/** The autoscaler embeds the scheduler, so its minor must be the cluster's. */
+export function autoscalerImage(kubernetesVersion: string): string | undefined {
+  const tag = IMAGE_TAGS[kubernetesVersion];
+  return tag && `registry.k8s.io/autoscaling/cluster-autoscaler:${tag}`;
+}
+
+/** `overrides` are by flag name without the dashes. */
+export function autoscalerCommand(
+  plan: ClusterPlan,
+  clusterName: string,
+  overrides: Readonly<Record<string, string>> = {},
+): string[] {
+  const groups = Object.values(plan.nodeGroups);
+  const slowBoot = groups.some((group) => group.os === 'windows' || group.warmPool);
+  const flags = {
+    'cloud-provider': 'aws',
+    'node-group-auto-discovery': `asg:tag=${Object.keys(discoveryTags(clusterName)).join(',')}`,
+    expander: 'least-waste',
+    'balance-similar-node-groups': 'true',
+    'balancing-label': AUDIT_TAG.group,
+    'max-node-provision-time': slowBoot ? '30m' : '15m',
+    // An existing network may hold nodes that the plan never saw, and they would use up the limit.
+    ...(!plan.existingNetwork && { 'max-nodes-total': String(registeredNodes(plan)) }),
+    // The subnets are sized for this cap, in any network.
+    ...(plan.maxTotalNodes !== undefined && { 'max-nodes-total': String(plan.maxTotalNodes) }),
+    ...overrides,
+  };
+  return ['/cluster-autoscaler', ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`)];
+}
+
+/**
+ * `--max-nodes-total` counts every Node object, so also Karpenter's nodes and those that an upgrade adds.
+ * An instance in a warm pool has not joined the cluster, and does not count.
+ */
+function registeredNodes(plan: ClusterPlan): number {
+  return Object.values(plan.nodeGroups)
+    .flatMap((group) => group.placements)
+    .reduce((sum, placement) => sum + placement.maxNodes + placement.surgeNodes, 0);
+}
+
+export interface AutoscalerPod {
+  /** The name of the container, and of its service account. */
+  readonly name: string;
+  readonly labels: Readonly<Record<string, string>>;
+  readonly image: string;
+  readonly command: readonly string[];
+  readonly env: readonly object[];
+  readonly memoryLimitMiB: number;
+  readonly tolerations?: readonly object[];
+}
+
+/** The `spec` block of a `kubernetes_deployment_v1`. */
+export function autoscalerDeployment(pod: AutoscalerPod): Record<string, unknown> {
+  const { name, labels, image, command } = pod;
+  // Nothing below is shared: cdktf writes a user's override into the very object that it is given.
+  const probe = (): object => ({ http_get: { path: '/health-check', port: '8085' } });
+  const { volume, mount } = terraformTokenVolume();
+  const container = {
+    name,
+    image,
+    command,
+    env: pod.env,
+    volume_mount: [mount],
+    port: [{ name: 'http', container_port: 8085 }],
+    liveness_probe: { ...probe(), initial_delay_seconds: 30 },
+    readiness_probe: probe(),
+    resources: { requests: { cpu: '100m', memory: '600Mi' }, limits: { memory: `${pod.memoryLimitMiB}Mi` } },
+    security_context: {
+      allow_privilege_escalation: false,
+      read_only_root_filesystem: true,
+      run_as_non_root: true,
+      capabilities: { drop: ['ALL'] },
+    },
+  };
+  const spec = {
+    service_account_name: name,
+    priority_class_name: 'system-cluster-critical',
+    node_selector: { 'kubernetes.io/os': 'linux' },
+    // Uses the node's resolver: the autoscaler must be able to add the node that CoreDNS is waiting for.
+    dns_policy: 'Default',
+    security_context: { run_as_non_root: true, run_as_user: '65534', seccomp_profile: { type: 'RuntimeDefault' } },
+    container: [container],
+    ...(pod.tolerations && { toleration: pod.tolerations }),
+    volume: [volume],
+  };
+  return {
+    replicas: '1',
+    selector: { match_labels: { ...labels } },
+    template: { metadata: { labels: { ...labels } }, spec },
+  };
+}
+
+/** A `rule` block of the Kubernetes provider. */
+export interface RbacRule {
+  readonly apiGroups: string[];
+  readonly resources: string[];
+  readonly verbs: string[];
+  readonly resourceNames?: string[];
+}
+
+const READ = ['get', 'list', 'watch'];
+
+/** The autoscaler waits for every cache to fill, so one missing watch leaves it running and never scaling. */
+export function autoscalerClusterRules(): RbacRule[] {
+  return [
+    rule('', ['events', 'endpoints'], ['create', 'patch']),
+    rule('', ['endpoints'], ['get', 'update'], ['cluster-autoscaler']),
+    rule('', ['pods/eviction'], ['create']),
+    rule('', ['pods/status'], ['update']),
+    rule('', ['nodes'], [...READ, 'update']),
+    rule(
+      '',
+      ['namespaces', 'pods', 'services', 'replicationcontrollers', 'persistentvolumeclaims', 'persistentvolumes'],
+      READ,
+    ),
+    rule('apps', ['daemonsets', 'replicasets', 'statefulsets'], READ),
+    rule('extensions', ['daemonsets', 'replicasets'], READ),
+    { ...rule('batch', ['jobs'], [...READ, 'patch']), apiGroups: ['batch', 'extensions'] },
+    rule('policy', ['poddisruptionbudgets'], ['list', 'watch']),
+    rule(
+      'storage.k8s.io',
+      ['storageclasses', 'csinodes', 'csidrivers', 'csistoragecapacities', 'volumeattachments'],
+      READ,
+    ),
+    rule('resource.k8s.io', ['deviceclasses', 'resourceslices', 'resourceclaims'], READ),
+    rule('coordination.k8s.io', ['leases'], ['create']),
+    rule('coordination.k8s.io', ['leases'], ['get', 'update'], ['cluster-autoscaler']),
+  ];
+}
+
+/** In its own namespace only. */
+export function autoscalerNamespaceRules(): RbacRule[] {
+  const own = ['cluster-autoscaler-status', 'cluster-autoscaler-priority-expander'];
+  return [
+    rule('', ['configmaps'], ['create', 'list', 'watch']),
+    rule('', ['configmaps'], ['get', 'update', 'delete', 'watch'], own),
+  ];
+}
+
+function rule(group: string, resources: string[], verbs: string[], resourceNames?: string[]): RbacRule {
+  return { apiGroups: [group], resources, verbs, resourceNames };
+}
