@@ -82,6 +82,7 @@ export const LOCK_FORMAT = 2;
 
 export type LockedPlacement = v.InferOutput<typeof placement>;
 export type LockedGroup = v.InferOutput<typeof group>;
+/** The planner's choices, and the plan that they were made for. Its fields can change with the format. */
 export type LockedCluster = v.InferOutput<typeof cluster>;
 
 /** What `eks-headroom lock` writes: the limits, CIDR blocks and warm targets that the planner chose. */
