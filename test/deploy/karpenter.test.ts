@@ -43,7 +43,7 @@ async function expectNothingDropped(app: RigApp) {
   );
   const [pools, classes] = await Promise.all([byName('nodepools'), byName('ec2nodeclasses')]);
   const sent = releases.flatMap(({ values }: any) =>
-    values.values.flatMap((text: string) => Object.entries(JSON.parse(text).pools)),
+    values.values.flatMap((text: string) => Object.entries(JSON.parse(text).pools ?? {})),
   );
   expect(sent.length).toBeGreaterThan(0);
   for (const [name, { nodePool = {}, nodeClass }] of sent) {

@@ -72,6 +72,17 @@ describe('limits', () => {
     expect(pools[0]!.mix!.worstCase.singleIps / 16_379).toBeCloseTo(0.995, 2);
   });
 
+  test("a lock keeps a NodePool's limits when another group grows", () => {
+    const both = (maxNodes: number) => ({
+      ...groups({ instanceTypes: ['m5.large', 'm5.xlarge'], limits: { cpu: 1200 } }),
+      other: { instanceTypes: ['m5.large'], maxNodes },
+    });
+    const { plan: before, lock } = nextLock({ spec: specOf(both(30)) });
+    const limitsOf = ({ nodeGroups }: typeof before) => nodeGroups.g!.placements.map(({ mix }) => mix!.limits);
+    expect(limitsOf(planCluster(specOf(both(300), { lock })))).toEqual(limitsOf(before));
+    expect(limitsOf(planCluster(specOf(both(300))))).not.toEqual(limitsOf(before));
+  });
+
   test('the fix gives the most limits, or podsPerCore, that fit', () => {
     const group = { instanceTypes: ['m5.large', 'm5.xlarge'], limits: { cpu: 400 } };
     const errors = (edit: object) => codes(plan({ ...group, ...edit }, subnets(20)), 'error');
