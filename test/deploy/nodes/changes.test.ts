@@ -128,7 +128,7 @@ describe('after one apply of many edits', () => {
   test("a new workload estimate left the template's version known", () => {
     expect(changed('aws_launch_template', 'system')).toEqual([]);
     expect(changed('aws_eks_node_group', 'system').map(({ differences }) => Object.keys(differences))).toEqual(
-      Array(2).fill(['tags', 'tags_all']),
+      Array(2).fill(['tags', 'tags_all', 'timeouts']),
     );
   });
 
