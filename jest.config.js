@@ -24,10 +24,11 @@ module.exports = {
       ...common,
       displayName: 'unit',
       testRegex: '\\.test\\.ts$',
-      testPathIgnorePatterns: ['<rootDir>/test/(deploy|release|upstream)/'],
+      testPathIgnorePatterns: ['<rootDir>/test/(deploy|release|toolchains|upstream)/'],
     },
     withTools('deploy', 'rig/global-setup.ts'),
     withTools('release', 'global-setup.ts'),
+    withTools('toolchains', 'global-setup.ts'),
     // These need binaries that environment variables name, so .ci/run leaves them out.
     { ...common, displayName: 'upstream', testRegex: '/test/upstream/.*\\.test\\.ts$' },
   ],

@@ -26,6 +26,9 @@ import { terraformData } from '../terraform/blocks';
 // The same place from lib/ and from dist/.
 const MODULE = join(__dirname, '../../../terraform/guard');
 
+/** The tag or annotation that takes `newMode` to the nodes. */
+export const IP_MODE_KEY = 'eks-headroom/ip-mode';
+
 export interface GuardOptions {
   /**
    * Lets through edits that the guard has stopped. Each entry is a text that `terraform plan` printed, and fits that one

@@ -21,7 +21,7 @@ import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
 import { karpenterGroupOptionsFields, type KarpenterGroupOptions } from './karpenter-options';
 import { karpenterGroupProblems } from './karpenter-problems';
-import { Guard, guardFields, type GuardOptions } from '../guard/guard';
+import { Guard, IP_MODE_KEY, guardFields, type GuardOptions } from '../guard/guard';
 import { classUserData, unguessedServiceCidr } from '../../render/karpenter/user-data';
 import { nodeVolumes, type NodeVolume } from '../../render/nodes/volumes';
 import { keepsImage, lookUpImage } from '../nodes/launch-template/node-image';
@@ -118,7 +118,7 @@ export class KarpenterGroup extends Construct {
     const typeCheck = props.checkInstanceTypes ? new InstanceTypeCheck(this, 'Types', { group, provider }) : undefined;
     const guard = Guard.of(this, props);
     // With `maxPods` set, a switch of IP mode would change nothing else that makes Karpenter replace the nodes.
-    const annotations = { 'eks-headroom/ip-mode': guard.newMode };
+    const annotations = { [IP_MODE_KEY]: guard.newMode };
     const newMode = encodedValues(
       this,
       'NewMode',

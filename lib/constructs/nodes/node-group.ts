@@ -128,8 +128,8 @@ export class NodeGroup extends Construct {
     const startSize = startSizes(this, guard, group, { provider, dependsOn });
 
     const isManaged = group.kind === 'managed';
-    const newTemplate = (parent: Construct, placement?: string): NodeLaunchTemplate => {
-      const template = new NodeLaunchTemplate(parent, 'Launch', {
+    const newTemplate = (parent: Construct, placement?: string): NodeLaunchTemplate =>
+      new NodeLaunchTemplate(parent, 'Launch', {
         ...TRUSTED,
         ...props,
         ...image,
@@ -138,10 +138,6 @@ export class NodeGroup extends Construct {
         placement,
         instanceProfileArn: this.instanceProfile?.arn,
       });
-      // A new description makes a new version. With `maxPods` set, a switch of IP mode would change nothing else.
-      template.launchTemplate.description = guard.newMode;
-      return template;
-    };
     let shared: NodeLaunchTemplate | undefined;
 
     const build = (placement: Placement): NodeGroupPlacement => {

@@ -70,7 +70,7 @@ test("a switch of IP mode reaches a NodePool's template", () => {
   new NodeGroup(stack, 'System', { ...propsFor(), group: 'system' });
   const { json, first } = synth(stack);
   const newMode = `\${module.${Object.keys(json.module)[0]}.new_mode}`;
-  expect(first('launch_template').description).toBe(newMode);
+  expect(first('launch_template').tag_specifications[0].tags['eks-headroom/ip-mode']).toBe(newMode);
   expect(only(json.resource.helm_release).values.at(-1)).toMatch(
     /^\$\{module\.[\w-]+\.new_mode != null \? jsonencode\(local\.\w+\) : "\{\}"\}$/,
   );

@@ -23,6 +23,7 @@ import { reservationSettings } from './capacity-reservation';
 import { furtherSecurityGroups, placementGroupName } from './efa-network';
 import { bootstrapOf } from './node-bootstrap';
 import { imageIdOf } from './node-image';
+import { Guard, IP_MODE_KEY } from '../../guard/guard';
 
 export interface NodeLaunchTemplateProps
   extends
@@ -79,7 +80,11 @@ export class NodeLaunchTemplate extends Construct {
     // A NodeGroup has warned already, and its groups carry the tags that tell the audit about the workload.
     const isAlone = !isTrusted(props);
     if (isAlone) warnOfNodeOptions(this, plan, group, props);
-    const instanceTags = literalMap({ Name: `${plan.name}-${group.name}`, ...props.tags });
+    const instanceTags = {
+      ...literalMap({ Name: `${plan.name}-${group.name}`, ...props.tags }),
+      // With `maxPods` set, a switch of IP mode would change nothing else that makes a new version.
+      [IP_MODE_KEY]: Guard.of(this, props).newMode,
+    };
     // Terraform must do the encoding, after it has filled the tokens in. Only a local passes any text on unchanged.
     const userData = new TerraformLocal(this, 'UserData', literal(renderUserData(group.os, bootstrap)));
 
