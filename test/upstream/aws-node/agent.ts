@@ -13,7 +13,7 @@ const KUBECONFIG = '/run/kubeconfig';
 
 /** The unmodified `aws-k8s-agent`, and the two calls that the CNI plugin makes to it. */
 export class Agent {
-  private lastCall: Promise<unknown> = Promise.resolve();
+  private lastCall = Promise.resolve(true);
 
   private constructor(private readonly session: ClientHttp2Session) {}
 
