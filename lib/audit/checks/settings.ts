@@ -170,6 +170,8 @@ function maxPodsFindings({ launchable }: GroupSize, { inventory, cni }: ClusterF
     inventory.cni.isAssumed &&
       "The input does not show the CNI's settings. If it has prefixes, or is another CNI, pass its DaemonSet and settings as --manifests.",
   ];
-  const code = isPool ? 'node-max-pods' : 'max-pods-exceeds-addresses';
+  // Where the cluster is made elsewhere, nothing says that it runs the VPC CNI at all.
+  const isOpen = inventory.cni.isAssumed && inventory.cni.unknown;
+  const code = isOpen ? 'not-checked' : isPool ? 'node-max-pods' : 'max-pods-exceeds-addresses';
   return [{ code, severity: 'error', path: group.source, message, fix: fix.filter(Boolean).join(' ') }];
 }

@@ -16,7 +16,7 @@ import { notChecked, sharedFinding } from '../findings';
 import { DISCOVERY_TAG, hasLimit, isEniConfigLabel } from '../inventory/aws-terms';
 import { type Discovery, discoveryFrom, NO_DISCOVERY } from '../inventory/cni';
 import type { FoundGroup, FoundSubnet, Inventory, Lack } from '../inventory/inventory';
-import { count, texts, unique } from '../inventory/json-values';
+import { count, oncePer, texts, unique } from '../inventory/json-values';
 import { DESCRIBE_SUBNETS, subnetList } from '../inventory/names';
 import { type ClusterFacts, type FullNode, type GroupSize, groupSize, heldBy, nodesOf } from './group-size';
 
@@ -96,7 +96,7 @@ export function groupDemand(found: FoundGroup, facts: ClusterFacts): GroupDemand
   if (size && 'fix' in size) return refuse(size);
   if ('fix' in place) {
     if (found.kind !== 'karpenter' || !size?.mix.length) return refuse(place);
-    return { ...refuse({ ...place, message: `${place.message} ${describeNeed(found, size)}` }), size };
+    return { ...refuse({ ...place, message: `${place.message} ${describeNeed(found, size, facts)}` }), size };
   }
   if (!size) return nothing;
 
@@ -165,17 +165,30 @@ function poolNodes(found: FoundGroup, size: GroupSize): (Counts & { node: FullNo
 }
 
 /** What a NodePool needs, for where its subnets are unknown. */
-function describeNeed(found: FoundGroup, size: GroupSize): string {
-  const ips = sum(poolNodes(found, size), ({ node, nodes, surge, singles }) => (nodes + surge) * node.ips + singles);
-  return `It needs ${formatNumber(ips)} IPs in each of its zones, for ${describeMix(size)}, and for those being replaced.`;
+function describeNeed(found: FoundGroup, size: GroupSize, facts: ClusterFacts): string {
+  const ipsOf = (one: GroupSize): number =>
+    sum(poolNodes(found, one), ({ node, nodes, surge, singles }) => (nodes + surge) * node.ips + singles);
+  const bound = groupSize({ ...found, newerTypes: 'most' }, facts, false);
+  const [ips, most] = [ipsOf(size), 'fix' in bound ? 0 : ipsOf(bound)];
+  const caveat = most > ips ? ` Types that the catalog has no facts for may raise that to ${formatNumber(most)}.` : '';
+  return `It needs ${formatNumber(ips)} IPs in each of its zones, for ${describeMix(size)}, and for those being replaced.${caveat}`;
 }
 
+const positionsOf = oncePer(
+  (subnets: readonly FoundSubnet[]) => new Map(subnets.map(({ ref }, index) => [ref, index])),
+);
+
 function locate(found: FoundGroup, { inventory, cni }: ClusterFacts): GroupSubnets | Lack {
-  const described = (refs: readonly string[]): FoundSubnet[] =>
-    inventory.subnets.filter(({ ref, zone }) => zone !== undefined && refs.includes(ref));
+  // In the inventory's order, so that the order of a group's list changes nothing.
+  const known = (refs: readonly string[]): FoundSubnet[] =>
+    unique(refs)
+      .flatMap((ref) => positionsOf(inventory.subnets).get(ref) ?? [])
+      .sort((a, b) => a - b)
+      .flatMap((index) => inventory.subnets[index] ?? []);
+  const described = (refs: readonly string[]): FoundSubnet[] => known(refs).filter(({ zone }) => zone !== undefined);
   const nodeSubnets = described(found.subnets);
   const missing = found.subnets.filter((ref) => !nodeSubnets.some((subnet) => subnet.ref === ref));
-  const zoneless = inventory.subnets.filter(({ ref, id }) => missing.includes(ref) && id === undefined);
+  const zoneless = known(missing).filter(({ id }) => id === undefined);
   if (zoneless.length > 0) {
     const fix = "Give `availability_zone` the zone's name, or audit again once the subnet exists.";
     return { message: `The zone of ${subnetList(zoneless)} is unknown until apply, so the group is not counted.`, fix };

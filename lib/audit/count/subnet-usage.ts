@@ -73,7 +73,8 @@ export class SubnetCounter {
   constructor(private readonly inventory: Inventory) {
     const { subnets, controlPlaneSubnets, groups } = inventory;
     // Where the input does not show the control plane's subnets, the planner takes the first two zones' node subnets.
-    const launchedInto = subnets.filter(({ ref }) => groups.some((group) => group.subnets.includes(ref)));
+    const named = new Set(groups.flatMap((group) => group.subnets));
+    const launchedInto = subnets.filter(({ ref }) => named.has(ref));
     const zones = unique(texts(launchedInto.map(({ zone }) => zone))).sort();
     const likely = zones.slice(0, 2).map((zone) => launchedInto.find((subnet) => subnet.zone === zone)?.ref);
     const hosts = controlPlaneSubnets.length > 0 ? controlPlaneSubnets : likely;

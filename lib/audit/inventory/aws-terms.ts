@@ -4,7 +4,7 @@ import { AUDIT_TAG, AUTOSCALER_PREFIX } from '../../plan/formulas';
 import { AUDIT_TAG_PREFIX } from '../../plan/spec/kubernetes-names';
 import { maxOf, sum } from '../../plan/util/arithmetic';
 import type { FoundGroup, Inventory, Lack, Override, Requirement, SizeLimit, Timeouts } from './inventory';
-import { count, defined, texts } from './json-values';
+import { count, defined, oncePer, texts } from './json-values';
 import type { UserDataFacts } from './user-data';
 
 export const DISCOVERY_TAG = 'kubernetes.io/role/cni';
@@ -181,11 +181,11 @@ export const hasLimit = (group: FoundGroup): boolean => LIMIT_KEYS.some((key) =>
 export const startingNodes = ({ minNodes, desiredNodes = 0 }: FoundGroup): number => Math.max(minNodes, desiredNodes);
 
 /** Cluster Autoscaler's `--max-nodes-total`, where it holds its groups below their own limits. */
-export function bindingCap({ autoscaler, groups }: Inventory): number | undefined {
+export const bindingCap = oncePer(({ autoscaler, groups }: Inventory): number | undefined => {
   const scaled = groups.filter(({ kind }) => kind !== 'karpenter');
   const cap = Math.max(autoscaler?.maxNodesTotal ?? Infinity, sum(scaled, startingNodes));
   return cap < sum(scaled, ({ maxNodes = 0 }) => maxNodes) ? cap : undefined;
-}
+});
 
 export interface TemplateEni {
   /** @default 0 */

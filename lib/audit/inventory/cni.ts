@@ -6,7 +6,7 @@ import { formatValue } from '../../plan/util/format';
 import { assumed } from '../findings';
 import { DISCOVERY_TAG, KARPENTER_DISCOVERY_TAG } from './aws-terms';
 import type { FoundCni, FoundGroup, FoundSubnet, Inventory } from './inventory';
-import { count, defined } from './json-values';
+import { count, defined, oncePer } from './json-values';
 
 /** The variables of aws-node that the audit reads. A snapshot keeps no others. */
 export const CNI_VARIABLES = [
@@ -96,6 +96,8 @@ export interface Discovery {
 
 export const NO_DISCOVERY: Discovery = { excluded: false, others: [] };
 
+const taggedAmong = oncePer((subnets: readonly FoundSubnet[]) => subnets.filter(({ tags }) => DISCOVERY_TAG in tags));
+
 /** The subnets from which a node in `own` takes new ENIs. Follows `pkg/awsutils/awsutils.go` of the VPC CNI v1.23.1. */
 export function discoveryFrom(own: FoundSubnet, inventory: Inventory, cni: CniSpec): Discovery {
   const switchedOff = /^(0|f|false)$/i.test(inventory.cni.env.ENABLE_SUBNET_DISCOVERY ?? '');
@@ -115,6 +117,6 @@ export function discoveryFrom(own: FoundSubnet, inventory: Inventory, cni: CniSp
     ref !== own.ref && zone === own.zone && (!vpc || !own.vpc || vpc === own.vpc);
   return {
     excluded: readsValues && own.tags[DISCOVERY_TAG] === '0',
-    others: inventory.subnets.filter((subnet) => isBeside(subnet) && isTaggedIn(subnet)),
+    others: taggedAmong(inventory.subnets).filter((subnet) => isBeside(subnet) && isTaggedIn(subnet)),
   };
 }

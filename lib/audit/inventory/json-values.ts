@@ -78,3 +78,12 @@ export function matchesWildcards(pattern: string, value: string | undefined): bo
   }
   return ends.at(-1) === true;
 }
+
+/** Works a value out once for each object, such as an index of a list that does not change. */
+export function oncePer<K extends object, V>(compute: (key: K) => V): (key: K) => V {
+  const known = new WeakMap<K, V>();
+  return (key) => {
+    if (!known.has(key)) known.set(key, compute(key));
+    return known.get(key) as V;
+  };
+}

@@ -24,7 +24,7 @@ export function manifestsAlone(): Inventory {
   const message = 'Only NodePools are counted. Other nodes count as the IPs that they hold now, with no growth.';
   return {
     ...{ format: 'manifests', name: 'NodePools', ipv6: false, controlPlaneSubnets: [], subnets: [], groups: [] },
-    cni: { env: {}, podSubnets: [], unknown },
+    cni: { env: {}, podSubnets: [], unknown, isAssumed: true },
     findings: [
       simplified('manifests', message, 'To count node groups too, add --terraform-plan, --eksctl or --cluster.'),
     ],

@@ -1,6 +1,6 @@
 import { groupBy } from '../../plan/util/arithmetic';
 import { AuditInputError } from '../inventory/inventory';
-import { at, type Json, list, record, text, textMap } from '../inventory/json-values';
+import { at, type Json, list, oncePer, record, text, textMap } from '../inventory/json-values';
 
 export type Key = string | number;
 
@@ -161,12 +161,9 @@ export function moduleConfiguration({ configuration }: TerraformDocument, module
 }
 
 /** The blocks of each module's configuration, by address. A module can have tens of thousands. */
-const BLOCKS = new WeakMap<readonly unknown[], Map<unknown, unknown>>();
+const blocksIn = oncePer((all: readonly unknown[]) => new Map(all.map((item) => [at(item, 'address'), item])));
 
 /** The block of the configuration that makes the resource. */
 export function blockOf(document: TerraformDocument, { module, block }: Resource): unknown {
-  const all = list(at(moduleConfiguration(document, module), 'resources'));
-  const blocks = BLOCKS.get(all) ?? new Map(all.map((item) => [at(item, 'address'), item]));
-  BLOCKS.set(all, blocks);
-  return blocks.get(block);
+  return blocksIn(list(at(moduleConfiguration(document, module), 'resources'))).get(block);
 }

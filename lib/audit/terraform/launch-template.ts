@@ -1,6 +1,7 @@
+import { groupBy } from '../../plan/util/arithmetic';
 import { attributeRequirements, type LaunchTemplate, launchTemplateEnis, timeoutsOf } from '../inventory/aws-terms';
 import type { Requirement } from '../inventory/inventory';
-import { at, count, list, text, textMap, texts } from '../inventory/json-values';
+import { at, count, list, oncePer, text, textMap, texts } from '../inventory/json-values';
 import { decodeUserData, readUserData } from '../inventory/user-data';
 import { isUnknown, isWithin, ofType, type Resource, tagsOf, type TerraformDocument, valuesAt } from './document';
 import { References } from './references';
@@ -29,21 +30,31 @@ export function namesTemplate(group: Resource): boolean {
   return blocks > 0 || text(launch_configuration) !== undefined || isUnknown(group, 'launch_configuration');
 }
 
+const templatesOf = oncePer((document: TerraformDocument) => {
+  const all = ofType(document, ...TEMPLATE_TYPES);
+  const byName = new Map(
+    all.toReversed().flatMap((one) => [one.values.id, one.values.name].map((name) => [name, one])),
+  );
+  return { byName, byModule: groupBy(all, ({ module }) => JSON.stringify(module)) };
+});
+
+const templateNamed = (document: TerraformDocument, names: readonly string[]): Resource[] =>
+  names.flatMap((name) => templatesOf(document).byName.get(name) ?? []).slice(0, 1);
+
 export function findTemplate(
   document: TerraformDocument,
   references: References,
   group: Resource,
 ): Template | undefined {
   if (!namesTemplate(group)) return undefined;
-  const all = ofType(document, ...TEMPLATE_TYPES);
   const names = PLACES.flatMap((path) => text(at(group.values, ...path)) ?? []);
-  const module = JSON.stringify(group.module);
+  const beside = names.length > 0 ? [] : (templatesOf(document).byModule.get(JSON.stringify(group.module)) ?? []);
   const searches = [
-    () => all.filter(({ values }) => names.some((name) => name === values.id || name === values.name)).slice(0, 1),
+    () => templateNamed(document, names),
     ...PLACES.map((path) => () => references.of(group, ...path).resources),
     // A plan shows no expression for a dynamic block, which is how modules name the template beside the group.
-    () => (names.length > 0 ? [] : all.filter((template) => JSON.stringify(template.module) === module)),
-    () => all.filter((one) => !names.length && JSON.stringify(one.module) === module && sameLabel(one, group)),
+    () => beside,
+    () => beside.filter((one) => sameLabel(one, group)),
   ];
   for (const search of searches) {
     const [resource, ...others] = search();
@@ -68,10 +79,9 @@ export function findOverrideTemplate(
     `launch_template_${key}`,
   ]);
   const names = texts(paths.flatMap((path) => valuesAt(group, ...path)));
-  const named = ofType(document, ...TEMPLATE_TYPES).find(({ values }) =>
-    names.some((name) => name === values.id || name === values.name),
-  );
-  const [resource, ...others] = named ? [named] : paths.flatMap((path) => references.of(group, ...path).resources);
+  const named = templateNamed(document, names);
+  const [resource, ...others] =
+    named.length > 0 ? named : paths.flatMap((path) => references.of(group, ...path).resources);
   return resource && others.length === 0 ? readTemplate(document, resource) : undefined;
 }
 

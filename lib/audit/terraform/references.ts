@@ -1,5 +1,5 @@
 import { groupBy } from '../../plan/util/arithmetic';
-import { at, list, record, texts, unique } from '../inventory/json-values';
+import { at, list, oncePer, record, texts, unique } from '../inventory/json-values';
 import {
   blockOf,
   type Key,
@@ -81,19 +81,13 @@ function pick(resources: readonly Resource[], key: Key | undefined): Resource[] 
 const blockId = (module: readonly ModuleStep[], block: string): string =>
   JSON.stringify([module.map(({ name, key }) => [name, key]), block]);
 
-const INSTANCES = new WeakMap<TerraformDocument, Map<string, Resource[]>>();
-
-/** The instances of each block, worked out once for a document. */
-function instancesOf(document: TerraformDocument): Map<string, Resource[]> {
-  let instances = INSTANCES.get(document);
-  if (!instances) {
-    instances = groupBy(document.resources, (resource) => blockId(resource.module, resource.block));
-    // Terraform sorts by address, which puts [10] before [2].
-    for (const all of instances.values()) all.sort((a, b) => Number(a.key) - Number(b.key) || 0);
-    INSTANCES.set(document, instances);
-  }
+/** The instances of each block. */
+const instancesOf = oncePer((document: TerraformDocument) => {
+  const instances = groupBy(document.resources, (resource) => blockId(resource.module, resource.block));
+  // Terraform sorts by address, which puts [10] before [2].
+  for (const all of instances.values()) all.sort((a, b) => Number(a.key) - Number(b.key) || 0);
   return instances;
-}
+});
 
 /** Follows an attribute through variables, outputs, `count` and `for_each` to resources of the wanted types. */
 export class References {

@@ -1,10 +1,12 @@
-import { AUDIT_TAG } from '../../plan/formulas';
 // Resources that let an Auto Scaling group or an ECS service grow beyond the size in its own block.
+import { AUDIT_TAG } from '../../plan/formulas';
 import { liftedMaximum, withSchedules } from '../inventory/aws-terms';
 import type { FoundGroup, Lack, SizeLimit, Unknown } from '../inventory/inventory';
 import { at, count, text } from '../inventory/json-values';
 import { isUnknown, managed, type Resource, type TerraformDocument } from './document';
 import { References } from './references';
+
+// Resources that let an Auto Scaling group or an ECS service grow beyond the size in its own block.
 
 export const GROUP_TYPES = ['aws_eks_node_group', 'aws_autoscaling_group'];
 

@@ -197,6 +197,12 @@ describe("Karpenter's files alone", () => {
     });
   });
 
+  test('do not show the CNI, so a max-pods above what the ENIs serve may be right', async () => {
+    const stdin = MANIFESTS.replace('m5.large', 'm4.large') + '  kubelet: { maxPods: 110 }\n';
+    const { stdout } = await cli(['audit', '--manifests', '-', '--subnets', at('subnets')], { stdin });
+    expect(stdout.replace(/\s+/g, ' ')).toMatch(/^Not checked.*another CNI.*--manifests/);
+  });
+
   test('are not spread over the subnets of several VPCs', async () => {
     const { stdout } = await cli(['audit', '--manifests', at('manifests'), '--subnets', '-'], {
       stdin: SUBNETS.replace('vpc-1', 'vpc-2'),
