@@ -51,6 +51,8 @@ export interface ClusterPlan {
   readonly kubernetesVersion: string;
   /** The region that the zone names belong to. */
   readonly region: string;
+  /** The day of the facts about instance types, as YYYY-MM-DD. `eks-headroom catalog refresh` gets newer ones. */
+  readonly catalogDate: string;
   /** Whether the subnets are the spec's own `network.subnets`. */
   readonly existingNetwork: boolean;
   /** The VPC's blocks, the primary first. For an existing network, those that the spec states. */

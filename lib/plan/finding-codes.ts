@@ -70,6 +70,7 @@ export const FINDINGS = {
   'max-pods-cut': warning('One type with few IPs lowers the max-pods of its whole group.'),
   'too-many-types': fatal('A group has more types than AWS accepts.'),
   'selector-unpinned': warning("A newer catalog can change a selector's types, which replaces a managed group."),
+  'selector-newer-types': info('Types would match the selector, but are newer than the catalog.'),
   'selector-skips-types': info('Types match the selector but cannot run with these settings.'),
   'conntrack-on-xen': fatal('Timeouts are set for a Xen type, which cannot take them.'),
   'conntrack-left-out': warning('The default timeouts are left out because of a Xen type.'),

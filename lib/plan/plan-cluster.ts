@@ -1,3 +1,4 @@
+import { catalogDate } from '../catalog/lookup';
 import { checkSpec } from './check/check-spec';
 import { acceleratorFindings } from './findings/nodes/accelerators';
 import { capacityFindings } from './findings/network/capacity';
@@ -50,6 +51,7 @@ export function describePlan(model: Model, findings: readonly Finding[], known?:
     name: spec.name,
     kubernetesVersion: spec.kubernetesVersion,
     region: regionOf(spec.zones),
+    catalogDate: catalogDate(spec),
     existingNetwork: spec.network?.subnets !== undefined,
     cidrs: vpcBlocks(model),
     podCidrs: podBlocks(model),

@@ -1,3 +1,4 @@
+import { catalogNote } from '../catalog/lookup';
 import { type ClusterPlan, planSchema } from '../plan/cluster-plan';
 import { throwIfAny } from '../plan/validation/problems';
 import { schemaProblems } from '../plan/validation/schema-problems';
@@ -32,6 +33,6 @@ export function formatPlan(plan: ClusterPlan, options?: PlanFormatOptions): stri
       ...cniSettings(plan).map((setting) => `  ${safe(setting)}`),
       paint('dim', paragraph(plan.cni.reason, width, '  ')),
     ].join('\n'),
-    paint('dim', paragraph(PATCHES, width)),
+    paint('dim', paragraph(`${PATCHES} ${catalogNote(plan.catalogDate)}`, width)),
   );
 }

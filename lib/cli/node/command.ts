@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { catalogDate, catalogNote } from '../../catalog/lookup';
 import type { CatalogOptions } from '../../catalog/types';
 import { nodeCapacity, type NodeCapacity, type NodeFootprint, nodeFootprint } from '../../plan';
 import { kubeReservedMemoryMiB } from '../../plan/formulas';
@@ -72,6 +73,6 @@ function nodeTable(answers: readonly NodeAnswer[], flags: Flags, catalog: Catalo
       prefixes ? footprint.prefixes : footprint.poolAddresses,
       footprint.subnetAddresses,
     ]),
-    note: `Held: the IPs that a node takes from the VPC for that many pods, with ${targets}.${[...raised, ...stranded].join('')}`,
+    note: `Held: the IPs that a node takes from the VPC for that many pods, with ${targets}.${[...raised, ...stranded].join('')} ${catalogNote(catalogDate(catalog))}`,
   };
 }

@@ -1,4 +1,5 @@
 import type { Command } from 'commander';
+import { catalogNote } from '../../catalog/lookup';
 import { planCluster } from '../../plan';
 import { compareModes, comparisonTable, stockPlan } from './compare-modes';
 import type { Context } from '../context';
@@ -48,7 +49,12 @@ async function runPlan(path: string, flags: Flags, context: Context): Promise<vo
   if (flags.html === undefined) return;
   writeFileAtomic(
     flags.html,
-    renderReport(plan, { verdict: verdict(plan), notes: [PATCHES], tables, stock: stockPlan(spec) }),
+    renderReport(plan, {
+      verdict: verdict(plan),
+      notes: [PATCHES, catalogNote(plan.catalogDate)],
+      tables,
+      stock: stockPlan(spec),
+    }),
   );
   context.note(`Wrote ${flags.html}`);
 }

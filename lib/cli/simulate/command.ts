@@ -1,4 +1,5 @@
 import { type Command, Option } from 'commander';
+import { catalogDate, catalogNote } from '../../catalog/lookup';
 import { planCluster, type Scenario, simulateNode, type Simulation } from '../../plan';
 import type { Context } from '../context';
 import { InputError } from '../../files/errors';
@@ -53,6 +54,7 @@ function runSimulate(type: string, flags: Flags, context: Context): void {
         layout.paint('bold', title),
         ...result.scenarios.map((each) => formatTable(simulationTable(each, result.targets), layout)),
         paragraph(`Tuned: ${result.reason}`, layout.width),
+        layout.paint('dim', paragraph(catalogNote(catalogDate(catalogOf(flags))), layout.width)),
       ),
     );
   }

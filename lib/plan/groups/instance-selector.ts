@@ -1,4 +1,5 @@
 import { listInstanceTypes, partsOfName } from '../../catalog/lookup';
+import { newerTypes } from '../../catalog/newer-types';
 import type { CatalogOptions } from '../../catalog/types';
 import { instanceType } from '../node/instance-type';
 import type { NamedInstanceType } from '../cluster-plan';
@@ -22,6 +23,14 @@ function matches(type: NamedInstanceType, selector: InstanceSelector): boolean {
     (selector.metal === true || !type.metal)
   );
 }
+
+/** The families that a selector leaves out only because the catalog has no facts for them, not even their memory. */
+export function newerFamilies(selector: InstanceSelector, options: CatalogOptions): string[] {
+  const newer = newerTypes(options).filter(({ most }) => matches(most, { ...selector, memoryGiB: undefined }));
+  return [...new Set(newer.map(({ most }) => partsOfName(most.name).family))];
+}
+
+export const REFRESH_FOR_NEWER = 'To use them, run `eks-headroom catalog refresh` and name its file as `catalog`.';
 
 /** Returns a function that gives a selector's types, the smallest first. The catalog is read once for all of them. */
 export function typeSelector(options: CatalogOptions): (selector: InstanceSelector) => NamedInstanceType[] {

@@ -4,7 +4,7 @@ import { instanceType } from '../node/instance-type';
 import { type Problem, throwIfAny } from '../validation/problems';
 import { unsupportedAmi, unsupportedEnis } from '../node/unsupported';
 import type { NamedInstanceType } from '../cluster-plan';
-import { missingSelectorFields, typeSelector } from './instance-selector';
+import { missingSelectorFields, newerFamilies, REFRESH_FOR_NEWER, typeSelector } from './instance-selector';
 import { defaultMaxPods, fullNodePods, networkMaxPods } from '../node/max-pods';
 import { eniLayout, type EniLayout, isXen } from '../node/eni-layout';
 import type { CapacityType, ClusterSpec, InstanceSelector, NodeGroupSpec } from '../spec/cluster-spec';
@@ -64,8 +64,10 @@ export function resolveGroups(spec: ClusterSpec, entries: readonly (readonly [st
       : instanceTypes.map((it) => instanceType(it, spec));
     const types = isSelector(instanceTypes) ? chosen.filter((type) => canRun(type, spec, group)) : chosen;
     if (types.length > 0) return resolveGroup(spec, name, group, types, chosen);
-    const missing = isSelector(instanceTypes) ? missingSelectorFields(instanceTypes, select) : [];
-    problems.push(emptySelectorProblem(name, chosen, missing));
+    const selector = isSelector(instanceTypes) ? instanceTypes : {};
+    problems.push(
+      emptySelectorProblem(name, chosen, newerFamilies(selector, spec), missingSelectorFields(selector, select)),
+    );
     return [];
   });
   throwIfAny([...problems, ...groups.flatMap(limitProblems)]);
@@ -87,11 +89,23 @@ function limitProblems({ name, limits, spareNodes, spec: { maxNodes } }: Group):
   return [{ path: ['nodeGroups', name, 'limits'], message, remedy: maxNodes > MOST ? 'Lower them.' : 'Raise them.' }];
 }
 
-function emptySelectorProblem(name: string, matched: readonly NamedInstanceType[], missingFields: string[]): Problem {
+function emptySelectorProblem(
+  name: string,
+  matched: readonly NamedInstanceType[],
+  newer: string[],
+  missingFields: string[],
+): Problem {
   const path = ['nodeGroups', name, 'instanceTypes'];
   if (matched.length > 0) {
     const message = `None of the matches (${formatList(matched.map((type) => type.name))}) can run with these settings.`;
     return { path, message, remedy: 'Name one of them to see why, or widen the selector.' };
+  }
+  if (newer.length > 0 && missingFields.length === 0) {
+    return {
+      path,
+      message: `It can match only types that the catalog lacks: ${formatList(newer)}.`,
+      remedy: REFRESH_FOR_NEWER,
+    };
   }
   const action = missingFields.length > 0 ? `Add ${missingFields.join(' and ')}` : 'Widen it';
   const remedy = `${action}. Unless it says otherwise, it takes only x86_64 types that have no accelerator and are not metal.`;

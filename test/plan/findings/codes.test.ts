@@ -409,6 +409,12 @@ const CASES: [string, RegExp, () => any, () => any][] = [
     () => planGroup('m5.large'),
   ],
   [
+    'selector-newer-types',
+    /leaves them out: m9g\..*catalog refresh/,
+    () => planGroup({ families: ['m7g', 'm9g'], architectures: ['arm64'] }, { kind: 'karpenter' }),
+    () => planGroup({ families: ['m7g'], architectures: ['arm64'] }, { kind: 'karpenter' }),
+  ],
+  [
     'selector-skips-types',
     /m4.large/,
     () => planGroup({ families: ['m4', 'm5'], vcpus: { max: 2 } }),

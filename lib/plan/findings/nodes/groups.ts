@@ -1,5 +1,8 @@
+import { catalogDate } from '../../../catalog/lookup';
+import type { CatalogOptions } from '../../../catalog/types';
 import { maxOf, minOf } from '../../util/arithmetic';
 import { finding, type FindingCode } from '../../finding-codes';
+import { newerFamilies, REFRESH_FOR_NEWER } from '../../groups/instance-selector';
 import { type Group, isSelector, karpenterDrops, type GroupType } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
 import { unsupportedAmi, unsupportedMode, unsupportedEnis } from '../../node/unsupported';
@@ -15,7 +18,8 @@ const MOST_TYPES = { managed: 20, 'self-managed': 40, karpenter: Infinity };
 
 const names = (nodeTypes: readonly GroupType[]): string => formatList(nodeTypes.map(({ type }) => type.name));
 
-export function groupFindings({ spec: { cni = {} }, groups }: Model): Finding[] {
+export function groupFindings({ spec, groups }: Model): Finding[] {
+  const { cni = {} } = spec;
   return groups.flatMap((group) => [
     ...unsupportedFindings(group, cni),
     ...modeFindings(group, cni),
@@ -23,7 +27,7 @@ export function groupFindings({ spec: { cni = {} }, groups }: Model): Finding[] 
     ...memoryFindings(group),
     ...mixFindings(group),
     ...maxPodsCut(group),
-    ...selectorFindings(group),
+    ...selectorFindings(group, spec),
     ...warmPoolFindings(group),
   ]);
 }
@@ -149,13 +153,18 @@ function maxPodsCut({ kind, spec, path, nodeTypes }: Group): Finding[] {
   return [finding('max-pods-cut', `${path}.instanceTypes`, message, fix)];
 }
 
-function selectorFindings(group: Group): Finding[] {
+function selectorFindings(group: Group, catalog: CatalogOptions): Finding[] {
   if (!isSelector(group.spec.instanceTypes)) return [];
   const findings: Finding[] = [];
   if (group.kind === 'managed' && group.nodeTypes.length <= MOST_TYPES.managed) {
     const message = "A newer catalog can add to the selector's types, and a change of types replaces a managed group.";
     const fix = `Set ${group.path}.instanceTypes: ${listLiteral(group.nodeTypes.map(({ type }) => type.name))}`;
     findings.push(...onTypes(group, 'selector-unpinned', message, fix));
+  }
+  const newer = newerFamilies(group.spec.instanceTypes, catalog);
+  if (newer.length > 0) {
+    const message = `The catalog of ${catalogDate(catalog)} lacks these families, so the selector leaves them out: ${formatList(newer, 20)}.`;
+    findings.push(...onTypes(group, 'selector-newer-types', message, REFRESH_FOR_NEWER));
   }
   // Those that Karpenter drops have a finding of their own.
   const skipped = group.leftOut.filter(
