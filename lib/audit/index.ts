@@ -81,11 +81,7 @@ const auditFile = (found: Inventory, options: AuditOptions): AuditResult =>
 
 /** @param fromEc2 The region's types that the bundled catalog lacked, where a live audit has asked. */
 function catalogOf({ catalog, instanceTypeFacts }: AuditOptions, fromEc2?: InstanceTypeTable): TypeCatalog {
-  const facts = { ...fromEc2, ...instanceTypeFacts };
-  return new TypeCatalog(
-    defined({ catalog, instanceTypeFacts: Object.keys(facts).length > 0 ? facts : undefined }),
-    fromEc2 !== undefined,
-  );
+  return new TypeCatalog({ catalog, instanceTypeFacts: { ...fromEc2, ...instanceTypeFacts } }, fromEc2 !== undefined);
 }
 
 /** Adds what the files beside the source, and this package's audit tags, say. */

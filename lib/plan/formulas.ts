@@ -4,7 +4,7 @@ export { NO_IP_TARGETS } from './cni/cooldown';
 export { TARGET_ENV, TARGET_KEYS } from './cni/warm-targets';
 export { ec2TcpTimeoutSeconds } from './groups/conntrack';
 export { reservedEnis } from './groups/node-classes';
-export { karpenterDrops } from './groups/resolve-groups';
+export { karpenterDrops, resourcesOf } from './groups/resolve-groups';
 export {
   CONTROL_PLANE_ADDRESSES,
   freePrefixesIn,
@@ -22,7 +22,6 @@ export {
   evictionThresholds,
   KUBE_RESERVED_STORAGE,
   kubeReservedMillicores,
-  memoryCapacityMiB,
 } from './node/allocatable';
 export {
   CNI_VERSION,

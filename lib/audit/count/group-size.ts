@@ -10,10 +10,10 @@ import {
   type Holding,
   holding,
   karpenterDrops,
-  memoryCapacityMiB,
   networkMaxPods,
   peakSlots,
   poolRule,
+  resourcesOf,
   settledSlots,
   stockHostNetworkPods,
   unsupportedEnis,
@@ -102,16 +102,9 @@ export function groupSize(found: FoundGroup, facts: ClusterFacts, isExcluded: bo
 function poolSize(found: FoundGroup, nodes: readonly FullNode[]): GroupSize {
   const { maxVcpus: cpu, maxMemoryMiB: memoryMiB, maxTotalPods: pods, maxNodes } = found;
   const limits = { cpu, memoryMiB, pods, nodes: maxNodes };
-  const fits = ({ type, maxPods }: FullNode): boolean =>
-    type.vcpus <= (cpu ?? Infinity) &&
-    memoryCapacityMiB(type) <= (memoryMiB ?? Infinity) &&
-    maxPods <= (pods ?? Infinity);
-  const weighed = nodes.map(({ type, maxPods, ips }) => ({
-    cpu: type.vcpus,
-    memoryMiB: memoryCapacityMiB(type),
-    pods: maxPods,
-    weight: ips,
-  }));
+  const fits = (node: FullNode): boolean =>
+    (['cpu', 'memoryMiB', 'pods'] as const).every((key) => resourcesOf(node)[key] <= (limits[key] ?? Infinity));
+  const weighed = nodes.map((node) => ({ ...resourcesOf(node), weight: node.ips }));
   const { weight, counts } = heaviestMix(weighed, limits);
   const mix = nodes.flatMap((node, index) => (counts[index] ? { node, count: counts[index] } : []));
   return {

@@ -12,7 +12,7 @@ import { fullness, type SubnetUsage } from '../count/subnet-usage';
 import { finding, simplified } from '../findings';
 import { hasAutoscalerTags } from '../inventory/aws-terms';
 import type { Inventory } from '../inventory/inventory';
-import { defined } from '../inventory/json-values';
+import { defined, texts } from '../inventory/json-values';
 import { type NodeState, settledPool } from '../live/nodes';
 import { type FoundSpec, toSpec } from './to-spec';
 
@@ -52,7 +52,14 @@ export function describeAsSpec(
 ): Described {
   const found = toSpec(cluster, usages);
   if (!found) return { findings: [] };
-  const spec = { ...found.spec, ...cluster.catalog.options };
+  const { catalog, instanceTypeFacts = {} } = cluster.catalog.options;
+  const types = Object.values(found.spec.nodeGroups).flatMap(({ instanceTypes }) => texts(instanceTypes));
+  const facts = Object.entries(instanceTypeFacts).filter(([name]) => types.includes(name));
+  const spec = defined({
+    ...found.spec,
+    catalog,
+    instanceTypeFacts: facts.length > 0 ? Object.fromEntries(facts) : undefined,
+  });
   try {
     const plan = planWithoutFixes(spec);
     const isWorthTuning = nodes.length > 0 || usages.some((usage) => fullness(usage) > WORTH_TUNING);

@@ -75,7 +75,7 @@ export function resolveGroups(spec: ClusterSpec, entries: readonly (readonly [st
 }
 
 /** What Karpenter counts against its limits for one node. */
-export const resourcesOf = ({ type, maxPods }: GroupType): Required<Omit<Resources, 'nodes'>> => ({
+export const resourcesOf = ({ type, maxPods }: Omit<GroupType, 'layout'>): Required<Omit<Resources, 'nodes'>> => ({
   cpu: type.vcpus,
   memoryMiB: memoryCapacityMiB(type),
   // A type that can run no pod is an error, and is still counted so that the rest of the plan stands.

@@ -114,7 +114,6 @@ test('it reads every page through throttling, a 500 and an expired token, with j
   expect(result.subnets[0]!.holders).toEqual({ nodes: 18, 'load-balancer': 1, leaked: 1 });
   expect(result.spec).toMatchObject({
     cni: { warmEniTarget: 2 },
-    instanceTypeFacts: { 'm99g.large': { enis: 3, addressesPerEni: 20 } },
     network: { subnets: [{ usedAddresses: 2, prefixReservations: ['10.0.8.0/24'] }] },
     nodeGroups: {
       web: { maxNodes: 2 },
@@ -122,6 +121,7 @@ test('it reads every page through throttling, a 500 and an expired token, with j
       all: { kind: 'karpenter', maxNodes: 10 },
     },
   });
+  expect(JSON.parse(read('saved')).catalog.instanceTypes).toMatchObject({ 'm99g.large': { addressesPerEni: 20 } });
   expect(Object.keys(result.sources)).toHaveLength(3);
 
   const policy = /```json\n([^`]+)```/.exec(readFileSync(join(__dirname, '../../../docs/audit.md'), 'utf8'))![1]!;
