@@ -22,25 +22,10 @@ export function podIdentityEnv(plan: ClusterPlan): { name: string; value: string
 }
 
 /** The volume that holds the pod's token, and the container's mount of it. */
-export interface TokenVolume<Mount = object> {
-  readonly volume: { readonly name: string; readonly projected: { readonly sources: object[] } };
-  readonly mount: Mount;
-}
-
-/** With Kubernetes' own field names, for Helm and the typed bindings. */
-export function tokenVolume(): TokenVolume<{ name: string; mountPath: string; readOnly: boolean }> {
+export function tokenVolume(): { volume: object; mount: object } {
   const serviceAccountToken = { audience: AUDIENCE, expirationSeconds: TOKEN_SECONDS, path: NAME };
   return {
     volume: { name: NAME, projected: { sources: [{ serviceAccountToken }] } },
     mount: { name: NAME, mountPath: FOLDER, readOnly: true },
-  };
-}
-
-/** With the field names of Terraform's Kubernetes provider. */
-export function terraformTokenVolume(): TokenVolume {
-  const token = { audience: AUDIENCE, expiration_seconds: TOKEN_SECONDS, path: NAME };
-  return {
-    volume: { name: NAME, projected: { sources: [{ service_account_token: token }] } },
-    mount: { name: NAME, mount_path: FOLDER, read_only: true },
   };
 }

@@ -27,5 +27,5 @@ test('every AWS resource is a typed binding, so a tags Aspect reaches all that `
 
   const untyped = withAspect.stack.node.findAll().filter((each) => each.constructor === TerraformResource);
   const types = untyped.map((each: any) => each.terraformResourceType).filter((type) => type !== 'terraform_data');
-  expect(types).toEqual(['kubernetes_deployment_v1']);
+  expect([...new Set(types)]).toEqual(['kubernetes_deployment_v1']);
 });

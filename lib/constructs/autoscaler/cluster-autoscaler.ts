@@ -1,12 +1,12 @@
 import type { EksPodIdentityAssociation } from '@cdktf/provider-aws/lib/eks-pod-identity-association';
 import type { IamRole } from '@cdktf/provider-aws/lib/iam-role';
 import type { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
-import { ClusterRoleBindingV1 } from '@cdktf/provider-kubernetes/lib/cluster-role-binding-v1';
-import { ClusterRoleV1 } from '@cdktf/provider-kubernetes/lib/cluster-role-v1';
+import type { ClusterRoleBindingV1 } from '@cdktf/provider-kubernetes/lib/cluster-role-binding-v1';
+import type { ClusterRoleV1 } from '@cdktf/provider-kubernetes/lib/cluster-role-v1';
 import { RoleBindingV1 } from '@cdktf/provider-kubernetes/lib/role-binding-v1';
 import { RoleV1 } from '@cdktf/provider-kubernetes/lib/role-v1';
-import { ServiceAccountV1 } from '@cdktf/provider-kubernetes/lib/service-account-v1';
-import { Lazy, TerraformResource, type TerraformProvider } from 'cdktf';
+import type { ServiceAccountV1 } from '@cdktf/provider-kubernetes/lib/service-account-v1';
+import { Lazy, type TerraformResource, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
 import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
@@ -26,12 +26,10 @@ import {
   AUTOSCALER_MINORS,
   autoscalerCommand,
   autoscalerImage,
-  autoscalerDeployment,
   autoscalerClusterRules,
   autoscalerNamespaceRules,
 } from '../../render/autoscaler';
 import { autoscalerPolicy, roleNamePrefix } from '../../render/iam/cluster-policies';
-import { podIdentityEnv } from '../../render/pod-identity';
 import { PLACEHOLDER_PRIORITY } from '../../render/spare-nodes';
 import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { type CommonProps, entry, TRUSTED } from '../common-props';
@@ -39,13 +37,12 @@ import { clusterLocation } from '../providers/aws-provider';
 import { ownKubernetesProvider } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
 import { problemIf, providerSchema } from '../checks';
-import { isTainted, systemHosts, systemToleration } from '../../render/system-pods';
+import { isTainted, systemHosts } from '../../render/system-pods';
 import { PodIdentityRole } from '../iam/pod-identity-role';
+import { NAMESPACE, serviceAccountWithRole, RBAC, controllerSpec, deployment } from '../kubernetes-objects';
 
 const NAME = 'cluster-autoscaler';
-const NAMESPACE = 'kube-system';
 const PRIORITY_CUTOFF = 'expendable-pods-priority-cutoff';
-const RBAC = 'rbac.authorization.k8s.io';
 
 /** What only a deployment needs to know about Cluster Autoscaler. */
 export interface AutoscalerOptions {
@@ -166,52 +163,41 @@ export class ClusterAutoscaler extends Construct {
     this.podIdentityAssociation = identity.association;
 
     const kubernetes = props.kubernetesProvider ?? ownKubernetesProvider(this, cluster, plan.region, provider);
-    const labels = (): Record<string, string> => ({ 'app.kubernetes.io/name': NAME });
-    const global = { provider: kubernetes, dependsOn: common.dependsOn, metadata: { name: NAME, labels: labels() } };
-    const namespaced = { ...global, metadata: { ...global.metadata, namespace: NAMESPACE } };
-    const subject = [{ kind: 'ServiceAccount', name: NAME, namespace: NAMESPACE }];
-    this.serviceAccount = new ServiceAccountV1(this, 'ServiceAccount', namespaced);
-    this.clusterRole = new ClusterRoleV1(this, 'ClusterRole', { ...global, rule: autoscalerClusterRules() });
+    const metadata = { name: NAME, labels: { 'app.kubernetes.io/name': NAME } };
+    const objects = { provider: kubernetes, dependsOn: common.dependsOn, metadata };
+    const account = serviceAccountWithRole(this, objects, autoscalerClusterRules());
+    ({ serviceAccount: this.serviceAccount, role: this.clusterRole, binding: this.clusterRoleBinding } = account);
+    const namespaced = { ...objects, metadata: { ...metadata, namespace: NAMESPACE } };
     this.namespaceRole = new RoleV1(this, 'NamespaceRole', { ...namespaced, rule: autoscalerNamespaceRules() });
-    this.clusterRoleBinding = new ClusterRoleBindingV1(this, 'ClusterRoleBinding', {
-      ...global,
-      roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name: NAME },
-      subject,
-      dependsOn: [this.clusterRole, this.serviceAccount],
-    });
     this.namespaceRoleBinding = new RoleBindingV1(this, 'NamespaceRoleBinding', {
       ...namespaced,
       roleRef: { apiGroup: RBAC, kind: 'Role', name: NAME },
-      subject,
+      subject: [{ kind: 'ServiceAccount', name: NAME, namespace: NAMESPACE }],
       dependsOn: [this.namespaceRole, this.serviceAccount],
     });
 
-    // Untyped, with its body as an override, so that a user's override of a list, such as the containers, replaces
-    // the list. cdktf would append it to the list of a typed binding.
-    this.deployment = new TerraformResource(this, 'Deployment', {
-      terraformResourceType: 'kubernetes_deployment_v1',
-      provider: kubernetes,
-      dependsOn: [...identity.dependables, this.clusterRoleBinding, this.namespaceRoleBinding],
-    });
     const image = literal(props.image ?? (autoscalerImage(plan.kubernetesVersion) as string));
     // Lazy, because `--max-nodes-total` follows groups that are added later.
     const command = Lazy.listValue({
       produce: () => autoscalerCommand(props._latestPlan?.() ?? plan, cluster.name, flags).map(literal),
     });
-    const tolerations = systemHosts(plan).some(isTainted) ? [systemToleration()] : undefined;
-    const pod = {
-      tolerations,
+    const httpGet = { path: '/health-check', port: '8085' };
+    const spec = controllerSpec(plan, {
       name: NAME,
-      labels: labels(),
-      image,
-      command,
-      env: podIdentityEnv(plan),
-      memoryLimitMiB,
-    };
-    this.deployment.addOverride('metadata', { ...namespaced.metadata, labels: labels() });
-    this.deployment.addOverride('spec', autoscalerDeployment(pod));
-    // If the wait fails or is interrupted, provider 2.38 saves a state that stops every later plan and destroy.
-    // https://github.com/hashicorp/terraform-provider-kubernetes/issues/2779
-    this.deployment.addOverride('wait_for_rollout', false);
+      replicas: 1,
+      user: { runAsUser: '65534' },
+      toleratesSystemTaint: systemHosts(plan).some(isTainted),
+      container: {
+        name: NAME,
+        image,
+        command,
+        port: [{ name: 'http', containerPort: 8085 }],
+        livenessProbe: { httpGet, initialDelaySeconds: 30 },
+        readinessProbe: { httpGet },
+        resources: { requests: { cpu: '100m', memory: '600Mi' }, limits: { memory: `${memoryLimitMiB}Mi` } },
+      },
+    });
+    const dependsOn = [...identity.dependables, this.clusterRoleBinding, this.namespaceRoleBinding];
+    this.deployment = deployment(this, { ...objects, dependsOn }, spec);
   }
 }

@@ -1,11 +1,10 @@
-import {
-  DeploymentV1,
-  type DeploymentV1Spec,
-  type DeploymentV1SpecTemplateSpec as Pod,
-  type DeploymentV1SpecTemplateSpecContainer as Container,
+import type {
+  DeploymentV1Spec,
+  DeploymentV1SpecTemplateSpec as Pod,
+  DeploymentV1SpecTemplateSpecContainer as Container,
 } from '@cdktf/provider-kubernetes/lib/deployment-v1';
 import { PriorityClassV1 } from '@cdktf/provider-kubernetes/lib/priority-class-v1';
-import type { TerraformProvider } from 'cdktf';
+import type { TerraformProvider, TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import { type ClusterPlan, planSchema, type NodeGroupPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
@@ -24,6 +23,7 @@ import { literal } from '../terraform/escape';
 import { providerSchema, problemIf } from '../checks';
 import { AUDIT_TAG } from '../../plan/formulas';
 import type { SpareNodesSpec } from '../../plan/spec/node-spec';
+import { deployment } from '../kubernetes-objects';
 
 /** The container images of the pods that keep spare nodes free. Nodes with no way out of the VPC need copies in ECR. */
 export interface PlaceholderOptions {
@@ -73,8 +73,8 @@ export const placeholderImageKey = (os: string): keyof PlaceholderOptions =>
 export class SpareNodes extends Construct {
   /** Ranks the placeholders below every ordinary pod. */
   readonly priorityClass: PriorityClassV1;
-  /** The placeholders' `kubernetes_deployment_v1`. */
-  readonly deployment: DeploymentV1;
+  /** The placeholders' `kubernetes_deployment_v1`. It has no typed binding: change it with `addOverride`. */
+  readonly deployment: TerraformResource;
 
   constructor(scope: Construct, id: string, props: SpareNodesProps) {
     super(scope, id);
@@ -92,14 +92,8 @@ export class SpareNodes extends Construct {
       preemptionPolicy: 'Never',
     });
     const image = literal(group.os === 'windows' ? windowsImage : linuxImage);
-    this.deployment = new DeploymentV1(this, 'Deployment', {
-      provider,
-      dependsOn: [this.priorityClass, ...(dependsOn ?? [])],
-      metadata: { name, namespace: 'kube-system' },
-      spec: placeholderDeployment(group, group.spareNodes, image),
-      // While the group is at its maximum, placeholders stay pending. That must not fail an apply.
-      waitForRollout: false,
-    });
+    const objects = { provider, dependsOn: [this.priorityClass, ...(dependsOn ?? [])], metadata: { name } };
+    this.deployment = deployment(this, objects, placeholderDeployment(group, group.spareNodes, image));
   }
 }
 
@@ -124,10 +118,7 @@ function placeholderDeployment(
   image: string,
 ): DeploymentV1Spec {
   const name = placeholderName(group);
-  const labels = (): Record<string, string> => ({
-    'app.kubernetes.io/name': 'spare-nodes',
-    [AUDIT_TAG.group]: group.name,
-  });
+  const labels = { 'app.kubernetes.io/name': 'spare-nodes', [AUDIT_TAG.group]: group.name };
   const isWindows = group.os === 'windows';
   const devices = placeholderDevices(group);
   const resources = {
@@ -145,7 +136,7 @@ function placeholderDeployment(
     affinity: {
       podAntiAffinity: {
         requiredDuringSchedulingIgnoredDuringExecution: [
-          { labelSelector: [{ matchLabels: labels() }], topologyKey: 'kubernetes.io/hostname' },
+          { labelSelector: [{ matchLabels: labels }], topologyKey: 'kubernetes.io/hostname' },
         ],
       },
     },
@@ -154,7 +145,7 @@ function placeholderDeployment(
         maxSkew: 1,
         topologyKey: 'topology.kubernetes.io/zone',
         whenUnsatisfiable: 'ScheduleAnyway',
-        labelSelector: [{ matchLabels: labels() }],
+        labelSelector: [{ matchLabels: labels }],
       },
     ],
     ...(isWindows ? windowsContainers : linuxContainers)({ name: 'placeholder', image, resources }, prePullImages),
@@ -165,8 +156,8 @@ function placeholderDeployment(
     replicas: String(count),
     // A rolling update would start further nodes for the new pods.
     strategy: { type: 'Recreate' },
-    selector: { matchLabels: labels() },
-    template: { metadata: { labels: labels(), annotations }, spec },
+    selector: { matchLabels: labels },
+    template: { metadata: { labels, annotations }, spec },
   };
 }
 
@@ -176,7 +167,7 @@ function linuxContainers(placeholder: Container, images: readonly string[]): Pod
     ...container,
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
   });
-  const withTools = (container: Container): Container => confined({ ...container, volumeMount: [{ ...TOOLS }] });
+  const withTools = (container: Container): Container => confined({ ...container, volumeMount: [TOOLS] });
   const sleep = `${TOOLS.mountPath}/sleep`;
   return {
     securityContext: { runAsNonRoot: true, runAsUser: '65534', seccompProfile: { type: 'RuntimeDefault' } },

@@ -115,13 +115,15 @@ export class NodeGroup extends Construct {
     if (group.warmPool && hasLifecycleHook(group)) {
       this.lifecycleHookPolicy = hookPolicy(this, props, group, identity.roleName);
     }
-    const dependsOn = [
-      ...inThisStack(this, props.dependsOn),
+    const dependsOn = inThisStack(this, [
+      ...(props.dependsOn ?? []),
       ...(this.nodeRole?.dependables ?? []),
       ...(this.lifecycleHookPolicy ? [this.lifecycleHookPolicy] : []),
       ...checkSubnets(this, plan, props.subnetIds, provider),
       ...(props.checkInstanceTypes ? new InstanceTypeCheck(this, 'TypeCheck', { group, provider }).dependables : []),
-    ];
+    ]);
+    // Each token is costly to make, so the zones' groups share these.
+    const awaited = dependsOn.map(dependable);
     const image = { imageId: imageIdOf(this, plan, group, props), imageVersion: undefined };
 
     const guard = Guard.of(this, props);
@@ -161,7 +163,7 @@ export class NodeGroup extends Construct {
         reservation: props.capacityReservation,
       };
       const waiting = <T extends TerraformResource>(resource: T): T =>
-        Object.assign(resource, { dependsOn: dependsOn.map(dependable) });
+        Object.assign(resource, { dependsOn: [...awaited] });
       const takesOver = guard.about(group, placement, 'takes_over');
       if (!isManaged) return { template, autoScalingGroup: waiting(selfManagedGroup(place, placed, takesOver)) };
       const managed = waiting(managedGroup(place, placed, identity.roleArn));

@@ -218,7 +218,7 @@ export function warnOfNodeOptions(
 ): void {
   warnOfDefaultTags(scope, options.provider, options.tags);
   warnOf(scope, `Group "${group.name}" of ${plan.name}`, [
-    ...reviewUserData(group.os, options.userData ?? [], group.warmPool !== undefined).warnings,
+    ...reviewUserData('warning', group.os, options.userData ?? [], group.warmPool !== undefined),
     ...capacityReservationWarnings(group, options.capacityReservation),
     ...localZoneWarnings(group, options),
     ...securityGroupWarnings(group, options.securityGroupIds),

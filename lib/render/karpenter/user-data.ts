@@ -1,9 +1,9 @@
 import type { GroupTargets, NodeOs } from '../../plan/spec/cluster-spec';
 import type { Problem } from '../../plan/validation/problems';
-import { al2023Refusal, extraPart, mimeDocument, needsEncoding, targetsNodeConfig } from '../user-data/al2023';
-import { bytesWithTokens, entryProblems, type Refusal } from '../user-data/bootstrap';
+import { al2023Refusals, extraPart, mimeDocument, needsEncoding, targetsNodeConfig } from '../user-data/al2023';
+import { bytesWithTokens, entryProblems, type Note, error } from '../user-data/bootstrap';
 import { parseToml, tomlSyntaxError, type TomlTable } from '../user-data/bottlerocket';
-import { extraBlock, setServiceCidr, windowsRefusal } from '../user-data/windows';
+import { extraBlock, setServiceCidr, windowsRefusals } from '../user-data/windows';
 import { reviewUserData } from '../user-data/review';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { isToken } from '../../plan/validation/tokens';
@@ -17,15 +17,12 @@ const MAX_BYTES = 12288;
 // (Karpenter 1.14, pkg/providers/amifamily/bootstrap/bottlerocketsettings.go).
 const STRING_SETTINGS = ['cluster-dns-ip', 'image-gc-high-threshold-percent', 'image-gc-low-threshold-percent'];
 
-const OVERWRITTEN_SETTINGS: Record<string, Refusal> = {
-  'node-taints': {
-    message: 'It sets node-taints, which Karpenter discards.',
-    remedy: "Set the group's `taints` instead.",
-  },
-  'kube-reserved': {
-    message: "It sets kube-reserved, which Karpenter replaces with the plan's.",
-    remedy: "Set the group's `kubelet.kubeReserved` instead.",
-  },
+const OVERWRITTEN_SETTINGS: Record<string, Note> = {
+  'node-taints': error('It sets node-taints, which Karpenter discards.', "Set the group's `taints` instead."),
+  'kube-reserved': error(
+    "It sets kube-reserved, which Karpenter replaces with the plan's.",
+    "Set the group's `kubelet.kubeReserved` instead.",
+  ),
 };
 
 const RENDERERS: Record<NodeOs, (entries: Entries) => string> = {
@@ -35,10 +32,15 @@ const RENDERERS: Record<NodeOs, (entries: Entries) => string> = {
 };
 
 const ENTRY_PROBLEMS: Record<NodeOs, (entries: Entries) => Problem[]> = {
-  al2023: (entries) => entryProblems(entries, (text) => garbledRefusal(text) ?? al2023Refusal(text)),
+  al2023: (entries) =>
+    entryProblems(entries, (text) => [...garbledRefusals(text), ...al2023Refusals(text)].slice(0, 1)),
   bottlerocket: (entries) =>
-    bottlerocketRefusals(RENDERERS.bottlerocket(entries)).map((refusal) => ({ path: ['userData'], ...refusal })),
-  windows: (entries) => entryProblems(entries, windowsRefusal),
+    bottlerocketRefusals(RENDERERS.bottlerocket(entries)).map(({ message, remedy }) => ({
+      path: ['userData'],
+      message,
+      remedy,
+    })),
+  windows: (entries) => entryProblems(entries, windowsRefusals),
 };
 
 /** The `userData` of an EC2NodeClass. Karpenter adds the part that joins the cluster. */
@@ -66,7 +68,7 @@ export function unguessedServiceCidr(plan: ClusterPlan, ofCluster?: string): str
 
 /** What would not reach the node as it was written. */
 export function classUserDataProblems(os: NodeOs, entries: Entries, targets?: GroupTargets): Problem[] {
-  const refused = [...reviewUserData(os, entries, false, targets).errors, ...ENTRY_PROBLEMS[os](entries)];
+  const refused = [...reviewUserData('error', os, entries, false, targets), ...ENTRY_PROBLEMS[os](entries)];
   if (refused.length > 0) return refused;
   const bytes = bytesWithTokens(classUserData(os, entries, undefined, targets) ?? '');
   if (bytes <= MAX_BYTES) return [];
@@ -80,23 +82,24 @@ export function classUserDataProblems(os: NodeOs, entries: Entries, targets?: Gr
 }
 
 /** Karpenter rebuilds the MIME document with the boundary `//`, and drops each part's encoding. */
-function garbledRefusal(text: string): Refusal | undefined {
-  if (!needsEncoding(text) && !/^--\/\//m.test(text)) return undefined;
-  return {
-    message: 'It holds a character outside ASCII or a MIME boundary, which Karpenter would garble.',
-    remedy: 'Leave it out, or have the script decode it.',
-  };
+function garbledRefusals(text: string): Note[] {
+  if (!needsEncoding(text) && !/^--\/\//m.test(text)) return [];
+  return [
+    error(
+      'It holds a character outside ASCII or a MIME boundary, which Karpenter would garble.',
+      'Leave it out, or have the script decode it.',
+    ),
+  ];
 }
 
-function bottlerocketRefusals(text: string): Refusal[] {
+function bottlerocketRefusals(text: string): Note[] {
   const syntaxError = tomlSyntaxError(text);
-  if (syntaxError) return [{ message: 'It is not one TOML document, which Bottlerocket needs.', remedy: syntaxError }];
+  if (syntaxError) return [error('It is not one TOML document, which Bottlerocket needs.', syntaxError)];
   const settings = (parseToml(text).settings as { kubernetes?: TomlTable } | undefined)?.kubernetes ?? {};
   return [
     ...Object.entries(OVERWRITTEN_SETTINGS).flatMap(([key, refusal]) => (settings[key] === undefined ? [] : refusal)),
-    ...STRING_SETTINGS.filter((key) => typeof (settings[key] ?? '') !== 'string').map((key) => ({
-      message: `It sets ${key}, which Karpenter reads only as a string.`,
-      remedy: 'Put the value in quotes.',
-    })),
+    ...STRING_SETTINGS.filter((key) => typeof (settings[key] ?? '') !== 'string').map((key) =>
+      error(`It sets ${key}, which Karpenter reads only as a string.`, 'Put the value in quotes.'),
+    ),
   ];
 }

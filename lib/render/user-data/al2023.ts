@@ -1,7 +1,7 @@
 import type { GroupTargets } from '../../plan/spec/cluster-spec';
 import { holdsToken } from '../../plan/validation/tokens';
 import { gateInstaller } from './warm-pool-gate';
-import { isAscii, registrationFlags, type Bootstrap, type Refusal } from './bootstrap';
+import { isAscii, registrationFlags, type Bootstrap, type Note, error } from './bootstrap';
 
 const BOUNDARY = 'eks-headroom-part';
 const NODE_CONFIG = { apiVersion: 'node.eks.aws/v1alpha1', kind: 'NodeConfig' };
@@ -80,27 +80,31 @@ export const partTypeOf = (text: string): string | undefined => PART_TYPES.find(
 /** cloud-init garbles a plain part that is not ASCII, and a boundary inside a part would end it. */
 export const needsEncoding = (text: string): boolean => !isAscii(text) || text.includes(`--${BOUNDARY}`);
 
-export function al2023Refusal(text: string): Refusal | undefined {
+export function al2023Refusals(text: string): Note[] {
   const type = partTypeOf(text);
   if (!type) {
-    return {
-      message: 'It is not one script or document.',
-      remedy: 'Start it with "#!", "#cloud-config" or "#cloud-boothook", or give a NodeConfig.',
-    };
+    return [
+      error(
+        'It is not one script or document.',
+        'Start it with "#!", "#cloud-config" or "#cloud-boothook", or give a NodeConfig.',
+      ),
+    ];
   }
   if (type === PART_TYPE.script && /^.*\r\n/.test(text)) {
-    return { message: 'It has CRLF line ends, so Linux would not find its interpreter.', remedy: 'Save it with LF.' };
+    return [error('It has CRLF line ends, so Linux would not find its interpreter.', 'Save it with LF.')];
   }
   if (needsEncoding(text) && holdsToken(text)) {
-    return {
-      message: `It holds a token beside text that must be encoded (a character outside ASCII, or "--${BOUNDARY}").`,
-      remedy: 'Put them in separate entries.',
-    };
+    return [
+      error(
+        `It holds a token beside text that must be encoded (a character outside ASCII, or "--${BOUNDARY}").`,
+        'Put them in separate entries.',
+      ),
+    ];
   }
-  return undefined;
+  return [];
 }
 
-/** The MIME part for an entry of `userData` that `al2023Refusal` accepts. */
+/** The MIME part for an entry of `userData` that `al2023Refusals` accepts. */
 export function extraPart(text: string): string {
   const type = partTypeOf(text) ?? PART_TYPE.script;
   if (!needsEncoding(text)) return part(type, text);

@@ -38,14 +38,27 @@ export const LIFECYCLE_HOOK = 'eks-headroom-launch';
 
 export const isAscii = (text: string): boolean => Buffer.byteLength(text) === text.length;
 
-/** Why an entry of `userData` is refused. */
-export type Refusal = Omit<Problem, 'path'>;
+/** Something in an entry of `userData` that would not work, or would undo the plan. An error stops the synth. */
+export interface Note extends Omit<Problem, 'path'> {
+  readonly severity: 'error' | 'warning';
+}
 
-/** One problem for each entry of `userData` that `check` refuses. */
-export function entryProblems(entries: readonly string[], check: (text: string) => Refusal | undefined): Problem[] {
+export const error = (message: string, remedy: string): Note => ({ severity: 'error', message, remedy });
+export const warning = (message: string, remedy: string): Note => ({ severity: 'warning', message, remedy });
+
+/** One problem for each distinct note of that severity, at the place of its entry. */
+export function entryProblems(
+  entries: readonly string[],
+  review: (text: string) => Note[],
+  severity: Note['severity'] = 'error',
+): Problem[] {
   return entries.flatMap((text, index) => {
-    const refusal = check(text);
-    return refusal ? [{ path: ['userData', index], ...refusal }] : [];
+    const remedies = new Map(
+      review(text)
+        .filter((note) => note.severity === severity)
+        .map((note) => [note.message, note.remedy]),
+    );
+    return [...remedies].map(([message, remedy]) => ({ path: ['userData', index], message, remedy }));
   });
 }
 

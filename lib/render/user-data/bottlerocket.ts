@@ -1,5 +1,5 @@
 import type { Problem } from '../../plan/validation/problems';
-import { entryProblems, type Bootstrap, type Refusal } from './bootstrap';
+import { entryProblems, type Bootstrap, type Note, error } from './bootstrap';
 
 // As Karpenter 1.14 does it, in pkg/providers/amifamily/bootstrap/bottlerocket.go. Before 1.46, `bind` needs `--dirs`.
 const localDiskCommands = (): TomlTable => ({
@@ -22,20 +22,17 @@ export function bottlerocketUserData(bootstrap: Bootstrap): string {
 
 export function bottlerocketProblems(bootstrap: Bootstrap): Problem[] {
   const document = settings(bootstrap);
-  return entryProblems(bootstrap.extra, (text): Refusal | undefined => {
+  return entryProblems(bootstrap.extra, (text): Note[] => {
     const syntaxError = tomlSyntaxError(text);
-    if (syntaxError)
-      return { message: 'It is not TOML, the only user data that Bottlerocket takes.', remedy: syntaxError };
+    if (syntaxError) return [error('It is not TOML, the only user data that Bottlerocket takes.', syntaxError)];
     const extra = parseToml(text);
     const outside = Object.keys(extra).find((key) => key !== 'settings');
-    if (outside !== undefined)
-      return { message: `It sets "${outside}", outside [settings].`, remedy: 'Move it there.' };
+    if (outside !== undefined) return [error(`It sets "${outside}", outside [settings].`, 'Move it there.')];
     const conflicts = merge(document, extra);
-    if (conflicts.length === 0) return undefined;
-    return {
-      message: `It sets ${conflicts.join(' and ')}, which the plan or an earlier entry sets.`,
-      remedy: 'Change it there instead.',
-    };
+    if (conflicts.length === 0) return [];
+    return [
+      error(`It sets ${conflicts.join(' and ')}, which the plan or an earlier entry sets.`, 'Change it there instead.'),
+    ];
   });
 }
 

@@ -2,18 +2,18 @@ import type { NodeOs } from '../../plan/spec/cluster-spec';
 import { formatValue } from '../../plan/util/format';
 import type { Problem } from '../../plan/validation/problems';
 import { holdsToken, STRING_TOKENS } from '../../plan/validation/tokens';
-import { al2023Refusal, al2023UserData } from './al2023';
+import { al2023Refusals, al2023UserData } from './al2023';
 import { bytesWithTokens, entryProblems, TOKEN_BYTES, type Bootstrap } from './bootstrap';
 import { bottlerocketProblems, bottlerocketUserData } from './bottlerocket';
-import { windowsRefusal, windowsUserData } from './windows';
+import { windowsRefusals, windowsUserData } from './windows';
 import { reviewUserData } from './review';
 
 const RENDERERS = { al2023: al2023UserData, bottlerocket: bottlerocketUserData, windows: windowsUserData };
 
 const ENTRY_PROBLEMS: Record<NodeOs, (bootstrap: Bootstrap) => Problem[]> = {
-  al2023: ({ extra }) => entryProblems(extra, al2023Refusal),
+  al2023: ({ extra }) => entryProblems(extra, al2023Refusals),
   bottlerocket: bottlerocketProblems,
-  windows: ({ extra }) => entryProblems(extra, windowsRefusal),
+  windows: ({ extra }) => entryProblems(extra, windowsRefusals),
 };
 
 // EC2's limit, before base64.
@@ -30,7 +30,7 @@ export function renderUserData(os: NodeOs, bootstrap: Bootstrap): string {
 export function userDataProblems(os: NodeOs, bootstrap: Bootstrap): Problem[] {
   const unsafe = unsafeWordProblems(bootstrap);
   if (unsafe.length > 0) return unsafe;
-  const { errors } = reviewUserData(os, bootstrap.extra, bootstrap.gate !== undefined, bootstrap.targets);
+  const errors = reviewUserData('error', os, bootstrap.extra, bootstrap.gate !== undefined, bootstrap.targets);
   const refused = [...errors, ...ENTRY_PROBLEMS[os](bootstrap)];
   return refused.length > 0 ? refused : sizeProblems(renderUserData(os, bootstrap), bootstrap);
 }

@@ -6,7 +6,8 @@ import {
   registrationFlags,
   type Bootstrap,
   type Gate,
-  type Refusal,
+  type Note,
+  error,
 } from './bootstrap';
 import { kubeletFlags } from '../nodes/kubelet-settings';
 
@@ -21,15 +22,11 @@ export function windowsUserData(bootstrap: Bootstrap): string {
   return `<powershell>\n${gate ? gateInstaller(bootstrap, gate) : ''}${body}\n</powershell>\n`;
 }
 
-export function windowsRefusal(text: string): Refusal | undefined {
+export function windowsRefusals(text: string): Note[] {
   const tag = /<\/?(powershell|powershellArguments|script|persist|detach)>/i.exec(text)?.[0];
-  if (tag)
-    return { message: `It holds ${tag}, which the launch agent would act on.`, remedy: 'Give plain PowerShell.' };
-  if (isAscii(text)) return undefined;
-  return {
-    message: 'It is not ASCII, so Windows PowerShell may misread it.',
-    remedy: 'Write such characters as [char]0xE9.',
-  };
+  if (tag) return [error(`It holds ${tag}, which the launch agent would act on.`, 'Give plain PowerShell.')];
+  if (isAscii(text)) return [];
+  return [error('It is not ASCII, so Windows PowerShell may misread it.', 'Write such characters as [char]0xE9.')];
 }
 
 export function extraBlock(text: string): string {

@@ -20,9 +20,9 @@ const apiclient = (words: string) =>
 const BOOTSTRAP_SCRIPT = '"$env:ProgramFiles\\Amazon\\EKS\\Start-EKSBootstrap.ps1"';
 
 function review(os: Os, entry: string, hasGate = false) {
-  const { errors, warnings } = reviewUserData(os, [entry], hasGate);
-  const text = (problems: typeof errors) => problems.map(({ message, remedy }) => `${message} ${remedy}`);
-  return { errors: text(errors), warnings: text(warnings) };
+  const text = (severity: 'error' | 'warning') =>
+    reviewUserData(severity, os, [entry], hasGate).map(({ message, remedy }) => `${message} ${remedy}`);
+  return { errors: text('error'), warnings: text('warning') };
 }
 
 test.each<[Os, string]>([

@@ -4,43 +4,32 @@ import type { Problem } from '../../../plan/validation/problems';
 import { PART_TYPE, partTypeOf } from '../al2023';
 import { reviewNodeConfig } from './node-config';
 import {
-  error,
-  type Note,
   isMaxPodsKey,
   PLANNED_SETTINGS,
   replacesSetting,
   SETS_MAX_PODS,
   SETS_NODE_TAINTS,
   wordsOf,
-  warning,
   parseYaml,
 } from './notes';
 import { reviewScript, reviewUngatedScript, withoutBlockComments } from './script';
 import { isMap } from '../../../plan/validation/schema-parts';
 import { parseToml, tomlSyntaxError } from '../bottlerocket';
 import { holdsToken } from '../../../plan/validation/tokens';
+import { entryProblems, error, type Note, warning } from '../bootstrap';
 
-/** What in a group's `userData` would undo the plan. */
-export interface UserDataReview {
-  readonly errors: Problem[];
-  readonly warnings: Problem[];
-}
-
-/** @param hasGate Whether the group has a warm pool, whose instances must not join until they enter service. */
+/**
+ * What in a group's `userData` would undo the plan.
+ * @param hasGate Whether the group has a warm pool, whose instances must not join until they enter service.
+ */
 export function reviewUserData(
+  severity: Note['severity'],
   os: NodeOs,
   entries: readonly string[],
   hasGate: boolean,
   targets?: GroupTargets,
-): UserDataReview {
-  const review: UserDataReview = { errors: [], warnings: [] };
-  entries.forEach((entry, index) => {
-    const notes = new Map(REVIEWERS[os](entry, hasGate, targets).map((note) => [note.message, note]));
-    for (const { severity, message, remedy } of notes.values()) {
-      (severity === 'error' ? review.errors : review.warnings).push({ path: ['userData', index], message, remedy });
-    }
-  });
-  return review;
+): Problem[] {
+  return entryProblems(entries, (entry) => REVIEWERS[os](entry, hasGate, targets), severity);
 }
 
 const REVIEWERS: Record<NodeOs, (entry: string, hasGate: boolean, targets?: GroupTargets) => Note[]> = {

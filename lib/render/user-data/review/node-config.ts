@@ -6,19 +6,17 @@ import { checkSchema } from '../../../plan/validation/schema-problems';
 import { holdsToken } from '../../../plan/validation/tokens';
 import { targetVariables } from '../al2023';
 import {
-  error,
   isMaxPodsKey,
-  type Note,
   PLANNED_SETTINGS,
   replacesSetting,
   SETS_LOCAL_DISKS,
   SETS_MAX_PODS,
-  warning,
   wordsOf,
   parseYaml,
   UNKNOWN_VALUE,
 } from './notes';
 import { reviewScript } from './script';
+import { error, type Note, warning } from '../bootstrap';
 
 type AnyMap = Record<string, unknown>;
 

@@ -1,15 +1,7 @@
 import { parseAllDocuments } from 'yaml';
 import { isMap } from '../../../plan/validation/schema-parts';
-import type { Refusal } from '../bootstrap';
 import { STRING_TOKENS } from '../../../plan/validation/tokens';
-
-/** Something in an entry of `userData` that would undo the plan. An error stops the synth. */
-export interface Note extends Refusal {
-  readonly severity: 'error' | 'warning';
-}
-
-export const error = (message: string, remedy: string): Note => ({ severity: 'error', message, remedy });
-export const warning = (message: string, remedy: string): Note => ({ severity: 'warning', message, remedy });
+import { error, type Note, warning } from '../bootstrap';
 
 export const SETS_MAX_PODS = error(
   'It sets max-pods, which the subnets are sized for.',

@@ -1,12 +1,5 @@
-import {
-  error,
-  type Note,
-  PLANNED_SETTINGS,
-  replacesSetting,
-  SETS_LOCAL_DISKS,
-  SETS_MAX_PODS,
-  SETS_NODE_TAINTS,
-} from './notes';
+import { PLANNED_SETTINGS, replacesSetting, SETS_LOCAL_DISKS, SETS_MAX_PODS, SETS_NODE_TAINTS } from './notes';
+import { error, type Note } from '../bootstrap';
 
 // No parser can tell what a script will do, so this looks for the words that a script needs to change a setting.
 
