@@ -12,7 +12,7 @@ import type { Allocation } from './placement/allocate';
 import { type EarlierChoices, keptTargets } from './placement/earlier-choices';
 import { crowdsOutLoadBalancers, layOut, type Layout, recount } from './placement/lay-out';
 import { subnetSharesOf } from './placement/subnet-shares';
-import type { ClusterSpec, SubnetRole } from './spec/cluster-spec';
+import type { ClusterSpec, SubnetRole, WarmTargets } from './spec/cluster-spec';
 import { binarySearchLast } from './util/arithmetic';
 
 /** Everything that has been worked out, counted under the warm targets. The plan and its findings are read from it. */
@@ -40,21 +40,32 @@ export function buildModel(
 /** Tests of whether every subnet that has room in this layout still has it under other warm targets. */
 function roomIn(layout: Layout): Room {
   const before = layout.allocation;
+  const { kinds } = workloadOf(layout.groups, {});
+  const peaksUnder = (targets: WarmTargets): number[] =>
+    kinds.map(({ nodeType: it }) => peakSlots(poolOf(it, targets), fullNodePods(it.layout, it.maxPods)));
+  const packedFor = peaksUnder(layout.packing.roomy ? layout.roomyTargets : layout.leastTargets);
+  const fits = inEverySubnet(layout, peaksUnder, (subnet, after) => keepsRoom(subnet, before, after));
+  const isKnown = layout.subnets.every(({ range }) => range);
   return {
-    fits: inEverySubnet(layout, (subnet, after) => keepsRoom(subnet, before, after)),
+    fits: (targets) =>
+      (isKnown && peaksUnder(targets).every((peak, index) => peak <= (packedFor[index] ?? 0))) || fits(targets),
     sparesLoadBalancers: inEverySubnet(
       layout,
+      peaksUnder,
       (subnet, after) => crowdsOutLoadBalancers(subnet, before) || !crowdsOutLoadBalancers(subnet, after),
     ),
   };
 }
 
-function inEverySubnet(layout: Layout, passes: (subnet: Subnet, after: Allocation) => boolean): TargetTest {
-  const nodeTypes = workloadOf(layout.groups, {}).kinds.map(({ nodeType }) => nodeType);
+function inEverySubnet(
+  layout: Layout,
+  peaksUnder: (targets: WarmTargets) => number[],
+  passes: (subnet: Subnet, after: Allocation) => boolean,
+): TargetTest {
   // Only full nodes count, and most targets give them the same pools.
   const byPeaks = new Map<string, boolean>();
   return (targets) => {
-    const key = nodeTypes.map((it) => peakSlots(poolOf(it, targets), fullNodePods(it.layout, it.maxPods))).join();
+    const key = peaksUnder(targets).join();
     const check = ({ allocation }: { allocation: Allocation }): boolean =>
       layout.subnets.every((subnet) => passes(subnet, allocation));
     const fits = byPeaks.get(key) ?? check(recount(layout, targets));

@@ -4,7 +4,6 @@ import { acceleratorFindings } from './findings/nodes/accelerators';
 import { capacityFindings } from './findings/network/capacity';
 import { cooldownFindings } from './findings/cni/cooldown';
 import { cniFindings } from './findings/cni/cni';
-import { companyNetworkFindings } from './findings/network/company-network';
 import { conntrackFindings } from './findings/cni/conntrack';
 import { groupFindings } from './findings/nodes/groups';
 import { networkFindings } from './findings/network/network';
@@ -75,7 +74,8 @@ export const checkedModel = (spec: ClusterSpec): Model => buildModel(checkSpec(s
 export const findingsWithFixes = (
   model: Model,
   drafts = [...draftFindings(model), ...allSavings(model)],
-): TriedFinding[] => tryFixes(model, drafts, (edited) => draftFindings(buildModel(checkSpec(edited), model.earlier)));
+): TriedFinding[] =>
+  tryFixes(model, drafts, (edited, earlier) => draftFindings(buildModel(checkSpec(edited), earlier)));
 
 const draftFindings = (model: Model): DraftFinding[] => [...sharedFindings(model), ...ownFindings(model)];
 
@@ -94,7 +94,6 @@ export function sharedFindings(model: Model): DraftFinding[] {
     ...capacityFindings(model),
     ...choiceFindings(model),
     ...networkFindings(model),
-    ...companyNetworkFindings(model),
     ...cniFindings(model),
     ...nodePoolFindings(model),
     ...upgradeFindings(model),

@@ -30,8 +30,18 @@ export interface WaitLimits {
 /** What `cni.tuning: 'balanced'` allows. */
 export const UNNOTICED: WaitLimits = { meanSeconds: 1, fillSeconds: 30 };
 
-const isWithin = ({ fill, rollout, churn, slowestFill }: ExtraWaits, limits: WaitLimits): boolean =>
-  Math.max(fill, rollout, churn) <= limits.meanSeconds && slowestFill <= limits.fillSeconds;
+const SCENARIOS = ['fill', 'rollout', 'churn'] as const;
+type Scenario = (typeof SCENARIOS)[number];
+
+const byScenario = (value: (scenario: Scenario) => number): Record<Scenario, number> => ({
+  fill: value('fill'),
+  rollout: value('rollout'),
+  churn: value('churn'),
+});
+
+/** How many of a scenario's pods start on these nodes, which is their weight in an average. */
+const starts = ({ nodes, pods, churnPerMinute }: SimilarNodes, scenario: Scenario): number =>
+  nodes * (scenario === 'churn' ? churnPerMinute : pods);
 
 /** Waits that differ by less than this count as equal. */
 const SAME_SECONDS = 0.05;
@@ -43,7 +53,9 @@ const keyOf = (targets: WarmTargets): string =>
 export class AgainstStock {
   readonly stockIps: number;
   readonly stockThrottledSeconds: number;
-  private readonly stockWaits: ReadonlyMap<SimilarNodes, ExtraWaits>;
+  private readonly stockWaits = new Map<SimilarNodes, ExtraWaits>();
+  /** The most that all pods' waits may add up to, for the difference from stock to go unnoticed. */
+  private readonly allowedSeconds: Record<Scenario, number>;
   /** A search comes back to the same targets many times. */
   private readonly measured = new Map<string, ExtraWaits>();
 
@@ -54,7 +66,12 @@ export class AgainstStock {
     const everywhere = { ...NO_IP_TARGETS, ...stock };
     this.stockIps = this.ips(everywhere);
     this.stockThrottledSeconds = this.throttledSeconds(everywhere);
-    this.stockWaits = new Map(workload.kinds.map((kind) => [kind, this.waitsOn(kind, everywhere)]));
+    this.allowedSeconds = byScenario((scenario) =>
+      sum(
+        workload.kinds,
+        (kind) => starts(kind, scenario) * (this.stockWaitsOn(kind)[scenario] + UNNOTICED.meanSeconds),
+      ),
+    );
   }
 
   ips(targets: WarmTargets): number {
@@ -77,13 +94,14 @@ export class AgainstStock {
     return waits;
   }
 
-  /** Whether pods would not notice the difference from stock. */
+  /** Whether pods would not notice the difference from stock. Most targets fail on the first, densest kinds of node. */
   isAsFast(targets: WarmTargets): boolean {
-    // Most targets already fail on the densest nodes, which is far quicker to find out.
-    const isSlowToFill = (kind: SimilarNodes): boolean =>
-      fillWait(poolOf(kind.nodeType, targets), kind.pods).seconds >
-      (this.stockWaits.get(kind)?.slowestFill ?? 0) + UNNOTICED.fillSeconds;
-    return !this.workload.kinds.slice(0, 3).some(isSlowToFill) && isWithin(this.extraWaits(targets), UNNOTICED);
+    const left = { ...this.allowedSeconds };
+    return this.workload.kinds.every((kind) => {
+      const ours = this.waitsOn(kind, targets);
+      const spend = (scenario: Scenario): boolean => (left[scenario] -= starts(kind, scenario) * ours[scenario]) >= 0;
+      return ours.slowestFill <= this.stockWaitsOn(kind).slowestFill + UNNOTICED.fillSeconds && SCENARIOS.every(spend);
+    });
   }
 
   /** Whether the targets are in no way slower than `rival`. Throttling counts only beyond that under stock. */
@@ -91,33 +109,28 @@ export class AgainstStock {
     const throttling = Math.max(this.stockThrottledSeconds, this.throttledSeconds(rival));
     if (this.throttledSeconds(targets) > throttling) return false;
     const [ours, theirs] = [this.extraWaits(targets), this.extraWaits(rival)];
-    const scenarios = ['fill', 'rollout', 'churn', 'slowestFill'] as const;
-    return scenarios.every((scenario) => ours[scenario] <= theirs[scenario] + SAME_SECONDS);
+    return [...SCENARIOS, 'slowestFill' as const].every((each) => ours[each] <= theirs[each] + SAME_SECONDS);
   }
 
   private extraOverCluster(targets: WarmTargets): ExtraWaits {
-    const extras = this.workload.kinds.map((kind) => ({ kind, extra: this.extraOn(kind, targets) }));
-    const mean = (scenario: keyof ExtraWaits, starts: (kind: SimilarNodes) => number): number => {
-      const all = sum(extras, ({ kind }) => kind.nodes * starts(kind));
-      return all && sum(extras, ({ kind, extra }) => kind.nodes * starts(kind) * extra[scenario]) / all;
-    };
-    return {
-      fill: mean('fill', ({ pods }) => pods),
-      rollout: mean('rollout', ({ pods }) => pods),
-      churn: mean('churn', ({ churnPerMinute }) => churnPerMinute),
-      slowestFill: maxOf(extras, ({ extra }) => extra.slowestFill),
-    };
+    const all = this.workload.kinds.map((kind) => ({
+      kind,
+      ours: this.waitsOn(kind, targets),
+      stock: this.stockWaitsOn(kind),
+    }));
+    const means = byScenario((scenario) => {
+      const pods = sum(all, ({ kind }) => starts(kind, scenario));
+      return (
+        pods && sum(all, ({ kind, ours, stock }) => starts(kind, scenario) * (ours[scenario] - stock[scenario])) / pods
+      );
+    });
+    return { ...means, slowestFill: maxOf(all, ({ ours, stock }) => ours.slowestFill - stock.slowestFill) };
   }
 
-  private extraOn(kind: SimilarNodes, targets: WarmTargets): ExtraWaits {
-    const ours = this.waitsOn(kind, targets);
-    const stock = this.stockWaits.get(kind) ?? ours;
-    return {
-      fill: ours.fill - stock.fill,
-      rollout: ours.rollout - stock.rollout,
-      churn: ours.churn - stock.churn,
-      slowestFill: ours.slowestFill - stock.slowestFill,
-    };
+  private stockWaitsOn(kind: SimilarNodes): ExtraWaits {
+    const waits = this.stockWaits.get(kind) ?? this.waitsOn(kind, { ...NO_IP_TARGETS, ...this.stock });
+    this.stockWaits.set(kind, waits);
+    return waits;
   }
 
   private waitsOn({ nodeType, pods, churnPerMinute }: SimilarNodes, targets: WarmTargets): ExtraWaits {

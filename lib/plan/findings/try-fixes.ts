@@ -34,13 +34,15 @@ const isError = ({ severity }: Finding): boolean => severity === 'error';
 export function tryFixes(
   model: Model,
   drafts: readonly DraftFinding[],
-  findingsOf: (edited: ClusterSpec) => readonly DraftFinding[],
+  findingsOf: (edited: ClusterSpec, earlier: Model['earlier']) => readonly DraftFinding[],
 ): TriedFinding[] {
   const known = new Set(drafts.map(identity));
 
   /** The fix, if it works. One that overfills a subnet is joined with a fix for that. */
   const verified = (draft: Finding, fix: Fix, mayFollowUp: boolean): Fix | undefined => {
-    const after = unlessMalformed(() => findingsOf(applyEdits(model.spec, fix.edits)));
+    // The search for warm targets is most of a plan. For mere `info`, the present ones do while they still suit.
+    const earlier = draft.severity === 'info' ? { ...model.earlier, targets: model.tuning.targets } : model.earlier;
+    const after = unlessMalformed(() => findingsOf(applyEdits(model.spec, fix.edits), earlier));
     if (!after || after.some((each) => identity(each) === identity(draft))) return undefined;
     const raised = after.filter((each) => !known.has(identity(each)));
     const error = raised.find(isError);
@@ -52,10 +54,14 @@ export function tryFixes(
     return firstOf(followUps, (choices) => firstOf(choices, (next) => verified(draft, joined(fix, next), false)));
   };
 
-  let triesLeft = MOST_FINDINGS_TRIED;
+  // Many groups can have the same `info`, and one example of its fix is enough.
+  const open = gravestFirst(drafts).filter(({ fixes, sure }) => fixes && !sure);
+  const tried = open
+    .slice(0, MOST_FINDINGS_TRIED)
+    .filter((draft) => draft.severity !== 'info' || draft === open.find(({ code }) => code === draft.code));
   const tryDraft = (draft: DraftFinding): TriedFinding => {
     const { code, severity, path, message, advice, sure } = draft;
-    const proposed = draft.fixes && (sure || triesLeft-- > 0) ? draft.fixes() : [];
+    const proposed = draft.fixes && (sure || tried.includes(draft)) ? draft.fixes() : [];
     const fixes = proposed
       .flatMap((choices) => firstOf(choices, (fix) => (sure ? fix : verified(draft, fix, true))) ?? [])
       .map((fix) => (hidesReplacement(model, draft, fix) ? withNote(fix, `which ${REPLACES_NODES}`) : fix));

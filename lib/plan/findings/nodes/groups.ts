@@ -6,13 +6,12 @@ import { newerFamilies, REFRESH_FOR_NEWER } from '../../groups/instance-selector
 import { type Group, isSelector, karpenterDrops, type GroupType } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
 import { unsupportedAmi, unsupportedMode, unsupportedEnis } from '../../node/unsupported';
-import type { Finding } from '../../cluster-plan';
+import type { Finding, NamedInstanceType } from '../../cluster-plan';
 import { defaultMaxPods, fullNodePods, kubeReservedMemoryMiB, networkMaxPods } from '../../node/max-pods';
 import { hasTrunk, isXen } from '../../node/eni-layout';
-import type { CniSpec } from '../../spec/cluster-spec';
+import type { CniSpec, NodeOs, WarmPoolSpec } from '../../spec/cluster-spec';
 import { formatNumber, formatList, listLiteral } from '../../util/format';
 import { fixOf, lowerMaxPods, setOnGroup, spreadPods, withFixes } from '../fixes';
-import { warmPoolFindings } from './warm-pool';
 
 const MOST_TYPES = { managed: 20, 'self-managed': 40, karpenter: Infinity };
 
@@ -177,4 +176,46 @@ function selectorFindings(group: Group, catalog: CatalogOptions): Finding[] {
     );
   }
   return findings;
+}
+
+type Reason = readonly [message: string, fix: string];
+
+const canHibernate = ({ hibernation, memoryMiB }: NamedInstanceType, os: NodeOs): boolean =>
+  hibernation === true && (os === 'windows' ? memoryMiB <= 16 * 1024 : memoryMiB < 150 * 1024);
+
+function* warmPoolObstacles({ kind, os, spec, nodeTypes }: Group, pool: WarmPoolSpec): Generator<Reason> {
+  if (kind === 'managed') {
+    yield [
+      "The AWS provider that cdktf pins cannot give a managed group a warm pool, and EKS's own takes no custom AMI.",
+      "Set kind: 'self-managed'. On a running cluster that replaces the group, so add a new group and drain the old.",
+    ];
+  }
+  if (kind === 'karpenter')
+    yield ['Karpenter has no warm pool.', "Put the pool on a group of the kind 'self-managed'."];
+  if (spec.capacityType === 'spot')
+    yield ['AWS has no warm pool for Spot.', "Set capacityType: 'on-demand', or remove the pool."];
+  if (os === 'bottlerocket' && pool.prePullImages?.length) {
+    yield [
+      'Bottlerocket runs no script while it warms, so it cannot pull images.',
+      "Remove prePullImages, or use os 'al2023'.",
+    ];
+  }
+  if (pool.state !== 'hibernated') return;
+  const stopped = "Set the pool's state to 'stopped'.";
+  if (os === 'bottlerocket') yield ['Bottlerocket cannot hibernate.', stopped];
+  const unable = nodeTypes.filter(({ type }) => !canHibernate(type, os)).map(({ type }) => type.name);
+  if (unable.length > 0) {
+    yield [
+      `EC2 hibernates only certain families, with under 150 GiB of memory (16 on Windows), and not ${formatList(unable)}.`,
+      stopped,
+    ];
+  }
+}
+
+function warmPoolFindings(group: Group): Finding[] {
+  const pool = group.spec.warmPool;
+  if (!pool) return [];
+  return [...warmPoolObstacles(group, pool)].map(([message, fix]) =>
+    finding('warm-pool-unsupported', `${group.path}.warmPool`, message, fix),
+  );
 }
