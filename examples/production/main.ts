@@ -19,7 +19,8 @@ const cluster = new SizedCluster(stack, 'Eks', {
 
   // The company network routes only this /21. Nodes and load balancers use it, and pods do not.
   network: { cidrs: ['10.20.8.0/21'], podCidrs: ['100.64.0.0/16'] },
-  cni: { customNetworking: true },
+  // Each group gets warm targets for its own pods, so a change of its `expectedPods` can replace its nodes.
+  cni: { customNetworking: true, perGroup: true },
   // aws-node, kube-proxy and the Pod Identity agent; and the EBS driver, which takes a pod IP.
   daemons: { hostNetwork: 3, podNetwork: 1 },
 

@@ -8,6 +8,7 @@ const aws = new ReadBack(rig, 'legacy');
 const zones = ['us-east-1a', 'us-east-1b'];
 const AWS_NODE = ['daemonset/aws-node', '-n', 'kube-system'];
 let app: RigApp;
+let spec: ClusterSpec;
 let podSubnets: string[];
 let before: object;
 
@@ -25,7 +26,7 @@ beforeAll(async () => {
   await rig.kubectl('legacy', ['set', 'image', ...AWS_NODE, 'aws-node=mirror.invalid/amazon-k8s-cni:v1.22.1']);
   before = await aws.leftovers();
 
-  const spec: ClusterSpec = {
+  spec = {
     name: 'legacy',
     kubernetesVersion: '1.36',
     zones,
@@ -59,6 +60,24 @@ test('each pod subnet has an ENIConfig, and a node is left the 11 pods that both
 
 test('a second plan is empty', async () => {
   expect(await app.changes()).toEqual([]);
+});
+
+test('cni.perGroup is one edit, which moves the targets from the DaemonSet to the user data', async () => {
+  const cni = { customNetworking: true, podSecurityGroups: true, perGroup: true };
+  const apps = { ...spec.nodeGroups.apps, warmIpTarget: 2, minimumIpTarget: 6 };
+  app.env.SPEC = JSON.stringify({ ...spec, cni, nodeGroups: { apps } });
+  await app.deploy();
+  const names = Object.keys(envOf((await podSpec()).containers[0]));
+  expect(names.filter((name) => name.endsWith('_IP_TARGET'))).toEqual([]);
+  const [group] = await aws.groups('apps');
+  expect(group!.userData).toContain('"env":["WARM_IP_TARGET=2","MINIMUM_IP_TARGET=6"]');
+});
+
+test('a target that someone then sets on the DaemonSet stops the plan, even at 0', async () => {
+  await rig.kubectl('legacy', ['set', 'env', ...AWS_NODE, '-c', 'aws-node', 'WARM_IP_TARGET=0']);
+  const { code, stderr } = await app.terraform(['plan', '-no-color'], undefined, { allowFailure: true });
+  await rig.kubectl('legacy', ['set', 'env', ...AWS_NODE, '-c', 'aws-node', 'WARM_IP_TARGET-']);
+  expect([code, stderr.replace(/\s+/g, ' ')]).toEqual([1, expect.stringContaining('aws-node has WARM_IP_TARGET set')]);
 });
 
 test("destroy leaves the DaemonSet, with its owner's settings", async () => {

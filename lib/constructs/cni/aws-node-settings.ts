@@ -10,7 +10,15 @@ import { subnetIdsSchema, type SubnetIds } from '../cluster/cluster-reference';
 import { type CommonProps, inThisStack, entry } from '../common-props';
 import { podSubnetIds } from '../network/subnet-check';
 import { providerSchema } from '../checks';
-import { CONTAINER, copiesTimeouts, DAEMON_SET, runningAwsNode, statesModes } from './cni-addon';
+import {
+  CONTAINER,
+  copiesTimeouts,
+  DAEMON_SET,
+  leavesTargetsToNodes,
+  runningAwsNode,
+  statesModes,
+  targetsOfNodes,
+} from './cni-addon';
 import { literal } from '../terraform/escape';
 
 export interface AwsNodeSettingsProps extends Pick<CommonProps, 'dependsOn'> {
@@ -50,7 +58,13 @@ export class AwsNodeSettings extends Construct {
     const podSubnets = podSubnetIds(this, plan, props.subnetIds);
     // An image known only by its digest passes.
     const version = `try(regex(":(v[0-9][^@/]*)", ${CONTAINER}.image)[0], "unknown")`;
-    const conditions = [...statesModes(cni), ...(cni.version === undefined ? [copiesTimeouts(version)] : [])];
+    // Every apply of ours sets the cooldown. Where someone else did, VpcCni's check after the apply stops it.
+    const isOurs = `contains(${CONTAINER}.env[*].name, "IP_COOLDOWN_PERIOD")`;
+    const conditions = [
+      ...statesModes(cni),
+      ...leavesTargetsToNodes(cni, isOurs),
+      ...(cni.version === undefined ? [copiesTimeouts(version)] : []),
+    ];
     const present = runningAwsNode(this, 'Present', provider, conditions);
     const eniConfig = (name: string, subnet: string): Manifest =>
       new Manifest(this, `eni-config-${name}`, {
@@ -79,7 +93,7 @@ export class AwsNodeSettings extends Construct {
     this.env = new Env(this, 'Env', {
       ...patch,
       container: 'aws-node',
-      env: pairs({ ...POOL_DEFAULTS, ...cni.env }),
+      env: pairs({ ...POOL_DEFAULTS, ...cni.env }).filter(({ name }) => !targetsOfNodes(cni).includes(name)),
       fieldManager: 'eks-headroom',
       // Under custom networking, aws-node does not start without its ENIConfig.
       dependsOn: [...dependsOn, this.initEnv ?? present, ...Object.values(this.eniConfigs)],

@@ -1,5 +1,5 @@
 import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
-import type { Precondition, TerraformProvider } from 'cdktf';
+import type { ITerraformDependable, Precondition, TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ClusterPlan, CniPlan } from '../../plan/cluster-plan';
 import { cniAuditTags, CONNTRACK_COPYING_VERSIONS, NOT_COPYING_CONNTRACK } from '../../plan/formulas';
@@ -56,7 +56,10 @@ export function adoptCniAddon(scope: Construct, input: CniAddonInput, kubernetes
   });
   // The add-on's values do not show what `kubectl set env` changed, and the next update overwrites that.
   const ownEnv = `(${isOurs(present.fqn)} ? yamldecode(${present.fqn}.configuration_values).env : null)`;
-  const running = runningAwsNode(scope, 'Running', kubernetes, statesModes(input.plan.cni, ownEnv));
+  const running = runningAwsNode(scope, 'Running', kubernetes, [
+    ...statesModes(input.plan.cni, ownEnv),
+    ...leavesTargetsToNodes(input.plan.cni, isOurs(present.fqn)),
+  ]);
   const adopted = cniAddon(
     scope,
     { ...input, dependsOn: [...(input.dependsOn ?? []), present, running] },
@@ -77,9 +80,10 @@ export function runningAwsNode(
   id: string,
   provider: TerraformProvider,
   postcondition: Precondition[],
+  dependsOn?: ITerraformDependable[],
 ): Lookup {
   const query = { api_version: DAEMON_SET.apiVersion, kind: DAEMON_SET.kind, metadata: { ...DAEMON_SET.metadata } };
-  return new Lookup(scope, id, 'kubernetes_resource', { query, provider, postcondition });
+  return new Lookup(scope, id, 'kubernetes_resource', { query, provider, postcondition, dependsOn });
 }
 
 /**
@@ -101,6 +105,35 @@ export function statesModes(cni: CniPlan, ownEnv?: string): Precondition[] {
       .map(([name, field]) => refuse(name, (value) => `lower(${value}) == "true"`, field)),
     ...(cni.maxEni === undefined ? [refuse('MAX_ENI', (value) => `tonumber(${value}) > 0`, 'cni.maxEni')] : []),
   ];
+}
+
+/** The variables that must not be on the DaemonSet, since any value there, even 0, wins over a node's own. */
+export const targetsOfNodes = ({ perGroup, ipMode, env }: CniPlan): string[] =>
+  perGroup && ipMode !== 'ipv6' ? ['WARM_IP_TARGET', 'MINIMUM_IP_TARGET'].filter((name) => !(name in env)) : [];
+
+/** @param isOurs An expression: whether an earlier apply set those variables, so that this one removes them. */
+export function leavesTargetsToNodes(cni: CniPlan, isOurs = 'false'): Precondition[] {
+  return targetsOfNodes(cni).map((name) =>
+    condition(
+      `${isOurs} || !contains(${CONTAINER}.env[*].name, "${name}")`,
+      `aws-node has ${name} set, which would override the targets of every group under cni.perGroup. Unset it: ` +
+        `kubectl set env daemonset/aws-node -n kube-system ${name}-`,
+    ),
+  );
+}
+
+/**
+ * Reads aws-node once its settings are applied, and before any node is replaced. A variable that someone else has set
+ * too outlives our removing it.
+ */
+export function checkTargetsLeft(
+  scope: Construct,
+  cni: CniPlan,
+  provider: () => TerraformProvider,
+  after: readonly ITerraformDependable[],
+): Lookup | undefined {
+  const conditions = leavesTargetsToNodes(cni);
+  return conditions.length > 0 ? runningAwsNode(scope, 'Applied', provider(), conditions, [...after]) : undefined;
 }
 
 /** Stops `terraform plan` at a CNI that does not copy connection-tracking timeouts. `version` is an expression. */

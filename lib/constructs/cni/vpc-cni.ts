@@ -11,7 +11,7 @@ import { checkSubnets, podSubnetIds } from '../network/subnet-check';
 import { ownKubernetesProvider } from '../providers/kubernetes-access';
 import { problemIf, providerSchema, under, warnOf } from '../checks';
 import { AwsNodeSettings } from './aws-node-settings';
-import { adoptCniAddon, createCniAddon } from './cni-addon';
+import { adoptCniAddon, checkTargetsLeft, createCniAddon } from './cni-addon';
 
 /**
  * - `create-addon`: the cluster has no vpc-cni add-on yet.
@@ -43,7 +43,7 @@ export interface VpcCniProps extends VpcCniOptions, CommonProps {
   readonly mode?: VpcCniMode;
   /** The `subnetIds` of a SizedVpc. @default - the ids of the plan's existing subnets */
   readonly subnetIds?: SubnetIds;
-  /** Reaches aws-node, in the modes `adopt-addon` and `self-managed`. @default - one of its own, which signs in with the AWS CLI */
+  /** Reaches aws-node, in the modes `adopt-addon` and `self-managed`, and in `stated` under `cni.perGroup`. @default - one of its own, which signs in with the AWS CLI */
   readonly kubernetesProvider?: TerraformProvider;
 }
 
@@ -86,13 +86,14 @@ export class VpcCni extends Construct {
     const { plan, cluster, provider, subnetIds, mode } = props;
     warnOf(this, `The CNI of ${plan.name}`, under(['values'], multiNicWarnings(plan, props.values)));
 
+    let kubernetesProvider = props.kubernetesProvider;
+    const kubernetes = (): TerraformProvider =>
+      (kubernetesProvider ??= ownKubernetesProvider(this, cluster, plan.region, provider));
     if (mode === 'stated') {
-      this.dependables = portable(props.dependsOn ?? []);
+      this.dependables = portable([...(props.dependsOn ?? []), checkTargetsLeft(this, plan.cni, kubernetes, [])]);
       return;
     }
     const dependsOn = [...(common.dependsOn ?? []), ...checkSubnets(this, plan, subnetIds, provider)];
-    const kubernetes = (): TerraformProvider =>
-      props.kubernetesProvider ?? ownKubernetesProvider(this, cluster, plan.region, provider);
     if (mode === 'self-managed') {
       this.settings = new AwsNodeSettings(this, 'Settings', {
         ...TRUSTED,
@@ -101,12 +102,14 @@ export class VpcCni extends Construct {
         kubernetesProvider: kubernetes(),
         dependsOn,
       });
-      this.dependables = portable([this.settings.env, this.settings.windows]);
+      const check = checkTargetsLeft(this, plan.cni, kubernetes, [this.settings.env]);
+      this.dependables = portable([this.settings.env, this.settings.windows, check]);
     } else {
       const values = cniAddonValues(plan.cni, plan.region, podSubnetIds(this, plan, subnetIds), props.values);
       const input = { ...common, dependsOn, plan, clusterName: cluster.name, values, keepVersion: props.keepVersion };
       this.addon = mode === 'adopt-addon' ? adoptCniAddon(this, input, kubernetes()) : createCniAddon(this, input);
-      this.dependables = portable([this.addon]);
+      const check = mode === 'adopt-addon' ? checkTargetsLeft(this, plan.cni, kubernetes, [this.addon]) : undefined;
+      this.dependables = portable([this.addon, check]);
     }
   }
 }
@@ -121,10 +124,10 @@ export function vpcCniProblems({ plan, mode, values }: Pick<VpcCniProps, 'plan' 
       'Remove them.',
     ),
     ...problemIf(
-      mode === 'stated' && plan.cni.tuning && Object.keys(plan.cni.targets).length > 0,
+      mode === 'stated' && plan.cni.tuning && !plan.cni.perGroup && Object.keys(plan.cni.targets).length > 0,
       ['mode'],
       '"stated" changes nothing, but the plan counts on warm targets that the planner chose.',
-      "State the cluster's real ones in `cni`: for a stock CNI, `warmEniTarget: 1`.",
+      "State the cluster's real ones in `cni`: for AWS's defaults, `warmEniTarget: 1`.",
     ),
   ];
 }

@@ -24,6 +24,7 @@ describe('VpcCni', () => {
     const modes: CniSpec[] = [
       {},
       { ipMode: 'ipv6' },
+      { perGroup: true },
       { ipMode: 'prefix', customNetworking: true, podSecurityGroups: true },
       { warmEniTarget: 1, maxEni: 2, cooldownSeconds: 10 },
     ];
@@ -128,4 +129,26 @@ describe('VpcCni', () => {
     [{ mode: 'self-managed', values: {} }, 'are for the add-on'],
     [{ mode: 'adopt' }, 'mode: "adopt" is not allowed'],
   ])('refuses %j', (props, message) => expect(() => cni({}, props as any)).toThrow(message));
+});
+
+describe('under cni.perGroup', () => {
+  const perGroup = { cni: { perGroup: true } };
+  const checks = (tf: ReturnType<typeof cni>) =>
+    tf.all('data.kubernetes_resource').filter((each) => JSON.stringify(each).includes('WARM_IP_TARGET'));
+
+  test.each([
+    ['create-addon', 0],
+    ['stated', 1],
+    ['adopt-addon', 2],
+    ['self-managed', 2],
+  ] as const)('%s reads the DaemonSet %d times for a value that would win, and never without it', (mode, count) => {
+    expect(checks(cni(perGroup, { mode }))).toHaveLength(count);
+    expect(checks(cni({ cni: { warmEniTarget: 1 } }, { mode }))).toEqual([]);
+    expect(checks(cni({ cni: { perGroup: true, warmIpTarget: 2, minimumIpTarget: 8 } }, { mode }))).toEqual([]);
+  });
+
+  test('a self-managed aws-node gets neither IP target, not even 0', () => {
+    const { env } = cni(perGroup, { mode: 'self-managed' }).one('kubernetes_env');
+    expect(env.map(({ name }: any) => name)).toEqual(['WARM_ENI_TARGET', 'WARM_PREFIX_TARGET', 'IP_COOLDOWN_PERIOD']);
+  });
 });
