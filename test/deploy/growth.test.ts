@@ -42,12 +42,15 @@ beforeAll(async () => {
 describe("the diff agrees with Terraform's plan", () => {
   const deployed = JSON.parse(cluster(['a', 'b'], 300));
   const system = (fields: object) => withGroup(deployed, 'system', fields);
-  // With more system nodes their pods would wait too long, and new warm targets would restart aws-node.
   const inPlace = system({ minNodes: 4, maxNodes: 7 });
 
   test.each([
     ['label keys that swap places', undefined, system({ labels: { b: '2', a: '1' } })],
-    ['new limits, and new self-managed types', 'in-place', withGroup(inPlace, 'spot', { instanceTypes: ['m5.large'] })],
+    [
+      'new limits, and new self-managed types',
+      'in-place',
+      locked(withGroup(inPlace, 'spot', { instanceTypes: ['m5.large'] }), locked(deployed)),
+    ],
     ['a new group', 'add', withGroup(deployed, 'more', { instanceTypes: ['m5.large'], maxNodes: 2, expectedPods: 4 })],
     [
       'other expectedPods and warm targets',

@@ -50,14 +50,21 @@ async function expectSafeUpgrade(release: string, example: string) {
     expect.objectContaining({ address: expect.stringMatching(/Guard.*start$/), actions: ['create'] }),
   );
 
-  // A terraform_data is only an entry in the state.
-  expect(changes.filter(({ type, actions }) => type !== 'terraform_data' && actions.includes('delete'))).toEqual([]);
-  const lowered = plan.resource_changes.filter(({ type, change: { before, after } }: any) =>
-    type === 'aws_eks_node_group'
-      ? Number(after.tags['eks-headroom/max-nodes']) < before?.scaling_config[0].max_size
-      : type === 'aws_autoscaling_group' && after.max_size < before?.max_size,
-  );
-  expect(lowered.map(({ address }: Change) => address)).toEqual([]);
+  // A terraform_data is only an entry in the state. An add-on makes its association again: see the changelog.
+  const isExpected = ({ type, address }: Change) =>
+    type === 'terraform_data' || /^aws_eks_pod_identity_association\.Eks_addon-/.test(address);
+  expect(changes.filter((each) => each.actions.includes('delete') && !isExpected(each))).toEqual([]);
+
+  // Without a lock, part of a limit may move to the zone's next subnet. No zone's limit may fall.
+  const gains: Record<string, number> = {};
+  for (const { type, name, change } of plan.resource_changes) {
+    if (type !== 'aws_eks_node_group' && type !== 'aws_autoscaling_group') continue;
+    const zone = name.replace(/(-\d)?_(Self)?Managed_\w+$/, '');
+    const was = change.before?.max_size ?? change.before?.scaling_config[0].max_size ?? 0;
+    gains[zone] =
+      (gains[zone] ?? 0) + (change.after.max_size ?? Number(change.after.tags['eks-headroom/max-nodes'])) - was;
+  }
+  expect(Object.entries(gains).filter(([, gain]) => gain !== 0)).toEqual([]);
   // A managed group rolls when its template gets a new version. The changelog lists the cases, and no example is one.
   const versioned = changes.filter(({ type, differences }) => {
     const keys = Object.keys(differences).filter((key) => !/^tags|_version$/.test(key));
