@@ -1,6 +1,6 @@
 import { TerraformVariable } from 'cdktf';
 import * as library from '../../lib';
-import { build, CLUSTER, newStack, SPEC, synth } from './support';
+import { build, CLUSTER, newStack, SPEC } from './support';
 
 const lib: any = library;
 const pool = { kind: 'karpenter', instanceTypes: ['m5.large'], maxNodes: 4 };

@@ -1,6 +1,6 @@
 import { NodeGroup } from '../../../lib/constructs/nodes/node-group';
-import { type NodeGroupSpec } from '../../../lib/plan';
-import { SELF, type Options, propsFor, newStack, synth, build } from './support';
+import type { NodeGroupSpec } from '../../../lib/plan';
+import { SELF, type Options, propsFor, newStack, synth } from './support';
 
 const many = (count: number) => Object.fromEntries(Array.from({ length: count }, (_, index) => [`key${index}`, 'x']));
 
