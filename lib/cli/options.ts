@@ -51,15 +51,6 @@ export function modeOf({ ipMode, customNetworking, podSecurityGroups, maxEni, cn
   return { ipMode, customNetworking, podSecurityGroups, maxEni, version: cniVersion };
 }
 
-/** Undefined when no target is given. */
-export function targetsOf(flags: NodeFlags): WarmTargets | undefined {
-  const { warmIpTarget, minimumIpTarget, warmEniTarget, warmPrefixTarget } = flags;
-  const given = Object.entries({ warmIpTarget, minimumIpTarget, warmEniTarget, warmPrefixTarget }).filter(
-    ([, value]) => value !== undefined,
-  );
-  return given.length > 0 ? Object.fromEntries(given) : undefined;
-}
-
 const FLAGS: Readonly<Record<string, string>> = { version: 'cni-version', maxNodes: 'nodes' };
 
 function describeProblem({ path, message, remedy }: Problem): string {

@@ -2,7 +2,7 @@ import type { GenericSchema } from 'valibot';
 import { isMap, isSeq } from 'yaml';
 import { type Problem, SpecError } from '../plan/validation/problems';
 import { SpecFileError } from './errors';
-import { normalise, type SchemaNode } from './normalise';
+import { normalise } from './normalise';
 import { parseSyntax } from './syntax';
 
 const FORMAT_VERSION = 1;
@@ -21,7 +21,7 @@ export function readDocument(text: string, file: string, schema: GenericSchema):
     const message = `The file holds ${isSeq(syntax.root) ? 'a list' : 'plain text'}, not fields.`;
     syntax.refuse(syntax.root, message, 'Write each field as "name: value", and check that it is the right file.');
   }
-  const { value, problems, lineOf } = normalise(syntax, schema as SchemaNode);
+  const { value, problems, lineOf } = normalise(syntax, schema);
   const fields = value as Document['value'];
   const refuse = (found: readonly Problem[]): never => {
     const reported = new Set(problems.map(({ path }) => JSON.stringify(path)));

@@ -3,21 +3,10 @@ import { formatValue } from '../plan/util/format';
 import type { Problem } from '../plan/validation/problems';
 import type { LocatedProblem } from './errors';
 import { LIMITS, type Syntax, TOO_MANY } from './syntax';
+import { type SchemaNode, unwrap } from '../plan/validation/schema-problems';
 
 type Path = Problem['path'];
 type Reading = { readonly value: unknown } | Omit<Problem, 'path'>;
-
-/** What the reader needs to know of a valibot schema. */
-export interface SchemaNode {
-  readonly type: string;
-  readonly wrapped?: SchemaNode;
-  readonly getter?: (input: unknown) => SchemaNode;
-  readonly entries?: Readonly<Record<string, SchemaNode>>;
-  readonly value?: SchemaNode;
-  readonly item?: SchemaNode;
-  readonly options?: readonly unknown[];
-  readonly literal?: unknown;
-}
 
 interface Normalised {
   readonly value: unknown;
@@ -140,11 +129,6 @@ function tidy(text: string, caseless: boolean): string {
 function sampleOf(text: string): unknown {
   const reading = readNumber(text.trim());
   return 'value' in reading && typeof reading.value === 'string' ? '' : 0;
-}
-
-function unwrap(expected: SchemaNode, sample: unknown): SchemaNode {
-  const inner = expected.wrapped ?? expected.getter?.(sample);
-  return inner ? unwrap(inner, sample) : expected;
 }
 
 /** `null` leaves an optional field out. So does a heading with nothing under it, but not a forgotten number. */

@@ -1,11 +1,12 @@
 // The formulas and constants that other layers share with the planner, so that no number is worked out twice.
 export { stockTargets } from './cni/against-stock';
 export { NO_IP_TARGETS } from './cni/cooldown';
-export { TARGET_ENV, TARGET_KEYS } from './cni/warm-targets';
+export { givenTargets, TARGET_ENV, TARGET_KEYS } from './cni/warm-targets';
 export { ec2TcpTimeoutSeconds } from './groups/conntrack';
 export { reservedEnis } from './groups/node-classes';
 export { karpenterDrops, resourcesOf } from './groups/resolve-groups';
 export {
+  carriesNodes,
   CONTROL_PLANE_ADDRESSES,
   freePrefixesIn,
   hasRoomFor,
@@ -35,7 +36,7 @@ export { addonDaemonSets, daemonCount, stockHostNetworkPods } from './node/daemo
 export { efaDevices, efaHugePagesMiB } from './node/efa';
 export { type EniLayout, eniLayout, isXen, podAddresses } from './node/eni-layout';
 export { DEFAULT_COOLDOWN_SECONDS, holding, type Holding, peakSlots, poolRule, settledSlots } from './node/ip-pool';
-export { defaultMaxPods, fullNodePods, hostNetworkPods, kubeReservedMemoryMiB, networkMaxPods } from './node/max-pods';
+export { defaultMaxPods, fullNodePods, kubeReservedMemoryMiB, networkMaxPods } from './node/max-pods';
 export { unsupportedEnis, unsupportedMode, unworkableTargets } from './node/unsupported';
 export {
   AUDIT_TAG,

@@ -27,7 +27,7 @@ interface CalculatorOptions extends NodeCapacityOptions, CniSpec {
   readonly seed?: number;
 }
 
-export const podCount = whole(0, 100_000);
+const podCount = whole(0, 100_000);
 
 const anyMap = <T>(): Schema<T> => opaque(isMap, 'Give a map.');
 

@@ -1,16 +1,12 @@
 import type { Finding, Severity } from '../plan/cluster-plan';
 import { formatCount } from '../plan/util/format';
 import { type FormatOptions, layout, paragraph, safe } from './text';
+import { gravestFirst } from '../plan/finding-codes';
 
-const SEVERITIES: readonly Severity[] = ['error', 'warning', 'info'];
 const PAINTS = { error: 'red', warning: 'yellow', info: 'cyan' } as const;
 
 export function hasError(findings: readonly Finding[]): boolean {
   return findings.some(({ severity }) => severity === 'error');
-}
-
-export function gravestFirst(findings: readonly Finding[]): Finding[] {
-  return SEVERITIES.flatMap((severity) => findings.filter((finding) => finding.severity === severity));
 }
 
 /** Such as "1 error, 0 warnings". */

@@ -2,11 +2,11 @@ import type { ClusterPlan, NodeGroupPlan, NodeStart, SubnetPlan } from '../plan/
 import type { WarmTargets } from '../plan/spec/cluster-spec';
 import { isToken } from '../plan/validation/tokens';
 import { sum } from '../plan/util/arithmetic';
-import { formatLimits, formatCount } from '../plan/util/format';
+import { formatCount, formatLimits, formatList } from '../plan/util/format';
 import type { Cell, Column, TableData } from './table';
 import { formatNumber, formatShare } from './text';
+import { carriesNodes } from '../plan/formulas';
 
-const TYPES_SHOWN = 3;
 const NEARLY_FULL = 0.9;
 
 const right = (title: string): Column => ({ title, align: 'right' });
@@ -29,14 +29,12 @@ export function fullest(fills: readonly Fill[]): Fill {
   return fills.reduce((most, fill) => (rank(fill) > rank(most) ? fill : most), { held: 0, usable: 1 });
 }
 
+export const fullestSubnet = ({ subnets }: ClusterPlan): Fill => fullest(subnets.filter(carriesNodes).map(subnetFill));
+
 export function fillCell({ held, usable }: Fill): Cell {
   if (usable === undefined) return undefined;
   const tone = held > usable ? 'bad' : held > usable * NEARLY_FULL ? 'warning' : 'good';
   return { text: formatShare(held, usable), tone };
-}
-
-export function holdsNodesOrPods({ role }: SubnetPlan): boolean {
-  return role === 'node' || role === 'pod';
 }
 
 /** The subnet's id, as in findings. Where the id is a Terraform token, its key says more. */
@@ -52,7 +50,7 @@ export function describeMode({ cni }: ClusterPlan): string {
   ].join(', ');
 }
 
-export function zoneTable(plan: ClusterPlan): TableData {
+function zoneTable(plan: ClusterPlan): TableData {
   return {
     title: 'IPs by Availability Zone',
     columns: ['Zone', 'Nodes', 'ENIs', right('Usable'), 'Expected', 'Worst case'],
@@ -64,7 +62,7 @@ export function zoneTable(plan: ClusterPlan): TableData {
 }
 
 function subnetTable(plan: ClusterPlan): TableData {
-  const subnets = plan.subnets.filter(holdsNodesOrPods);
+  const subnets = plan.subnets.filter(carriesNodes);
   const prefixes = subnets.some(({ prefixBlocks }) => prefixBlocks);
   const blocks = ({ prefixBlocks }: SubnetPlan): string =>
     prefixBlocks ? `${formatNumber(prefixBlocks.worstCase)}/${formatNumber(prefixBlocks.usable)}` : '-';
@@ -107,8 +105,7 @@ function describeNetwork({ cidrs, podCidrs, serviceCidr, smallestBlockPrefixLeng
 
 function describeTypes({ instanceTypes }: NodeGroupPlan): string {
   const names = instanceTypes.map(({ name }) => name);
-  if (names.length <= TYPES_SHOWN) return names.join(', ');
-  return `${names.slice(0, TYPES_SHOWN - 1).join(', ')} and ${names.length - TYPES_SHOWN + 1} more`;
+  return formatList(names, names.length > 3 ? 2 : 3);
 }
 
 function maxPodsRange({ maxPods, placements }: NodeGroupPlan): Cell {

@@ -1,5 +1,5 @@
 import type { ClusterPlan } from '../plan/cluster-plan';
-import { fullest, holdsNodesOrPods, subnetFill, totalNodes } from './plan-tables';
+import { fullestSubnet, totalNodes } from './plan-tables';
 import type { Tone } from './table';
 import { countFindings, hasError } from './findings';
 import { formatShare } from './text';
@@ -13,7 +13,7 @@ export interface Verdict {
 /** Says "fits" only of what was checked and does: an acknowledged finding makes no room. */
 export function verdict(plan: ClusterPlan): Verdict {
   const counts = `${countFindings(plan.findings)}.`;
-  const { held, usable } = fullest(plan.subnets.filter(holdsNodesOrPods).map(subnetFill));
+  const { held, usable } = fullestSubnet(plan);
   const unlessUnsafe = (mild: Verdict): Verdict =>
     hasError(plan.findings) ? { ...mild, tone: 'bad', headline: 'Unsafe' } : mild;
   if (usable === undefined) {

@@ -90,13 +90,8 @@ function convert(types: readonly DescribedInstanceType[], context: Context): Ins
   throw new InputError('No type has all of the facts, so nothing was written. Save the output whole, with no --query.');
 }
 
-export interface Changes {
-  readonly added: readonly string[];
-  /** Such as `m5.large: enis 3 -> 4`. */
-  readonly changed: readonly string[];
-}
-
-export function compareTables(before: InstanceTypeTable, after: InstanceTypeTable): Changes {
+/** A change reads as `m5.large: enis 3 -> 4`. */
+function compareTables(before: InstanceTypeTable, after: InstanceTypeTable): Record<'added' | 'changed', string[]> {
   const added: string[] = [];
   const changed: string[] = [];
   for (const [name, facts] of Object.entries(after).sort(([a], [b]) => (a < b ? -1 : 1))) {
@@ -109,7 +104,7 @@ export function compareTables(before: InstanceTypeTable, after: InstanceTypeTabl
 }
 
 /** Empty when the facts agree. */
-export function describeDifference(before: InstanceTypeFacts, after: InstanceTypeFacts): string {
+function describeDifference(before: InstanceTypeFacts, after: InstanceTypeFacts): string {
   const show = (value: unknown): string => JSON.stringify(value) ?? 'none';
   return (Object.keys({ ...before, ...after }) as (keyof InstanceTypeFacts)[])
     .filter((field) => show(before[field]) !== show(after[field]))

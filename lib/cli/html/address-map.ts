@@ -1,8 +1,9 @@
 import { contains, parseCidr, type Range } from '../../plan/util/cidr';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
-import { holdsNodesOrPods, subnetFill, subnetName } from '../../report/plan-tables';
+import { subnetFill, subnetName } from '../../report/plan-tables';
 import { formatNumber, formatShare } from '../../report/text';
 import { type Html, markup } from './markup';
+import { carriesNodes } from '../../plan/formulas';
 
 interface Row {
   readonly label: string;
@@ -28,7 +29,7 @@ export function addressMap(plan: ClusterPlan): Html | false {
   const rest = subnets.filter((subnet) => !readable.has(subnet));
   const rows = [
     ...blocks,
-    ...rest.filter(holdsNodesOrPods).map((subnet) => ({ label: subnet.cidr, range: subnet, subnets: [subnet] })),
+    ...rest.filter(carriesNodes).map((subnet) => ({ label: subnet.cidr, range: subnet, subnets: [subnet] })),
   ];
   if (rows.length === 0) return false;
 
@@ -59,8 +60,7 @@ function drawSubnet(subnet: Mapped, row: Row): Html {
   const { first, size } = row.range;
   const place = `left:${percent((subnet.first - first) / size)};width:${percent(subnet.size / size)}`;
   const name = `${subnetName(subnet)} ${subnet.cidr}`;
-  if (!holdsNodesOrPods(subnet))
-    return markup`<div class="subnet ${subnet.role}" style="${place}" title="${name}"></div>`;
+  if (!carriesNodes(subnet)) return markup`<div class="subnet ${subnet.role}" style="${place}" title="${name}"></div>`;
 
   const { held, usable = 0 } = subnetFill(subnet);
   const counts = `${formatNumber(subnet.worstCase)} of ${formatNumber(subnet.usable)} IPs in the worst case`;

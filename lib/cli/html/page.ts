@@ -1,7 +1,7 @@
 import type { ClusterPlan, Finding } from '../../plan/cluster-plan';
 import { cniSettings, describeMode, planTables } from '../../report/plan-tables';
 import { columnsOf, type TableData, textOf, toneOf } from '../../report/table';
-import { gravestFirst } from '../../report/findings';
+import { gravestFirst } from '../../plan/finding-codes';
 import type { Verdict } from '../../report/verdict';
 import { addressMap } from './address-map';
 import { growthCharts } from './growth';

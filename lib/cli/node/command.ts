@@ -2,12 +2,12 @@ import { type Command, Option } from 'commander';
 import { catalogDate, catalogNote } from '../../catalog/lookup';
 import type { CatalogOptions } from '../../catalog/types';
 import { nodeCapacity, type NodeCapacity, type NodeFootprint, nodeFootprint } from '../../plan';
-import { kubeReservedMemoryMiB } from '../../plan/formulas';
+import { givenTargets, kubeReservedMemoryMiB } from '../../plan/formulas';
 import { NODE_OSES, type NodeOs } from '../../plan/spec/cluster-spec';
 import type { Context } from '../context';
 import { resolveLoad } from './load';
 import { formatTable, type TableData } from '../../report/table';
-import { addNodeFlags, catalogOf, mapWithFlags, modeOf, type NodeFlags, parseNumber, targetsOf } from '../options';
+import { addNodeFlags, catalogOf, mapWithFlags, modeOf, type NodeFlags, parseNumber } from '../options';
 
 interface Flags extends NodeFlags {
   readonly os: NodeOs;
@@ -45,7 +45,7 @@ function describeNode(name: string, flags: Flags, catalog: CatalogOptions): Node
   const options = { ...modeOf(flags), ...catalog, os: flags.os };
   const capacity = nodeCapacity(name, options);
   const { maxPods, pods } = resolveLoad(name, options, flags);
-  const footprint = nodeFootprint(name, { ...options, ...targetsOf(flags), maxPods, pods });
+  const footprint = nodeFootprint(name, { ...options, ...givenTargets(flags), maxPods, pods });
   return { ...capacity, maxPods, kubeReservedMemoryMiB: kubeReservedMemoryMiB(maxPods), pods, footprint };
 }
 
@@ -60,7 +60,7 @@ function nodeTable(answers: readonly NodeAnswer[], flags: Flags, catalog: Catalo
       : [],
   );
   const prefixes = flags.ipMode === 'prefix';
-  const targets = targetsOf(flags) ? 'the given targets' : "AWS's default targets";
+  const targets = givenTargets(flags) ? 'the given targets' : "AWS's default targets";
   return {
     columns: ['Type', 'Max pods', 'Network allows', 'Reserved MiB', 'Pods', 'ENIs', prefixes ? '/28s' : 'Pool', 'Held'],
     rows: answers.map(({ instanceType, maxPods, networkMaxPods, kubeReservedMemoryMiB, pods, footprint }) => [

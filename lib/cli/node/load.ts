@@ -1,7 +1,7 @@
 import type { NodeCapacityOptions } from '../../plan';
 import { resolveNode } from '../../plan/internal';
 import { throwIfAny } from '../../plan/validation/problems';
-import { defaultMaxPods, fullNodePods, hostNetworkPods, networkMaxPods } from '../../plan/formulas';
+import { defaultMaxPods, fullNodePods, networkMaxPods } from '../../plan/formulas';
 
 export interface NodeLoad {
   /** @default - as the planner would set it, or as high as the pods need */
@@ -15,7 +15,7 @@ export interface NodeLoad {
 export function resolveLoad(name: string, options: NodeCapacityOptions, load: NodeLoad): Required<NodeLoad> {
   const { type, layout } = resolveNode(name, options);
   // Pods above the default cap of 110 or 250 raise it, as far as the ENIs allow.
-  const asked = Math.max(load.pods ?? 0, load.expectedPods ?? 0) + hostNetworkPods(layout);
+  const asked = Math.max(load.pods ?? 0, load.expectedPods ?? 0) + layout.hostNetworkPods;
   const { maxPods = Math.max(defaultMaxPods(type, layout), Math.min(asked, networkMaxPods(layout))) } = load;
   const full = fullNodePods(layout, maxPods);
   const { pods = full, expectedPods = pods } = load;

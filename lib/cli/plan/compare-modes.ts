@@ -1,11 +1,11 @@
-import { NO_IP_TARGETS, stockTargets } from '../../plan/formulas';
+import { givenTargets, NO_IP_TARGETS, stockTargets, TARGET_KEYS } from '../../plan/formulas';
 import { sum } from '../../plan/util/arithmetic';
 import { type FindingCode, FINDINGS } from '../../plan/finding-codes';
 import { planWithoutFixes } from '../../plan/internal';
 import { formatPath, SpecError } from '../../plan/validation/problems';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
 import { type ClusterSpec, IP_MODES, type IpMode, type WarmTargets } from '../../plan/spec/cluster-spec';
-import { describeTargets, fillCell, fullest, holdsNodesOrPods, subnetFill } from '../../report/plan-tables';
+import { describeTargets, fillCell, fullestSubnet } from '../../report/plan-tables';
 import type { Cell, TableData } from '../../report/table';
 import { formatNumber } from '../../report/text';
 import { verdict } from '../../report/verdict';
@@ -20,12 +20,7 @@ export interface Alternative {
   readonly obstacles: readonly string[];
 }
 
-const NO_TARGETS: WarmTargets = {
-  warmIpTarget: undefined,
-  minimumIpTarget: undefined,
-  warmEniTarget: undefined,
-  warmPrefixTarget: undefined,
-};
+const NO_TARGETS: WarmTargets = Object.fromEntries(TARGET_KEYS.map((key) => [key, undefined]));
 
 function planWith(spec: ClusterSpec, ipMode: IpMode, targets?: WarmTargets): ClusterPlan {
   const tuning = targets ? undefined : spec.cni?.tuning;
@@ -49,9 +44,9 @@ export function stockPlan(spec: ClusterSpec): ClusterPlan | undefined {
 export function compareModes(spec: ClusterSpec, own: ClusterPlan): Alternative[] {
   const { ipMode, targets } = own.cni;
   const stock = stockTargets('secondary-ip');
-  const computed = Object.keys(NO_TARGETS).every((field) => spec.cni?.[field as keyof WarmTargets] === undefined);
+
   const isStock = ipMode === 'secondary-ip' && describeTargets(targets) === describeTargets(stock);
-  const ownName = computed ? ipMode : isStock ? 'stock' : 'given';
+  const ownName = !givenTargets(spec.cni ?? {}) ? ipMode : isStock ? 'stock' : 'given';
   const names: Alternative['name'][] = ['stock', ...(ownName === 'given' ? ([ownName] as const) : []), ...IP_MODES];
   const planFor = (name: Alternative['name']): ClusterPlan => {
     if (name === ownName || name === 'given') return own;
@@ -110,7 +105,7 @@ export function comparisonTable(alternatives: readonly Alternative[]): TableData
       row('Targets', describeAllTargets),
       row('IPs expected', ({ zones }) => sum(zones, ({ expected }) => expected)),
       row('IPs at worst', ({ zones }) => sum(zones, ({ worstCase }) => worstCase)),
-      row('Fullest subnet', ({ subnets }) => fillCell(fullest(subnets.filter(holdsNodesOrPods).map(subnetFill)))),
+      row('Fullest subnet', (plan) => fillCell(fullestSubnet(plan))),
       row('CIDR blocks', ({ cidrs, podCidrs }) => new Set([...cidrs, ...podCidrs]).size || '-'),
       row('EC2 calls at scale-out', ({ cni }) => sum(cni.scaleOut, ({ calls }) => calls)),
       ...groups.flatMap((name) => [

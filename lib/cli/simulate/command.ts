@@ -1,17 +1,18 @@
 import { type Command, Option } from 'commander';
 import { catalogDate, catalogNote } from '../../catalog/lookup';
-import { planCluster, type Scenario, simulateNode, type Simulation } from '../../plan';
+import { type Scenario, simulateNode, type Simulation } from '../../plan';
 import type { Context } from '../context';
 import { InputError } from '../../files/errors';
 import { paragraph, sections } from '../../report/text';
 import { type Cell, formatTable, type TableData } from '../../report/table';
-import { addNodeFlags, catalogOf, mapWithFlags, modeOf, type NodeFlags, parseNumber, targetsOf } from '../options';
+import { addNodeFlags, catalogOf, mapWithFlags, modeOf, type NodeFlags, parseNumber } from '../options';
 import { sum } from '../../plan/util/arithmetic';
 import type { WarmTargets } from '../../plan/spec/cluster-spec';
 import { formatCount } from '../../plan/util/format';
-import { stockTargets } from '../../plan/formulas';
+import { givenTargets, stockTargets } from '../../plan/formulas';
 import { resolveLoad } from '../node/load';
 import { describeTargets } from '../../report/plan-tables';
+import { planWithoutFixes } from '../../plan/internal';
 
 const KINDS = ['burst', 'churn', 'rollout'] as const;
 
@@ -91,7 +92,7 @@ interface TargetComparison {
 function compareTargets(instanceType: string, flags: Flags): TargetComparison {
   const { nodes: maxNodes, podChurnPerMinute, cooldownSeconds, seed } = flags;
   const scenarios = scenariosOf(flags);
-  const [cni, catalog, given] = [{ ...modeOf(flags), cooldownSeconds }, catalogOf(flags), targetsOf(flags)];
+  const [cni, catalog, given] = [{ ...modeOf(flags), cooldownSeconds }, catalogOf(flags), givenTargets(flags)];
   const { maxPods, expectedPods } = resolveLoad(instanceType, { ...cni, ...catalog }, flags);
   const play = (scenario: Scenario, targets: WarmTargets): Simulation =>
     simulateNode(instanceType, { ...cni, ...catalog, ...targets, maxPods, scenario, seed });
@@ -99,7 +100,7 @@ function compareTargets(instanceType: string, flags: Flags): TargetComparison {
   // First, so that bad input is reported in the simulator's terms and not the planner's.
   const stockRuns = scenarios.map((scenario) => ({ scenario, stock: play(scenario, stockTargets(cni.ipMode)) }));
   // Name, version and zones have no bearing on the targets.
-  const { targets: tuned, reason } = planCluster({
+  const { targets: tuned, reason } = planWithoutFixes({
     name: 'simulation',
     kubernetesVersion: '1.36',
     zones: ['us-east-1a', 'us-east-1b'],

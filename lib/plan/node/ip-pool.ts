@@ -44,7 +44,7 @@ export function poolRule(layout: EniLayout, given: WarmTargets): PoolRule {
 }
 
 /** aws-node stops allocating once it holds max-pods IPs (`isDatastorePoolTooLow`), which takes this many slots. */
-export function stopSlots({ layout, maxPods }: IpPool): number {
+function stopSlots({ layout, maxPods }: IpPool): number {
   return layout.stopsAtMaxPods ? ceil(maxPods / layout.addressesPerSlot) : maxSlots(layout);
 }
 

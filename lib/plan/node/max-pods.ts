@@ -2,13 +2,11 @@ import type { InstanceTypeFacts } from '../../catalog/types';
 import { stockHostNetworkPods } from './daemons';
 import { type EniLayout, podAddresses } from './eni-layout';
 
-export const hostNetworkPods = (layout: EniLayout): number => layout.hostNetworkPods;
-
 /**
  * Pod IPs + the pods on the host network. Follows amazon-vpc-cni-k8s v1.23.1, scripts/gen_vpc_ip_limits.go (which
  * writes eni-max-pods.txt), but counts the ENIs and prefixes that the CNI settings really give.
  */
-export const networkMaxPods = (layout: EniLayout): number => podAddresses(layout) + hostNetworkPods(layout);
+export const networkMaxPods = (layout: EniLayout): number => podAddresses(layout) + layout.hostNetworkPods;
 
 /**
  * Capped at 110, or 250 above 30 vCPU, as managed node groups are. Follows max-pods-calculator.sh of amazon-eks-ami, as
@@ -22,7 +20,7 @@ export function defaultMaxPods(facts: InstanceTypeFacts, layout: EniLayout): num
 
 /** The pods of a full node that need an IP. */
 export const fullNodePods = (layout: EniLayout, maxPods: number): number =>
-  Math.max(0, maxPods - hostNetworkPods(layout));
+  Math.max(0, maxPods - layout.hostNetworkPods);
 
 /**
  * 11 MiB a pod + 255 MiB. Follows amazon-eks-ami (July 2026), nodeadm/internal/kubelet/config.go, and

@@ -207,7 +207,7 @@ export class SimulatedNode {
 }
 
 // What aws-node decides on each pass of its loop. Follows `pkg/ipamd/ipamd.go` of the VPC CNI v1.23.1, and shares no
-// arithmetic with the formulas of `cni/ip-pool.ts`, so that each checks the other.
+// arithmetic with the formulas of `node/ip-pool.ts`, so that each checks the other.
 
 const ENI_MINIMUM_AGE_SECONDS = 60;
 

@@ -33,19 +33,28 @@ export function tokenProblem(path: Path): Problem {
   };
 }
 
+/** What is read of a valibot schema from outside. */
+export interface SchemaNode {
+  readonly type: string;
+  readonly wrapped?: SchemaNode;
+  readonly getter?: (input: unknown) => SchemaNode;
+  readonly entries?: Readonly<Record<string, SchemaNode>>;
+  readonly value?: SchemaNode;
+  readonly item?: SchemaNode;
+  readonly options?: readonly unknown[];
+  readonly literal?: unknown;
+}
+
+/** The schema that applies to this input, inside any that make it optional or choose a branch. */
+export function unwrap(schema: SchemaNode, input: unknown): SchemaNode {
+  const inner = schema.wrapped ?? schema.getter?.(input);
+  return inner ? unwrap(inner, input) : schema;
+}
+
 /** What the schema library lets through: a list or a token for a map, and the three keys that it skips unread. */
-function missedByValibot(schema: v.GenericSchema, input: unknown, path: Path): Problem[] {
+function missedByValibot(schema: SchemaNode, input: unknown, path: Path): Problem[] {
   if (typeof input !== 'object' || input === null) return [];
-  const node = schema as v.GenericSchema & {
-    wrapped?: v.GenericSchema;
-    item?: v.GenericSchema;
-    value?: v.GenericSchema;
-    entries?: Record<string, v.GenericSchema>;
-    getter?: (input: unknown) => v.GenericSchema;
-  };
-  const inner = node.wrapped ?? node.getter?.(input);
-  if (inner) return missedByValibot(inner, input, path);
-  const { item, entries, value } = node;
+  const { item, entries, value } = unwrap(schema, input);
   if (!item && !entries && !value) return [];
   if (isToken(input) || isTokenCollection(input)) return [tokenProblem(path)];
   if (item) return Array.isArray(input) ? input.flatMap((each, at) => missedByValibot(item, each, [...path, at])) : [];
