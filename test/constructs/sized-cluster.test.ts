@@ -127,6 +127,18 @@ describe('SizedCluster', () => {
     expect(tf.one('aws_eks_addon', addon('coredns')).configuration_values).toBe('{}');
   });
 
+  test('an update resets edits made with kubectl only in an add-on that has values', () => {
+    const { tf } = build({ addons: { 'kube-proxy': { values: { mode: 'ipvs' } }, 'metrics-server': {} } });
+    const modes = tf.all('aws_eks_addon').map((each) => [each.addon_name, each.resolve_conflicts_on_update]);
+    expect(Object.fromEntries(modes)).toEqual({
+      'vpc-cni': 'OVERWRITE',
+      'kube-proxy': 'OVERWRITE',
+      coredns: 'PRESERVE',
+      'eks-pod-identity-agent': 'PRESERVE',
+      'metrics-server': 'PRESERVE',
+    });
+  });
+
   test('Karpenter comes with its first group, after CoreDNS, and its nodes count in the total', () => {
     const built = build();
     expect(built.tf.all('helm_release')).toEqual([]);

@@ -47,7 +47,7 @@ export function lookUpAddonVersion(scope: Construct, id: string, input: VersionQ
   return new Lookup(scope, id, 'aws_eks_addon_version', { ...config, query }).getStringAttribute('version');
 }
 
-/** An add-on whose settings win over those of a self-managed copy, and over edits made with kubectl. */
+/** An add-on whose settings win over those of a self-managed copy, and by default over edits made with kubectl. */
 export function eksAddon(scope: Construct, id: string, config: EksAddonConfig): EksAddon {
   return new EksAddon(scope, id, {
     resolveConflictsOnCreate: 'OVERWRITE',
@@ -73,6 +73,8 @@ export function configuredAddon(scope: Construct, id: string, input: AddonInput)
     addonVersion: version ? literal(version) : kept(),
     // Left out, Terraform would keep the values of an earlier apply.
     configurationValues: values ? encodedValues(scope, `${id}-values`, values) : '{}',
+    // With no values to enforce, an update must not reset a Corefile that was edited with kubectl: no plan shows that.
+    resolveConflictsOnUpdate: Object.keys(values ?? {}).length > 0 ? 'OVERWRITE' : 'PRESERVE',
   });
 }
 
