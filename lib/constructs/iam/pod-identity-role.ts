@@ -33,7 +33,7 @@ export interface PodIdentityOptions {
   readonly namespace: string;
   /** The service account's name. It need not exist yet, and needs no annotation. */
   readonly serviceAccount: string;
-  /** Managed policies, by a name of your choice. ARNs may be tokens. @default {} */
+  /** Managed policies, each by a name of your choice, which it then keeps. ARNs may be tokens. @default {} */
   readonly policyArns?: Readonly<Record<string, string>>;
   /** The statements of an inline policy, in IAM's own JSON. `Effect` is `Allow` unless given. @default [] */
   readonly statements?: readonly object[];

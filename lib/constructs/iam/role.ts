@@ -2,8 +2,9 @@ import { IamRole, type IamRoleConfig } from '@cdktf/provider-aws/lib/iam-role';
 import type { Construct } from 'constructs';
 import * as v from 'valibot';
 import { IamRolePolicyAttachment } from '@cdktf/provider-aws/lib/iam-role-policy-attachment';
-import type { TerraformProvider } from 'cdktf';
+import { Lazy, type IResolveContext, type TerraformProvider, type TerraformResource } from 'cdktf';
 import { type Fields, map, optional, orToken, text } from '../../plan/validation/schema-parts';
+import { condition, terraformData } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
 import { awsContext } from '../providers/aws-provider';
 
@@ -69,13 +70,36 @@ export interface RolePolicies {
 
 /** One attachment for each policy. Its construct id is the AWS policy's name, or `Policy-` and the user's name. */
 export function attachPolicies(scope: Construct, policies: RolePolicies): IamRolePolicyAttachment[] {
-  const { role, awsPolicies = [], policyArns, provider } = policies;
-  const attach = (id: string, policyArn: string): IamRolePolicyAttachment =>
-    new IamRolePolicyAttachment(scope, id, { role, policyArn, provider });
+  const { role, awsPolicies = [], policyArns = {}, provider } = policies;
+  const checks = Object.keys(policyArns).length > 0 ? [refuseRenames(scope, policyArns)] : [];
+  const attach = (id: string, policyArn: string, dependsOn?: TerraformResource[]): IamRolePolicyAttachment =>
+    new IamRolePolicyAttachment(scope, id, { role, policyArn, provider, dependsOn });
   return [
     ...awsPolicies.map((name) => attach(name.replace(/.*\//, ''), awsPolicyArn(scope, name, provider))),
-    ...Object.entries(policyArns ?? {}).map(([name, arn]) => attach(`Policy-${name}`, literal(arn))),
+    ...Object.entries(policyArns).map(([name, arn]) => attach(`Policy-${name}`, literal(arn), checks)),
   ];
+}
+
+/**
+ * Remembers each policy's name, and stops `terraform plan` at another. IAM attaches a policy once, so the attachment of
+ * the new name would do nothing, and the removal of the old one would then take the policy from the role.
+ */
+function refuseRenames(scope: Construct, policyArns: Readonly<Record<string, string>>): TerraformResource {
+  const sameName = condition(
+    'self.input == each.value',
+    'policyArns.${each.value} is attached as "${self.input}", and a rename would detach it from the role. Keep that name.',
+  );
+  const names = terraformData(scope, 'PolicyNames', {
+    input: '${each.value}',
+    lifecycle: { ignoreChanges: ['input'], postcondition: [sameName] },
+  });
+  // Terraform must know the keys at plan time, so a token stands as the text of its expression.
+  const produce = (context: IResolveContext): object =>
+    Object.fromEntries(
+      Object.entries(policyArns).map(([name, arn]) => [String(context.resolve(arn)).replace(/[{}]/g, ''), name]),
+    );
+  names.addOverride('for_each', Lazy.anyValue({ produce }));
+  return names;
 }
 
 export function awsPolicyArn(scope: Construct, name: string, provider?: TerraformProvider): string {

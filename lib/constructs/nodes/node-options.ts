@@ -46,7 +46,7 @@ export interface NodeOptions {
   readonly capacityReservation?: CapacityReservation;
   /** Security groups beside the cluster's own: up to 4, or 15 with a raised quota. `efa` takes one. May be tokens. @default [] */
   readonly securityGroupIds?: readonly string[];
-  /** Further managed policies for the node role, by a name of your choice. ARNs may be tokens. @default {} */
+  /** Further managed policies for the node role, each by a name of your choice, which it then keeps. ARNs may be tokens. @default {} */
   readonly policyArns?: Readonly<Record<string, string>>;
   /** An existing role, which must have its policies and access entry already. @default - a new role for the group */
   readonly roleArn?: string;
