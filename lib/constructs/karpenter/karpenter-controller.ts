@@ -100,7 +100,10 @@ export class KarpenterController extends Construct {
     // The controller's chart would install the CRDs once and never upgrade them.
     this.crdRelease = helmRelease(this, 'Crds', {
       ...source,
-      name: 'karpenter-crd',
+      // Our releases take over one of the same name. Under a name that nobody else uses, Helm refuses the CRDs of
+      // another tool's Karpenter, before the controller's release is touched. A running release keeps its name.
+      name: 'karpenter-crd-eks-headroom',
+      lifecycle: { ignoreChanges: ['name'] },
       chart: 'karpenter-crd',
       dependsOn: common.dependsOn,
     });

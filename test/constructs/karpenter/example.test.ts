@@ -26,7 +26,7 @@ describe('the example', () => {
       all(json, 'helm_release')
         .map(({ name }) => name)
         .sort(),
-    ).toEqual(['eks-headroom-batch', 'eks-headroom-services', 'karpenter', 'karpenter-crd']);
+    ).toEqual(['eks-headroom-batch', 'eks-headroom-services', 'karpenter', 'karpenter-crd-eks-headroom']);
     expect(release(json, 'karpenter')).toMatchObject({
       repository: 'oci://public.ecr.aws/karpenter',
       version: '1.14.1',
@@ -63,7 +63,14 @@ describe('the example', () => {
     expect(pools.wait).toBe(true);
     expect([...outliving(json, pools)]).toEqual(
       expect.arrayContaining([
-        ...['karpenter', 'karpenter-crd', 'coredns', 'vpc-cni', 'eks-pod-identity-agent', 'aws_eks_node_group'],
+        ...[
+          'karpenter',
+          'karpenter-crd-eks-headroom',
+          'coredns',
+          'vpc-cni',
+          'eks-pod-identity-agent',
+          'aws_eks_node_group',
+        ],
         ...['aws_eks_pod_identity_association', 'aws_iam_role_policy', 'aws_iam_role_policy_attachment'],
         ...['aws_iam_instance_profile', 'aws_eks_access_entry', 'aws_sqs_queue'],
         ...['aws_subnet', 'aws_nat_gateway', 'aws_route', 'aws_route_table_association'],

@@ -28,7 +28,7 @@ describe('the controller', () => {
   test('comes with its CRDs from one repository, at one version', () => {
     const source = { repository: 'oci://mirror.example.com/charts', version: '1.13.1' };
     const json = build({}, { controller: { ...source, values: { logLevel: '${debug}' } } }).synth();
-    expect(release(json, 'karpenter-crd')).toMatchObject(source);
+    expect(release(json, 'karpenter-crd-eks-headroom')).toMatchObject(source);
     expect(release(json, 'karpenter')).toMatchObject({ ...source, skip_crds: true, namespace: 'kube-system' });
     expect(local(json, release(json, 'karpenter').values.at(-1))).toEqual({ logLevel: '$${debug}' });
   });
