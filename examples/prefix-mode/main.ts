@@ -14,7 +14,13 @@ new SizedCluster(stack, 'Eks', {
   network: { cidrs: ['10.20.0.0/20'], podCidrs: ['100.64.0.0/16', '100.65.0.0/16'] },
   cni: { ipMode: 'prefix', customNetworking: true },
   nodeGroups: {
-    system: { instanceTypes: ['m7g.large'], minNodes: 3, maxNodes: 6, expectedPods: 20 },
+    system: {
+      instanceTypes: ['m7g.large'],
+      minNodes: 3,
+      maxNodes: 6,
+      expectedPods: 20,
+      placements: { 'eu-west-1a': 2, 'eu-west-1b': 2, 'eu-west-1c': 2 },
+    },
     services: {
       instanceTypes: ['m7g.2xlarge'],
       os: 'bottlerocket',

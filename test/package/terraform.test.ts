@@ -21,7 +21,13 @@ const REPLACING = words(`
   kubernetes_network_config role_arn node_role_arn principal_arn instance_types capacity_type launch_template.id
   bootstrap_self_managed_addons access_config.bootstrap_cluster_creator_admin_permissions initial_lifecycle_hook`);
 
-function settingsOf({ type, address, body }: any): string[] {
+/** A release's values are JSON, or the encoding of a local where they may hold tokens. */
+function valuesOf(text: string, locals: any) {
+  const [, id] = /^\$\{jsonencode\(local\.(.+)\)\}$/.exec(text) ?? [];
+  return id ? locals[id] : JSON.parse(text);
+}
+
+function settingsOf({ type, address, body }: any, locals: any): string[] {
   const attributes = REPLACING.flatMap((path) => {
     const value = path.split('.').reduce((parent, key) => parent?.[key], body);
     return value === undefined ? [] : `${path} = ${JSON.stringify(value, sortKeys)}`;
@@ -29,7 +35,7 @@ function settingsOf({ type, address, body }: any): string[] {
   // Later audits read these from clusters that this release built.
   const hints = Object.entries(body.tags ?? {}).filter(([key]) => key.startsWith('eks-headroom/'));
   const pools =
-    type === 'helm_release' && body.name.startsWith('eks-headroom-') ? JSON.parse(body.values[0]).pools : {};
+    type === 'helm_release' && body.name.startsWith('eks-headroom-') ? valuesOf(body.values[0], locals).pools : {};
   return [
     ...attributes,
     ...hints.map(([key, value]) => `tag ${key} = ${value}`),
@@ -55,7 +61,12 @@ describe.each(Object.keys(STACKS))('%s', (name) => {
 
   test('an attribute that forces a replacement, or a hint, may be added, but never changed', () => {
     const rule = "An upgrade of the library would replace these in every user's cluster.";
-    expectFrozen(`settings/${name}`, resourcesOf(stacks.get(name)).flatMap(settingsOf), rule);
+    const json = stacks.get(name);
+    expectFrozen(
+      `settings/${name}`,
+      resourcesOf(json).flatMap((each) => settingsOf(each, json.locals)),
+      rule,
+    );
   });
 });
 
