@@ -42,7 +42,7 @@ beforeAll(async () => {
 describe("the diff agrees with Terraform's plan", () => {
   const deployed = JSON.parse(cluster(['a', 'b'], 300));
   const system = (fields: object) => withGroup(deployed, 'system', fields);
-  const inPlace = system({ minNodes: 4, maxNodes: 7 });
+  const inPlace = withGroup(system({ minNodes: 4 }), 'workers', { maxNodes: 310 });
 
   test.each([
     ['label keys that swap places', undefined, system({ labels: { b: '2', a: '1' } })],
