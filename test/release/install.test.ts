@@ -61,6 +61,7 @@ beforeAll(async () => {
 test('both installs hold what users need, and no more', () => {
   const files = filesOf(fromTarball.folder);
   const top = [
+    'CHANGELOG.md',
     'LICENSE',
     'README.md',
     'charts',
