@@ -5,19 +5,19 @@ import type { TargetTest } from './cni/target-search';
 import { chooseTargets, fixedTuning, type Room, type Tuning } from './cni/warm-targets';
 import { workloadOf } from './cni/workload';
 import { type Group, resolveGroups } from './groups/resolve-groups';
-import { contains, formatCidr, parseCidr, type Range, sizeOf } from './util/cidr';
-import { hasRoomFor, type Subnet } from './network/subnets';
+import { contains, formatCidr, parseCidr } from './util/cidr';
+import { requiredPrefixLength, type Subnet } from './network/subnets';
 import { fullNodePods } from './node/max-pods';
 import type { Allocation } from './placement/allocate';
 import { type EarlierChoices, keptTargets } from './placement/earlier-choices';
 import { crowdsOutLoadBalancers, layOut, type Layout, recount } from './placement/lay-out';
-import { subnetSharesOf } from './placement/subnet-shares';
+import { type SubnetShare, subnetSharesOf } from './placement/subnet-shares';
 import type { ClusterSpec, SubnetRole, WarmTargets } from './spec/cluster-spec';
-import { binarySearchLast } from './util/arithmetic';
 
 /** Everything that has been worked out, counted under the warm targets. The plan and its findings are read from it. */
 export interface Model extends Layout {
   readonly tuning: Tuning;
+  readonly subnetShares: ReadonlyMap<Subnet, readonly SubnetShare[]>;
   /** The same cluster before it was tuned. */
   readonly laidOut: Layout;
 }
@@ -31,9 +31,8 @@ export function buildModel(
   const { cni = {} } = spec;
   const laidOut = layOut(spec, withOwnTargets(groups, cni, keptTargets(spec, earlier)), earlier);
   const fixed = fixedTuning(cni) ?? earlier.built?.tuning;
-  if (fixed) return { ...laidOut, tuning: fixed, laidOut };
-  const tuning = chooseTargets(laidOut.groups, cni, roomIn(laidOut), earlier.targets);
-  const counted = recount(laidOut, tuning.targets);
+  const tuning = fixed ?? chooseTargets(laidOut.groups, cni, roomIn(laidOut), earlier.targets);
+  const counted = fixed ? laidOut : recount(laidOut, tuning.targets);
   return { ...laidOut, ...counted, subnetShares: subnetSharesOf(counted.allocation.placedNodes), tuning, laidOut };
 }
 
@@ -80,9 +79,7 @@ function keepsRoom(subnet: Subnet, before: Allocation, after: Allocation): boole
   if (is.singles <= was.singles && is.prefixes <= was.prefixes) return true;
   if (subnet.range) return !after.isOverfull(subnet);
   // A subnet of unknown size may be the smallest that passed the check in `terraform plan`.
-  const rangeOf = (length: number): Range => ({ first: 0, size: sizeOf(length) });
-  const bare = { ...subnet, reservations: [] };
-  return hasRoomFor(bare, is, rangeOf(binarySearchLast(1, 28, (length) => hasRoomFor(bare, was, rangeOf(length)))));
+  return requiredPrefixLength(subnet, is) >= requiredPrefixLength(subnet, was);
 }
 
 function blocksOf({ subnets }: Layout, role: SubnetRole): string[] {
@@ -100,12 +97,4 @@ export function serviceCidr(model: Model): string | undefined {
   if (network?.serviceCidr !== undefined || network?.subnets || cni?.ipMode === 'ipv6') return network?.serviceCidr;
   const inTen = vpcBlocks(model).some((cidr) => contains(parseCidr('10.0.0.0/8'), parseCidr(cidr)));
   return inTen ? '172.20.0.0/16' : '10.100.0.0/16';
-}
-
-/** The prefix length of the smallest subnet that would hold this one's worst case. */
-export function requiredPrefixLength({ allocation }: Model, subnet: Subnet): number {
-  const bare = { ...subnet, reservations: [], freePrefixes: subnet.range ? undefined : subnet.freePrefixes };
-  return binarySearchLast(1, 28, (length) =>
-    hasRoomFor(bare, allocation.load(subnet), { first: 0, size: sizeOf(length) }),
-  );
 }

@@ -101,6 +101,6 @@ export function sharedFindings(model: Model): DraftFinding[] {
     ...acceleratorFindings(model),
     ...conntrackFindings(model),
     ...slowerThanStock(model),
-    ...quotaFindings(model, describeZones(model, describeSubnets(model))),
+    ...quotaFindings(model),
   ];
 }

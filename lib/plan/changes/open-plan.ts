@@ -17,6 +17,7 @@ import { type Problem, throwIfAny } from '../validation/problems';
 import { fields, textOrEmpty } from '../validation/schema-parts';
 import { schemaProblems } from '../validation/schema-problems';
 import { recordPlan } from './record-plan';
+import { hasOverfullSubnet } from '../placement/lay-out';
 
 export type GroupEntry = readonly [name: string, spec: NodeGroupSpec];
 
@@ -53,8 +54,8 @@ function opened(model: Model, shared: DraftFinding[], lasting: DraftFinding[], k
     const added = resolveGroups(spec, [[name, group]]);
     const next = buildModel(extended, { ...earlier, built }, [...model.groups, ...added]);
     const own = ownFindings({ ...next, groups: next.groups.slice(-1) }).filter((each) => !tried.has(identity(each)));
-    const isOverfull = next.subnets.some((subnet) => next.allocation.isOverfull(subnet));
-    const now = [...sharedFindings(next), ...(isOverfull ? capThatFits(next) : [])];
+
+    const now = [...sharedFindings(next), ...(hasOverfullSubnet(next) ? capThatFits(next) : [])];
     const kept = lasting.filter(({ code }) => code !== 'total-nodes-that-fit');
     return opened(next, now.map(asTried), [...kept.map(asTried), ...own], plan);
   };

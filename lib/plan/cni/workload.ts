@@ -46,8 +46,8 @@ export function workloadOf(groups: readonly Group[], cni: CniSpec): Workload {
       const own = new Map<string, SimilarNodes>();
       for (const nodeType of nodeTypes.filter(({ layout }) => layout.pool === 'ipamd' && layout.podEnis > 0)) {
         const pods = typicalPods(group, nodeType);
-        const { layout, maxPods, ownTargets = {} } = nodeType;
-        const key = [pods, churnPerMinute, maxPods, ...Object.values(layout), ...Object.values(ownTargets)].join();
+        const { layoutKey, maxPods, ownTargets } = nodeType;
+        const key = `${pods} ${churnPerMinute} ${maxPods} ${layoutKey} ${JSON.stringify(ownTargets)}`;
         const kind = kinds.get(key) ?? { key, nodeType, pods, churnPerMinute, nodes: 0 };
         kind.nodes += nodes / nodeTypes.length;
         kinds.set(key, kind);

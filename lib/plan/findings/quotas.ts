@@ -1,9 +1,9 @@
-import { maxOf, sum } from '../util/arithmetic';
+import { maxOf } from '../util/arithmetic';
 import { type Model, podBlocks, vpcBlocks } from '../model';
 import { finding, type FindingCode } from '../finding-codes';
-import type { Finding, ZonePlan } from '../cluster-plan';
+import type { Finding } from '../cluster-plan';
 import { peakUse } from '../placement/ip-load';
-import { type NodeDemand, type PlacedNodes, warmPoolOf } from '../placement/placed-nodes';
+import { type NodeDemand, type PlacedNodes, inZone } from '../placement/placed-nodes';
 import type { QuotaSpec } from '../spec/cluster-spec';
 import { formatNumber } from '../util/format';
 
@@ -28,15 +28,15 @@ const QUOTAS: Record<keyof QuotaSpec, Quota> = {
  */
 function addressUsage(placedNodes: readonly PlacedNodes[], ipv6: boolean): number {
   const ofOneNode = ({ singles, prefixes, enis }: NodeDemand): number => singles + prefixes + enis - 1 + (ipv6 ? 2 : 0);
-  return peakUse(placedNodes, ofOneNode) + sum(placedNodes, warmPoolOf);
+  return peakUse(placedNodes, ofOneNode);
 }
 
-export function quotaFindings(model: Model, zones: readonly ZonePlan[]): Finding[] {
+export function quotaFindings(model: Model): Finding[] {
   const { spec, allocation } = model;
   const managed = allocation.placedNodes.filter(({ demand }) => demand.group.kind === 'managed');
   const needs: Record<keyof QuotaSpec, number> = {
     vpcBlocks: spec.network?.subnets ? 0 : vpcBlocks(model).length + podBlocks(model).length,
-    enisPerZone: maxOf(zones, ({ enis }) => enis),
+    enisPerZone: maxOf(spec.zones, (zone) => peakUse(inZone(allocation.placedNodes, zone), ({ enis }) => enis)),
     networkAddressUsage: addressUsage(allocation.placedNodes, spec.cni?.ipMode === 'ipv6'),
     managedGroups: managed.length,
     nodesPerManagedGroup: maxOf(managed, ({ nodes }) => nodes),

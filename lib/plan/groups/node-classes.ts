@@ -11,6 +11,8 @@ import { groupBy, maxOf, minOf, sum } from '../util/arithmetic';
 export interface GroupType {
   readonly type: NamedInstanceType;
   readonly layout: EniLayout;
+  /** The same for types with the same layout. Of hundreds of types, only a few differ in it. */
+  readonly layoutKey: string;
   readonly maxPods: number;
   /** The warm targets in the node's user data. They are the same for all types of a group. */
   readonly ownTargets?: GroupTargets;

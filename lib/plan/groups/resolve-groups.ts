@@ -45,6 +45,9 @@ export interface Group extends NodeSettings {
 
 export const isSelector = (types: NodeGroupSpec['instanceTypes']): types is InstanceSelector => !Array.isArray(types);
 
+export const typeNames = (nodeTypes: readonly GroupType[]): string =>
+  formatList(nodeTypes.map(({ type }) => type.name));
+
 /** With timeouts set, Karpenter demands the Nitro hypervisor, which bare metal does not report. */
 export const karpenterDrops = (type: NamedInstanceType): boolean => type.hypervisor !== 'nitro';
 
@@ -75,7 +78,10 @@ export function resolveGroups(spec: ClusterSpec, entries: readonly (readonly [st
 }
 
 /** What Karpenter counts against its limits for one node. */
-export const resourcesOf = ({ type, maxPods }: Omit<GroupType, 'layout'>): Required<Omit<Resources, 'nodes'>> => ({
+export const resourcesOf = ({
+  type,
+  maxPods,
+}: Pick<GroupType, 'type' | 'maxPods'>): Required<Omit<Resources, 'nodes'>> => ({
   cpu: type.vcpus,
   memoryMiB: memoryCapacityMiB(type),
   // A type that can run no pod is an error, and is still counted so that the rest of the plan stands.
@@ -164,7 +170,13 @@ function resolveGroup(
   const ownTargets = warmIpTarget && minimumIpTarget ? { warmIpTarget, minimumIpTarget } : undefined;
   const alone = [...launched].map((type): GroupType => {
     const layout = layoutOf(type, spec, settings);
-    return { type, layout, maxPods: ownMaxPods(type, layout, group), ownTargets };
+    return {
+      type,
+      layout,
+      layoutKey: Object.values(layout).join(),
+      maxPods: ownMaxPods(type, layout, group),
+      ownTargets,
+    };
   });
   const shared = minOf(alone, ({ type, maxPods }) => Math.min(group.maxPods ?? maxPods, podsByCores(type, group)));
   const maxPodsClasses = group.limits

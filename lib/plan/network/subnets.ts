@@ -1,4 +1,4 @@
-import { sum } from '../util/arithmetic';
+import { binarySearchLast, sum } from '../util/arithmetic';
 import {
   addressesOf,
   AWS_RESERVED,
@@ -6,6 +6,7 @@ import {
   parseCidr,
   PREFIX_SIZE,
   type Range,
+  sizeOf,
   usableAddresses,
   usablePrefixes,
 } from '../util/cidr';
@@ -202,6 +203,10 @@ export function hasRoomFor(subnet: Subnet, { singles, prefixes }: Load, range = 
     prefixesNeeded(subnet, load) <= freePrefixesIn(subnet, range)
   );
 }
+
+/** For a subnet of unknown size: the prefix length of the smallest that would hold the load. */
+export const requiredPrefixLength = (subnet: Subnet, load: Load): number =>
+  binarySearchLast(1, 28, (length) => hasRoomFor(subnet, load, { first: 0, size: sizeOf(length) }));
 
 /** A subnet's range, unless it is left out or a token. */
 export const knownRange = ({ cidr }: SubnetSpec): Range | undefined =>

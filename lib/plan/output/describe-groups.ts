@@ -179,7 +179,7 @@ function fitsIfAllReplaced({ allocation }: Model, group: Group): boolean {
 const servesAll = (pool: IpPool, pods: number): boolean =>
   settledSlots(pool, pods) * pool.layout.addressesPerSlot >= pods;
 
-export function describeTypicalNode({ spec: { cni = {} }, tuning }: Model, group: Group): TypicalNode | undefined {
+function describeTypicalNode({ spec: { cni = {} }, tuning }: Model, group: Group): TypicalNode | undefined {
   const { kinds } = workloadOf([group], cni);
   if (kinds.length === 0) return undefined;
   const under = (targets: WarmTargets): NodeStart => {

@@ -2,15 +2,16 @@ import { binarySearchLast, sum } from '../util/arithmetic';
 import { formatCidr, sizeOf } from '../util/cidr';
 import { eniConfigOf } from './describe-groups';
 import { DEFAULT_ZONE_SLOTS, ipv6Index, longestBlockPrefix } from '../network/subnet-layout';
-import { type Model, requiredPrefixLength, vpcBlocks } from '../model';
+import { type Model, vpcBlocks } from '../model';
 import type { SubnetPlan, ZonePlan } from '../cluster-plan';
 import { peakUse } from '../placement/ip-load';
-import { warmPoolOf } from '../placement/placed-nodes';
+import { inZone } from '../placement/placed-nodes';
 import {
   prefixesNeeded,
   carriesNodes,
   hasRoomFor,
   newSubnet,
+  requiredPrefixLength,
   type Subnet,
   usableIps,
   freePrefixesIn,
@@ -49,7 +50,7 @@ export function describeSubnets(model: Model): SubnetPlan[] {
           ? { usable: range && freePrefixesIn(subnet, range), worstCase: prefixesNeeded(subnet, load) }
           : undefined,
       prefixReservations: subnet.reservations.map(formatCidr),
-      requiredPrefixLength: !range && carriesNodes(subnet) ? requiredPrefixLength(model, subnet) : undefined,
+      requiredPrefixLength: !range && carriesNodes(subnet) ? requiredPrefixLength(subnet, load) : undefined,
       discoverable: isDiscoverable(model, subnet, blocks),
       ipv6Index: dualStack ? ipv6Index(role, position, spec.zones.indexOf(zone)) : undefined,
       eniConfig: role === 'pod' ? eniConfigOf(subnet) : undefined,
@@ -60,16 +61,14 @@ export function describeSubnets(model: Model): SubnetPlan[] {
 export function describeZones({ spec, allocation }: Model, subnets: readonly SubnetPlan[]): ZonePlan[] {
   return spec.zones.map((zone) => {
     const own = subnets.filter((subnet) => subnet.zone === zone && carriesNodes(subnet));
-    const placedNodes = allocation.placedNodes.filter((placed) =>
-      placed.subnets.some((subnet) => subnet.zone === zone),
-    );
+
     return {
       zone,
       usable: own.every(({ cidr }) => cidr) ? sum(own, (subnet) => subnet.usable ?? 0) : undefined,
       expected: sum(own, ({ expected }) => expected),
       worstCase: sum(own, ({ worstCase }) => worstCase),
-      peakNodes: peakUse(placedNodes, () => 1) + sum(placedNodes, warmPoolOf),
-      enis: peakUse(placedNodes, ({ enis }) => enis) + sum(placedNodes, warmPoolOf),
+      peakNodes: peakUse(inZone(allocation.placedNodes, zone), () => 1),
+      enis: peakUse(inZone(allocation.placedNodes, zone), ({ enis }) => enis),
     };
   });
 }

@@ -111,17 +111,22 @@ export function costliestMix(entries: readonly SomeNodes[]): number[] {
   return counts;
 }
 
-export function costOfCostliestMix(entries: readonly SomeNodes[]): number {
+function costOfCostliestMix(entries: readonly SomeNodes[]): number {
   return sum([...costliestMix(entries).entries()], ([index, count]) => count * (entries[index]?.costEach ?? 0));
 }
 
-/** The most that these placements use of something at once. An upgrade's extra nodes come on top of the cap. */
+/**
+ * The most that these placements use of something at once. An upgrade's extra nodes come on top of the cap, and an
+ * instance in a warm pool uses one.
+ */
 export function peakUse(placedNodes: readonly PlacedNodes[], costEach: (node: NodeDemand) => number): number {
   return costOfCostliestMix(
     placedNodes.flatMap((placed): SomeNodes[] => {
       const { sizes, worstCase, cap } = placed.demand;
-      if (sizes) return [{ count: 1, costEach: poolWorstCase(placed, costEach) }];
+      const warm = { count: warmPoolOf(placed), costEach: 1 };
+      if (sizes) return [warm, { count: 1, costEach: poolWorstCase(placed, costEach) }];
       return [
+        warm,
         { count: placed.nodes, costEach: costEach(worstCase), cap },
         { count: surgeOf(placed), costEach: costEach(worstCase) },
       ];

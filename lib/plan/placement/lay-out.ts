@@ -11,7 +11,6 @@ import { Allocation } from './allocate';
 import { type EarlierChoices, holdRoom, type LockedGroups, type Packing } from './earlier-choices';
 import { pinLockedLimits } from './kept-limits';
 import type { PlacedNodes, ZoneDemand } from './placed-nodes';
-import { type SubnetShare, subnetSharesOf } from './subnet-shares';
 import type { SubnetUsage } from './subnet-usage';
 import { workingDayBatch } from './upgrade-surge';
 import { recounted, zoneDemandsOf } from './zone-demand';
@@ -19,15 +18,10 @@ import { recounted, zoneDemandsOf } from './zone-demand';
 /** The free IPs that a load balancer needs in each of its subnets, to be created and to scale (ELB user guide). */
 export const LOAD_BALANCER_IPS = 8;
 
-/** Nodes in subnets, with the IPs that they hold under one set of warm targets. */
-export interface Counted {
+/** Nodes in subnets, with the IPs that they hold under `leastTargets`. */
+export interface Layout {
   readonly demands: readonly ZoneDemand[];
   readonly allocation: Allocation;
-  readonly subnetShares: ReadonlyMap<Subnet, readonly SubnetShare[]>;
-}
-
-/** Counted under `leastTargets`. */
-export interface Layout extends Counted {
   readonly spec: ClusterSpec;
   readonly earlier: EarlierChoices;
   readonly groups: readonly Group[];
@@ -39,12 +33,18 @@ export interface Layout extends Counted {
   readonly roomyTargets: WarmTargets;
 }
 
+export const hasOverfullSubnet = ({ subnets, allocation }: Pick<Layout, 'subnets' | 'allocation'>): boolean =>
+  subnets.some((subnet) => allocation.isOverfull(subnet));
+
 /** From the most room to the least. */
 const PACKINGS: readonly Packing[] = [
   { roomy: true, rollsSlowly: false },
   { roomy: false, rollsSlowly: false },
   { roomy: false, rollsSlowly: true },
 ];
+
+/** What all packings start from. Its `subnets` are those that could be built. */
+type Unplaced = Omit<Layout, 'demands' | 'allocation' | 'packing'>;
 
 interface Attempt {
   readonly layout: Layout;
@@ -55,18 +55,28 @@ interface Attempt {
 
 /** Takes the roomiest packing that fits. Under a lock, it takes a tighter one if that keeps more groups' limits. */
 export function layOut(spec: ClusterSpec, groups: readonly Group[], earlier: EarlierChoices): Layout {
-  const { built } = earlier;
+  const [{ cni = {} }, { built }] = [spec, earlier];
   const mayRollSlowly = groups.some(
     ({ spec: { maxNodes, maxUnavailable } }) => !maxUnavailable && workingDayBatch(maxNodes) > 1,
   );
   const packings = built
     ? [built.packing, ...(built.packing.roomy ? [{ ...built.packing, roomy: false }] : [])]
     : PACKINGS.filter(({ rollsSlowly }) => mayRollSlowly || !rollsSlowly);
+  const fixed = (fixedTuning(cni) ?? built?.tuning)?.targets;
+  const all = candidateSubnets(spec, built ?? earlier);
+  const unplaced: Unplaced = {
+    spec,
+    earlier,
+    groups,
+    subnets: built ? builtSubnets(spec, all, [], built) : all,
+    leastTargets: fixed ?? sizingTargets(groups, cni),
+    roomyTargets: fixed ?? stockTargets(cni.ipMode),
+  };
   const bestBeside = (locked: LockedGroups): Attempt => {
     const kept = new Map([...locked, ...(built?.groups ?? [])]);
     let best: Attempt | undefined;
     for (const packing of packings) {
-      const next = attempt(spec, groups, earlier, kept, packing);
+      const next = attempt(unplaced, kept, packing);
       if (!best?.fits || (next.fits && next.lowered < best.lowered)) best = next;
       if (best.fits && best.lowered === 0) break;
     }
@@ -79,20 +89,9 @@ export function layOut(spec: ClusterSpec, groups: readonly Group[], earlier: Ear
   return afresh.fits ? afresh.layout : kept.layout;
 }
 
-function attempt(
-  spec: ClusterSpec,
-  resolved: readonly Group[],
-  earlier: EarlierChoices,
-  kept: LockedGroups,
-  packing: Packing,
-): Attempt {
-  const { cni = {} } = spec;
-  const fixed = (fixedTuning(cni) ?? earlier.built?.tuning)?.targets;
-  const leastTargets = fixed ?? sizingTargets(resolved, cni);
-  const roomyTargets = fixed ?? stockTargets(cni.ipMode);
-  const groups = resolved.map((group) => withPacking(group, packing));
-  const all = candidateSubnets(spec, earlier.built ?? earlier);
-  const candidates = earlier.built ? builtSubnets(spec, all, [], earlier.built) : all;
+function attempt(unplaced: Unplaced, kept: LockedGroups, packing: Packing): Attempt {
+  const { spec, earlier, subnets: candidates, leastTargets, roomyTargets } = unplaced;
+  const groups = unplaced.groups.map((group) => withPacking(group, packing));
   const least = zoneDemandsOf(spec, groups, candidates, leastTargets, kept);
 
   const held = new Allocation();
@@ -105,21 +104,9 @@ function attempt(
   // What was only held for others does not make a subnet overfull.
   const packed = allocationOf(held.placedNodes, demands, demands);
   const allocation = allocationOf(held.placedNodes, demands, least);
-  const subnetShares = subnetSharesOf(allocation.placedNodes);
   return {
-    layout: {
-      spec,
-      earlier,
-      groups,
-      subnets,
-      packing,
-      leastTargets,
-      roomyTargets,
-      demands: least,
-      allocation,
-      subnetShares,
-    },
-    fits: !subnets.some((subnet) => packed.isOverfull(subnet)),
+    layout: { ...unplaced, groups, subnets, packing, demands: least, allocation },
+    fits: !hasOverfullSubnet({ subnets, allocation: packed }),
     lowered: lowered.size,
   };
 }
@@ -148,7 +135,7 @@ export function allocationOf(
 }
 
 /** The same nodes in the same subnets, with the IPs that they hold under these targets. */
-export function recount(layout: Layout, targets: WarmTargets): Omit<Counted, 'subnetShares'> {
+export function recount(layout: Layout, targets: WarmTargets): Pick<Layout, 'demands' | 'allocation'> {
   const demands = recounted(layout.demands, targets);
   return { demands, allocation: allocationOf(layout.allocation.placedNodes, layout.demands, demands) };
 }

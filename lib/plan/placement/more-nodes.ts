@@ -3,7 +3,15 @@ import type { Group } from '../groups/resolve-groups';
 import type { Subnet } from '../network/subnets';
 import { binarySearchLast, groupBy, minOf } from '../util/arithmetic';
 import { primaryEniLoadOf } from './ip-load';
-import { allocationOf, layOut, type Layout, spareLoadBalancers, withPacking, withRoomFor } from './lay-out';
+import {
+  allocationOf,
+  hasOverfullSubnet,
+  layOut,
+  type Layout,
+  spareLoadBalancers,
+  withPacking,
+  withRoomFor,
+} from './lay-out';
 import { type PlacedNodes, withNodes, type ZoneDemand } from './placed-nodes';
 import { SubnetUsage } from './subnet-usage';
 import { limitsOf } from './zone-demand';
@@ -35,8 +43,8 @@ export function moreNodesOf(layout: Layout): Map<string, number> {
   return new Map([...rooms].map(([name, room]) => [name, spec.nodeGroups[name]?.limits ? room : exact(name, room)]));
 }
 
-const fitsIn = ({ subnets, allocation }: Layout, present: readonly Subnet[]): boolean =>
-  subnets.length <= present.length && !subnets.some((subnet) => allocation.isOverfull(subnet));
+const fitsIn = (layout: Layout, present: readonly Subnet[]): boolean =>
+  layout.subnets.length <= present.length && !hasOverfullSubnet(layout);
 
 /** The last number that passes a test which passes at 0 and then fails. It takes few tries if `guess` is close. */
 function lastNear(guess: number, passes: (value: number) => boolean): number {

@@ -54,6 +54,9 @@ export const withNodes = ({ demand, subnets, before }: PlacedNodes, nodes: numbe
   nodes,
 });
 
+export const inZone = (placedNodes: readonly PlacedNodes[], zone: string): PlacedNodes[] =>
+  placedNodes.filter(({ subnets }) => subnets.some((subnet) => subnet.zone === zone));
+
 export const positionOf = (subnetSet: readonly Subnet[]): number => maxOf(subnetSet, ({ position }) => position);
 
 export const placementKey = (demandName: string, subnetSet: readonly Subnet[]): string =>

@@ -18,7 +18,12 @@ export function mostWithinLimits(
   weightOf: (size: NodeSize) => number,
   nodes?: number,
 ): number {
-  const types = (placed.demand.sizes ?? []).map((size) => ({ ...size, weight: weightOf(size) }));
+  const types = (placed.demand.sizes ?? []).map((size) => ({
+    cpu: size.cpu,
+    memoryMiB: size.memoryMiB,
+    pods: size.pods,
+    weight: weightOf(size),
+  }));
   return heaviestMix(types, { ...scaledLimits(placed.demand.group, placed.nodes), nodes }).weight;
 }
 

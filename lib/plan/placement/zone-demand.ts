@@ -46,16 +46,21 @@ function countIps(
   { nodeTypes }: MaxPodsClass,
   targets: WarmTargets,
 ): Pick<ZoneDemand, 'expected' | 'worstCase' | 'sizes'> {
-  if (!group.limits) return mostOfAny(group, nodeTypes, targets);
-  const alike = groupBy(nodeTypes, ({ type, layout, maxPods }) =>
-    [type.vcpus, maxPods, ...Object.values(layout)].join(),
+  const alike = [
+    ...groupBy(nodeTypes, ({ type, layoutKey, maxPods }) => `${type.vcpus} ${maxPods} ${layoutKey}`).values(),
+  ];
+  const most = mostOfAny(
+    group,
+    alike.flatMap((same) => same[0] ?? []),
+    targets,
   );
-  const sizes = [...alike.values()].map((same) => ({
+  if (!group.limits) return most;
+  const sizes = alike.map((same) => ({
     ...same.map(resourcesOf).reduce((least, each) => (each.memoryMiB < least.memoryMiB ? each : least)),
     instanceTypes: same.map(({ type }) => type.name),
     ...mostOfAny(group, same.slice(0, 1), targets),
   }));
-  return { ...mostOfAny(group, nodeTypes, targets), sizes };
+  return { ...most, sizes };
 }
 
 function mostOfAny(
@@ -138,19 +143,7 @@ function groupDemands(
       warm = 0,
     ): ZoneDemand => {
       const pins = subnetSets.map((subnets) => group.spec.placements?.[placementKey(name, subnets)] ?? 0);
-      return {
-        group,
-        maxPodsClass,
-        name,
-        nodes,
-        minNodes,
-        cap,
-        warm,
-        ...ips,
-        subnetSets,
-        primarySubnets,
-        pins,
-      };
+      return { group, maxPodsClass, name, nodes, minNodes, cap, warm, ...ips, subnetSets, primarySubnets, pins };
     };
     if (group.kind === 'karpenter') {
       return nodePoolsOf(group, maxPodsClass, zones).map((pool) =>

@@ -13,6 +13,7 @@ import { finding } from '../../finding-codes';
 import { type Choices, type DraftFinding, fixOf, REPLACES_NODES, set, setOnGroup, withFixes } from '../fixes';
 import { capMaxPods, highestMaxPods, layOutWith } from '../network/subnet-fixes';
 import { computeTargets, replaceTargets } from './warm-targets';
+import { hasOverfullSubnet, lastUsedPosition, type Layout } from '../../placement/lay-out';
 
 /** Targets that the planner did not choose for these groups get a warning only beyond this. */
 const MUCH_SLOWER: WaitLimits = { meanSeconds: 5, fillSeconds: 60 };
@@ -99,13 +100,13 @@ function slowerGroup(model: Model, group: Group): DraftFinding[] {
 }
 
 export function slowerThanStock(model: Model): DraftFinding[] {
-  const { spec, tuning, allocation } = model;
+  const { spec, tuning } = model;
   const { cni = {} } = spec;
   const given = givenTargets(cni);
   if (cni.perGroup && !given) return model.groups.flatMap((group) => slowerGroup(model, group));
   // Pods that never get an IP, and subnets that do not fit, have errors of their own.
   const frozenPool = given?.minimumIpTarget && !given.warmIpTarget;
-  const overfull = tuning.lacksRoom && !spec.acknowledge && model.subnets.some((each) => allocation.isOverfull(each));
+  const overfull = tuning.lacksRoom && !spec.acknowledge && hasOverfullSubnet(model);
   if (tuning.isStock || frozenPool || overfull || Object.keys(tuning.targets).length === 0) return [];
 
   const measure = measureOf(model.groups, cni);
@@ -140,8 +141,8 @@ export function slowerThanStock(model: Model): DraftFinding[] {
   return found('cni', cause, 'Lower maxNodes or maxPods.', [[fastest], [resized]]);
 }
 
-const blocksInUse = ({ subnetShares }: Pick<Model, 'subnetShares'>): number =>
-  maxOf([...subnetShares.keys()], ({ position }) => position + 1);
+const blocksInUse = ({ allocation: { placedNodes } }: Layout): number =>
+  1 + Math.max(lastUsedPosition(placedNodes, 'node'), lastUsedPosition(placedNodes, 'pod'));
 
 /** Subnets are sized for full nodes, so a max-pods far above the expected pods can cost whole CIDR blocks. */
 function blocksForUnusedPods(model: Model): DraftFinding[] {
@@ -152,9 +153,7 @@ function blocksForUnusedPods(model: Model): DraftFinding[] {
   );
   const needsOne = (cap: number): boolean => {
     const after = layOutWith(model, capMaxPods(sparse, cap));
-    return (
-      after !== undefined && blocksInUse(after) === 1 && !after.subnets.some((it) => after.allocation.isOverfull(it))
-    );
+    return after !== undefined && blocksInUse(after) === 1 && !hasOverfullSubnet(after);
   };
   if (sparse.length === 0 || !needsOne(1)) return [];
   const pods = model.spec.cni?.customNetworking ? podBlocks(model) : vpcBlocks(model);

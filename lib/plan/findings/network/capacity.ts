@@ -1,6 +1,6 @@
 import { groupBy, sum } from '../../util/arithmetic';
 import { addressesOf, formatCidr, type Range } from '../../util/cidr';
-import { type Model, requiredPrefixLength } from '../../model';
+import { type Model } from '../../model';
 import { finding } from '../../finding-codes';
 import type { SubnetShare } from '../../placement/subnet-shares';
 import type { Finding } from '../../cluster-plan';
@@ -8,6 +8,7 @@ import {
   prefixesNeeded,
   carriesNodes,
   hasRoomFor,
+  requiredPrefixLength,
   type Subnet,
   usableIps,
   freePrefixesIn,
@@ -68,7 +69,7 @@ function controlPlaneRoom(subnet: Subnet): DraftFinding {
 
 function unknownSize(model: Model, subnet: Subnet): Finding {
   const needed = addressesOf(model.allocation.load(subnet));
-  const length = requiredPrefixLength(model, subnet);
+  const length = requiredPrefixLength(subnet, model.allocation.load(subnet));
   const need = `The worst case needs ${formatNumber(needed)} IPs in ${nameOf(subnet)}`;
   if (length < 16) {
     const fix = "Give each subnet's `cidr`, so that the groups can be shared among them, or lower maxNodes or maxPods.";

@@ -1,7 +1,7 @@
 import type { Finding } from '../../cluster-plan';
 import type { Group } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
-import { lastUsedPosition, type Layout } from '../../placement/lay-out';
+import { hasOverfullSubnet, lastUsedPosition, type Layout } from '../../placement/lay-out';
 import { hasRoomFor, type Subnet } from '../../network/subnets';
 import { loadOf, primaryEniLoadOf, withCap } from '../../placement/ip-load';
 import { SubnetUsage } from '../../placement/subnet-usage';
@@ -9,7 +9,7 @@ import { alwaysRunningNodes } from '../../check/check-spec';
 import { binarySearchLast, maxOf, sum } from '../../util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../util/format';
 import { finding } from '../../finding-codes';
-import { type DraftFinding, set, withFixes } from '../fixes';
+import { type DraftFinding, type Edit, set, withFixes } from '../fixes';
 import { capMaxPods, highestMaxPods, layOutWith, lowestMaxPods } from './subnet-fixes';
 
 /** Below this, DaemonSets take most of a node's slots. */
@@ -45,8 +45,9 @@ function karpenterBesideCap({ spec: { maxTotalNodes }, groups }: Model): Finding
 function fitsAsGiven({ spec: { network = {} }, subnets, allocation }: Layout): boolean {
   const added = (role: 'node' | 'pod', listed: unknown): boolean =>
     !network.subnets && !listed && lastUsedPosition(allocation.placedNodes, role) > 0;
-  const overfull = subnets.some((subnet) => allocation.isOverfull(subnet));
-  return !overfull && !added('node', network.cidrs) && !added('pod', network.podCidrs);
+  return (
+    !hasOverfullSubnet({ subnets, allocation }) && !added('node', network.cidrs) && !added('pod', network.podCidrs)
+  );
 }
 
 /**
@@ -72,9 +73,8 @@ function fitsFirstSubnets({ demands }: Model): (maxTotalNodes: number) => boolea
   return (cap) => [...used].every((subnet) => hasRoomFor(subnet, withCap(usage.load(subnet), cap)));
 }
 
-/** A network that can grow is packed less tightly, and pins can keep nodes in later subnets. So a cap is laid out too. */
-function fitsWithCap(model: Model, maxTotalNodes: number): boolean {
-  const after = layOutWith(model, [set('maxTotalNodes', maxTotalNodes)]);
+function fitsWith(model: Model, edits: readonly Edit[]): boolean {
+  const after = layOutWith(model, edits);
   return after !== undefined && fitsAsGiven(after);
 }
 
@@ -82,10 +82,7 @@ function fitsWithCap(model: Model, maxTotalNodes: number): boolean {
 function maxPodsThatFits(model: Model, scaled: readonly Group[]): string {
   const { maxTotalNodes } = model.spec;
   if (maxTotalNodes === undefined) return '';
-  const fits = (maxPods: number): boolean => {
-    const after = layOutWith(model, capMaxPods(scaled, maxPods));
-    return after !== undefined && fitsAsGiven(after);
-  };
+  const fits = (maxPods: number): boolean => fitsWith(model, capMaxPods(scaled, maxPods));
   if (!fits(FEWEST_USEFUL_PODS)) return '';
   const maxPods = binarySearchLast(FEWEST_USEFUL_PODS, maxOf(scaled, highestMaxPods), fits);
   const larger = scaled.filter((group) => highestMaxPods(group) > maxPods);
@@ -104,9 +101,11 @@ export function capThatFits(model: Model): DraftFinding[] {
   const all = sum(scaled, (group) => group.spec.maxNodes);
   const most = binarySearchLast(fewest, Math.min(all, spec.maxTotalNodes ?? all) - 1, fitsFirstSubnets(model));
   if (most < fewest) return [];
-  const cap = fitsWithCap(model, most) ? most : binarySearchLast(fewest, most - 1, (each) => fitsWithCap(model, each));
+  // A network that can grow is packed less tightly, and pins can keep nodes in later subnets. So a cap is laid out too.
+  const fits = (each: number): boolean => fitsWith(model, [set('maxTotalNodes', each)]);
+  const cap = fits(most) ? most : binarySearchLast(fewest, most - 1, fits);
   if (cap < fewest) return [];
-  const grown = !model.subnets.some((subnet) => model.allocation.isOverfull(subnet));
+  const grown = !hasOverfullSubnet(model);
   const message = `The groups' maxima add up to ${formatNumber(all)} nodes. In any mix of groups and zones, ${formatNumber(cap)} fit ${grown ? 'in one CIDR block' : 'in these subnets'} at once.`;
   const newOnly = grown ? ' On a running cluster, list network.cidrs first, so that no CIDR block is removed.' : '';
   const advice = (maxPodsThatFits(model, scaled) + newOnly).trim();

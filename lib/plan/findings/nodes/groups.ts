@@ -3,7 +3,7 @@ import type { CatalogOptions } from '../../../catalog/types';
 import { maxOf, minOf } from '../../util/arithmetic';
 import { finding, type FindingCode } from '../../finding-codes';
 import { newerFamilies, REFRESH_FOR_NEWER } from '../../groups/instance-selector';
-import { type Group, isSelector, karpenterDrops, type GroupType } from '../../groups/resolve-groups';
+import { type Group, type GroupType, isSelector, karpenterDrops, typeNames } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
 import { unsupportedAmi, unsupportedMode, unsupportedEnis } from '../../node/unsupported';
 import type { Finding, NamedInstanceType } from '../../cluster-plan';
@@ -14,8 +14,6 @@ import { formatNumber, formatList, listLiteral } from '../../util/format';
 import { fixOf, lowerMaxPods, setOnGroup, spreadPods, withFixes } from '../fixes';
 
 const MOST_TYPES = { managed: 20, 'self-managed': 40, karpenter: Infinity };
-
-const names = (nodeTypes: readonly GroupType[]): string => formatList(nodeTypes.map(({ type }) => type.name));
 
 export function groupFindings({ spec, groups }: Model): Finding[] {
   const { cni = {} } = spec;
@@ -51,12 +49,12 @@ function modeFindings(group: Group, cni: CniSpec): Finding[] {
   const findings: Finding[] = [];
   const xen = group.nodeTypes.filter(({ type }) => isXen(type));
   if (cni.ipMode === 'prefix' && xen.length > 0) {
-    const message = `Xen types have no prefixes, so max-pods is limited by their secondary IPs: ${names(xen)}.`;
+    const message = `Xen types have no prefixes, so max-pods is limited by their secondary IPs: ${typeNames(xen)}.`;
     findings.push(...onTypes(group, 'prefix-on-xen', message, 'Use Nitro types.'));
   }
   const trunkless = group.nodeTypes.filter(({ type }) => !hasTrunk(type));
   if (cni.podSecurityGroups && group.os !== 'windows' && trunkless.length > 0) {
-    const message = `Pods with their own security groups cannot run on ${names(trunkless)}.`;
+    const message = `Pods with their own security groups cannot run on ${typeNames(trunkless)}.`;
     findings.push(...onTypes(group, 'no-trunk', message, 'For such pods, use a Nitro type outside the t families.'));
   }
   return findings;
@@ -68,7 +66,7 @@ function podFindings(group: Group): Finding[] {
   const short = nodeTypes.filter(({ layout, maxPods }) => maxPods > networkMaxPods(layout));
   if (short.length > 0) {
     const most = minOf(short, ({ layout }) => networkMaxPods(layout));
-    const message = `kubelet would admit ${maxOf(short, ({ maxPods }) => maxPods)} pods, but the IPs of ${names(short)} serve only ${most}.`;
+    const message = `kubelet would admit ${maxOf(short, ({ maxPods }) => maxPods)} pods, but the IPs of ${typeNames(short)} serve only ${most}.`;
     const draft = finding('max-pods-exceeds-addresses', `${path}.maxPods`, message, 'Lower maxPods.');
     findings.push(
       withFixes(draft, () => [[{ edits: lowerMaxPods(group, most) }]], "Or use a larger type or ipMode 'prefix'."),
@@ -121,7 +119,7 @@ function mixFindings(group: Group): Finding[] {
     return onTypes(
       group,
       'mixed-images',
-      `A group has one AMI, and these differ in architecture or accelerator: ${names(nodeTypes)}.`,
+      `A group has one AMI, and these differ in architecture or accelerator: ${typeNames(nodeTypes)}.`,
       split,
     );
   }
@@ -129,7 +127,7 @@ function mixFindings(group: Group): Finding[] {
     return onTypes(
       group,
       'mixed-sizes',
-      `Cluster Autoscaler assumes that all of a group's nodes are alike, but these differ in size: ${names(nodeTypes)}.`,
+      `Cluster Autoscaler assumes that all of a group's nodes are alike, but these differ in size: ${typeNames(nodeTypes)}.`,
       split,
     );
   }
@@ -147,8 +145,8 @@ function maxPodsCut({ kind, spec, path, nodeTypes }: Group): Finding[] {
   const others = nodeTypes.filter((each) => !cutting.includes(each));
   const maxPods = minOf(nodeTypes, (each) => each.maxPods);
   if (minOf(cutting, alone) !== maxPods) return [];
-  const message = `The group's nodes share one max-pods, and the few IPs of ${names(cutting)} cut it from ${minOf(others, alone)} to ${maxPods}.`;
-  const fix = `Leave ${names(cutting)} out, which replaces running nodes. To keep ${maxPods}, set it as ${path}.maxPods.`;
+  const message = `The group's nodes share one max-pods, and the few IPs of ${typeNames(cutting)} cut it from ${minOf(others, alone)} to ${maxPods}.`;
+  const fix = `Leave ${typeNames(cutting)} out, which replaces running nodes. To keep ${maxPods}, set it as ${path}.maxPods.`;
   return [finding('max-pods-cut', `${path}.instanceTypes`, message, fix)];
 }
 

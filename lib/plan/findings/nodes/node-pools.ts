@@ -1,5 +1,5 @@
 import type { Finding } from '../../cluster-plan';
-import type { Group } from '../../groups/resolve-groups';
+import { type Group, typeNames } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
 import { fullNodePods } from '../../node/max-pods';
 import { overfullIfReplaced } from '../../placement/subnet-usage';
@@ -81,7 +81,7 @@ function idleFindings(group: Group, pools: readonly ZoneDemand[]): Finding[] {
     (each) => !pools.some((pool) => pool.maxPodsClass === each && launches(pool)),
   );
   if (idle.length === 0) return [];
-  const types = formatList(idle.flatMap(({ nodeTypes }) => nodeTypes.map(({ type }) => type.name)));
+  const types = typeNames(idle.flatMap(({ nodeTypes }) => nodeTypes));
   const message = `${formatCount(idle.length, 'NodePool')} of the group would have no room for a node, so these types never launch: ${types}.`;
   const field = group.limits ? 'limits' : 'maxNodes';
   const draft = finding('karpenter-idle-pools', `${group.path}.${field}`, message, `Raise ${field}.`);

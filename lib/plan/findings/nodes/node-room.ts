@@ -1,5 +1,5 @@
 import type { Finding } from '../../cluster-plan';
-import type { Group, GroupType } from '../../groups/resolve-groups';
+import { type Group, type GroupType, typeNames } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
 import { exhaustedResource } from '../../node/allocatable';
 import { daemonCount } from '../../node/daemons';
@@ -12,8 +12,6 @@ import { setOnGroup, withFixes } from '../fixes';
 
 const HOURS_A_MONTH = 730;
 const TEMPLATE_TAG = 'k8s.io/cluster-autoscaler/node-template/resources';
-
-const names = (nodeTypes: readonly GroupType[]): string => formatList(nodeTypes.map(({ type }) => type.name));
 
 export function nodeRoomFindings(model: Model): Finding[] {
   return [
@@ -39,7 +37,7 @@ function noRoom(group: Group): Finding[] {
     ...(full.length > 0 ? [filledByDaemons(group, full)] : []),
     ...['CPU', 'memory'].flatMap((resource) => {
       if (lacking(resource).length === 0) return [];
-      const message = `kubelet's reservations and eviction threshold leave pods no ${resource} on ${names(lacking(resource))}.`;
+      const message = `kubelet's reservations and eviction threshold leave pods no ${resource} on ${typeNames(lacking(resource))}.`;
       return finding('no-room-for-pods', `${path}.kubelet`, message, 'Reserve less, or use a larger type.');
     }),
   ];
@@ -48,7 +46,7 @@ function noRoom(group: Group): Finding[] {
 function filledByDaemons(group: Group, full: readonly GroupType[]): Finding {
   const { path, daemons, spec } = group;
   const needed = daemonCount(daemons) + 1;
-  const message = `${formatCount(daemonCount(daemons), 'DaemonSet')} fill max-pods ${minOf(full, ({ maxPods }) => maxPods)} on ${names(full)}, so no other pod can run there.`;
+  const message = `${formatCount(daemonCount(daemons), 'DaemonSet')} fill max-pods ${minOf(full, ({ maxPods }) => maxPods)} on ${typeNames(full)}, so no other pod can run there.`;
   const perCore = spec.kubelet?.podsPerCore;
   const coreLimited = perCore && full.some(({ type }) => perCore * type.vcpus < needed);
   const found = (fix: string): Finding => finding('no-room-for-pods', `${path}.maxPods`, message, fix);
@@ -63,7 +61,7 @@ function filledByDaemons(group: Group, full: readonly GroupType[]): Finding {
 function missingDisks({ path, kind, instanceStore, nodeTypes }: Group): Finding[] {
   const diskless = nodeTypes.filter(({ type }) => !type.instanceStoreGB);
   if (!instanceStore || diskless.length < (kind === 'karpenter' ? nodeTypes.length : 1)) return [];
-  const message = `The catalog lists no local NVMe disk for ${names(diskless)}, so pods there keep to the EBS volume.`;
+  const message = `The catalog lists no local NVMe disk for ${typeNames(diskless)}, so pods there keep to the EBS volume.`;
   const fix = 'Use types with local disks, such as m7gd.large or m6id.large, or remove instanceStore.';
   return [finding('no-instance-store', `${path}.instanceStore`, message, fix)];
 }
@@ -72,7 +70,7 @@ function missingDisks({ path, kind, instanceStore, nodeTypes }: Group): Finding[
 function fractionalGpus({ path, nodeTypes }: Group): Finding[] {
   const fractional = nodeTypes.filter(({ type }) => type.accelerator?.count === 0);
   if (fractional.length === 0) return [];
-  const message = `Karpenter 1.14 counts no GPU on ${names(fractional)}, so it never launches them for a pod that asks for one.`;
+  const message = `Karpenter 1.14 counts no GPU on ${typeNames(fractional)}, so it never launches them for a pod that asks for one.`;
   return [finding('karpenter-fractional-gpu', `${path}.instanceTypes`, message, "For these, use the kind 'managed'.")];
 }
 
@@ -93,7 +91,7 @@ function missingTags({ allocation }: Model, { name, path, spec, nodeTypes }: Gro
   }
   const unknown = nodeTypes.filter(({ type }) => type.accelerator?.kind === 'other');
   if (unknown.length > 0) {
-    const message = `The resource name of the accelerator in ${names(unknown)} is not known, so a pod that asks for it never scales the group out from zero.`;
+    const message = `The resource name of the accelerator in ${typeNames(unknown)} is not known, so a pod that asks for it never scales the group out from zero.`;
     const fix = `Add '${TEMPLATE_TAG}/<resource>' with the count to the group's \`tags\`, then acknowledge this finding.`;
     findings.push(finding('from-zero-tag-unknown', `${path}.instanceTypes`, message, fix));
   }

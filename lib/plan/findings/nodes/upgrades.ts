@@ -15,13 +15,14 @@ import { groupBy, maxOf } from '../../util/arithmetic';
 import { formatDuration, formatNumber } from '../../util/format';
 import { finding } from '../../finding-codes';
 import { fixOf, setOnGroup, withFixes } from '../fixes';
+import { hasOverfullSubnet } from '../../placement/lay-out';
 
 /** The newest version that had left standard support when this was released (EKS User Guide, "Kubernetes versions"). */
 const NEWEST_IN_EXTENDED_SUPPORT = 34;
 
 export function upgradeFindings({ spec, groups, subnets, allocation }: Model): Finding[] {
   // A faster roll takes more room, so it is no advice for a cluster that does not fit.
-  const fits = !subnets.some((subnet) => allocation.isOverfull(subnet));
+  const fits = !hasOverfullSubnet({ subnets, allocation });
   const placedNodes = groupBy(allocation.placedNodes, ({ demand }) => demand.group);
   return [
     ...extendedSupport(spec.kubernetesVersion),
