@@ -24,8 +24,10 @@ export function keptShares(
   eachInFull: boolean,
 ): readonly number[] {
   if (!locked && !group.spec.placements) return shares;
+  // A later subnet's key ends in a number, but so does the name of a Wavelength Zone.
+  const nameOf = (key: string): string => (names.includes(key) ? key : key.replace(/-\d+$/, ''));
   const totals = (limits: [string, number][]): number[] =>
-    names.map((name) => sum(limits, ([key, nodes]) => (key.replace(/-\d+$/, '') === name ? nodes : 0)));
+    names.map((name) => sum(limits, ([key, nodes]) => (nameOf(key) === name ? nodes : 0)));
   const pinned = totals(Object.entries(group.spec.placements ?? {}));
   const isCut = eachInFull && group.spec.maxNodes < (locked?.maxNodes ?? 0);
   const limits = Object.entries(isCut ? {} : (locked?.placements ?? {}));

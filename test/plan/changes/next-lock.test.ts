@@ -138,6 +138,13 @@ describe('the lock stops no edit', () => {
     expect([codes(plan, 'error'), Object.values(limitsOf(plan, 'g'))]).toEqual([[], [12, 12, 12]]);
   });
 
+  test('a zone whose name ends in a number keeps its pin', () => {
+    const wavelength = 'us-east-1-wl1-bos-wlz-1';
+    const g = large(30, { kind: 'self-managed', placements: { [wavelength]: 20 } });
+    const plan = planCluster(specOf({ g }, { zones: ['us-east-1a', 'us-east-1b', wavelength] }));
+    expect(limitsOf(plan, 'g')).toEqual({ 'us-east-1a': 5, 'us-east-1b': 5, [wavelength]: 20 });
+  });
+
   test("a pin wins over the lock's limit", () => {
     const before = specOf({ k: { kind: 'karpenter', instanceTypes: ['m5.large', 'm5.xlarge'], maxNodes: 50 } });
     expect(limitsOf(after(before, 'k', { placements: { pods58: 40 } }), 'k')).toEqual({ pods29: 10, pods58: 40 });
