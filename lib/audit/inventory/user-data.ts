@@ -1,6 +1,7 @@
 import { gunzipSync } from 'node:zlib';
 import type { FoundGroup } from './inventory';
 import { count, defined } from './json-values';
+import { asFlag, asKey } from '../../plan/spec/kubernetes-names';
 
 /** All that the audit keeps of user data, which may hold secrets. */
 export interface UserDataFacts {
@@ -46,16 +47,17 @@ const KUBELET_MAX_PODS = 110;
 
 // In kubelet's order: a flag beats the configuration file, which beats nodeadm's expression. The last of a kind wins.
 const MAX_PODS = [
-  /--max-pods[= ]["'\\]*([^\s"'\\,\]]+)/g,
-  /(?<![\w-])(?:maxPods|max-pods)["']? *[:=] *["']?([^\s"',}|]+)/g,
-  /\bmaxPodsExpression["']? *: *["']?([^\n"'}]+)/g,
-];
+  String.raw`${asFlag('max-pods')}[= ]["'\\]*([^\s"'\\,\]]+)`,
+  String.raw`${asKey('(?:maxPods|max-pods)')} *["'\\]*([^\s"'\\,}|]+)`,
+  String.raw`${asKey('maxPodsExpression')} *["'\\]*([^\n"'\\}]+)`,
+].map((pattern) => new RegExp(pattern, 'g'));
 
 function readMaxPods(code: string): Pick<UserDataFacts, 'maxPods' | 'computedMaxPods'> {
-  const value = MAX_PODS.map((pattern) => [...code.matchAll(pattern)].at(-1)?.[1]).find(Boolean);
+  const [setting = '', value] = MAX_PODS.map((pattern) => [...code.matchAll(pattern)].at(-1)).find(Boolean) ?? [];
   // bootstrap.sh then sets none, and kubelet's own default stands.
   const isLeftToKubelet = value === undefined && /--use-max-pods[= ]+["'\\]*false/.test(code);
-  const maxPods = isLeftToKubelet ? KUBELET_MAX_PODS : count(value);
+  const isRelative = /[+*-]=/.test(setting);
+  const maxPods = isLeftToKubelet ? KUBELET_MAX_PODS : isRelative ? undefined : count(value);
   return { maxPods: maxPods || undefined, computedMaxPods: value !== undefined && maxPods === undefined };
 }
 
@@ -69,7 +71,7 @@ function readTargets(code: string): FoundGroup['targets'] {
 }
 
 function flagItems(code: string, flag: string): string[] {
-  const matches = [...code.matchAll(new RegExp(`--${flag}[= ]["']?([^\\s"'\\\\]+)`, 'g'))];
+  const matches = [...code.matchAll(new RegExp(`${asFlag(flag)}[= ]["']?([^\\s"'\\\\]+)`, 'g'))];
   return matches.flatMap((match) => (match[1] ?? '').split(',')).filter((item) => !item.includes('$'));
 }
 

@@ -52,3 +52,14 @@ export const minorOf = (version: string): number => Number(version.split('.')[1]
  * values that sit in text which is unknown until apply (user data, add-on values with subnet ids).
  */
 export const AUDIT_TAG_PREFIX = 'eks-headroom/';
+
+// How user data spells a setting of kubelet, as patterns. The constructs refuse what these find, and the audit reads it.
+
+/** kubelet takes `_` for `-` in any flag. */
+export const asFlag = (flag: string): string => `--${flag.replaceAll('-', '[-_]')}(?![\\w-])`;
+
+/** Not the end of a longer word, though it may follow an escape: `\n` for printf, or `` `n `` for PowerShell. */
+export const WORD_START = '(?:(?<![\\w$-])|(?<=[\\\\`][nrt]))';
+
+/** The name, and then `:` or `=`, perhaps after closing quotes: YAML, JSON, TOML, jq, sed, PowerShell and apiclient. */
+export const asKey = (name: string): string => String.raw`${WORD_START}${name}[\\"'\]]*\s*(?::|[|+*-]?=(?![=~]))`;

@@ -106,12 +106,24 @@ describe('max-pods', () => {
     ['[settings.kubernetes]\r\n"max-pods" = 43\r\n', 43],
     ['flags: ["--max-pods=44"]\nmaxPods: 9', 44],
     ['maxPodsExpression: "45"', 45],
+    ['--kubelet-extra-args --max_pods=47', 47],
+    ['echo "{\\"maxPods\\": 48}" > 50-pods.conf', 48],
+    ["jq '.maxPods |= 49' config.json", 49],
+    ['jq \'.["maxPods"] = 50\' config.json', 50],
+    ["printf 'kind: KubeletConfiguration\\nmaxPods: 51\\n'", 51],
     [
       `--b\nContent-Transfer-Encoding: base64\nContent-Type: text/x-shellscript\n\n${base64('x --max-pods 46')}\n--b--`,
       46,
     ],
   ])('is read from %j', (text, maxPods) => {
     expect(readUserData(decodeUserData(gzipSync(text).toString('base64'))!).maxPods).toBe(maxPods);
+  });
+
+  test('that a script raises by some amount is unknown', () => {
+    expect(readUserData("jq '.maxPods += 10' config.json")).toMatchObject({
+      maxPods: undefined,
+      computedMaxPods: true,
+    });
   });
 
   test("is EKS's capped figure on a managed group, and the image's uncapped one elsewhere", () => {

@@ -1,19 +1,11 @@
 import { PLANNED_SETTINGS, replacesSetting, SETS_LOCAL_DISKS, SETS_MAX_PODS, SETS_NODE_TAINTS } from './notes';
 import { error, type Note } from '../bootstrap';
+import { asFlag, asKey, WORD_START } from '../../../plan/spec/kubernetes-names';
 
 // No parser can tell what a script will do, so this looks for the words that a script needs to change a setting.
 
-/** kubelet takes `_` for `-` in any flag. */
-const asFlag = (flag: string): string => `--${flag.replaceAll('-', '[-_]')}(?![\\w-])`;
-
-/** Not the end of a longer word, though it may follow an escape: `\n` for printf, or `` `n `` for PowerShell. */
-const WORD_START = '(?:(?<![\\w$-])|(?<=[\\\\`][nrt]))';
-
 /** A path into a map, such as `.memory` or `["memory.available"]`. Process ids change no figure of the plan. */
 const MEMBERS = String.raw`(?!\.pid\b)(\.[\w/-]+|\.?\[[^\]\n]*\])*`;
-
-/** The name, and then `:` or `=`, perhaps after closing quotes: YAML, JSON, TOML, jq, sed, PowerShell and apiclient. */
-const asKey = (name: string): string => String.raw`${WORD_START}${name}[\\"'\]]*\s*(:|[|+*-]?=(?![=~]))`;
 
 /** These can change a setting with no `:` or `=` after its name. */
 const EDITORS = [
