@@ -32,12 +32,19 @@ export const CLUSTERS: Readonly<Record<string, MeasuredCluster>> = {
   'High churn': { groups: { system, workers: group(200, 'm5.4xlarge', 30, 60) } },
   'A few big nodes': { groups: { system, workers, big: group(5, 'r5.8xlarge', 150) } },
   'Many big nodes': { groups: { system, workers, big: group(72, 'r5.4xlarge', 40) } },
+  'Dense and sparse': {
+    groups: { system, dense: group(30, 'r5.4xlarge', 64, 2), workers: group(300, 'r5.4xlarge', 3) },
+  },
   Karpenter: { groups: { system, workers: anyType } },
   Dense: { groups: { system, workers: dense } },
   'README, fewest': { groups: { system, workers }, tuning: 'fewest-addresses' },
   'Dense, fewest': { groups: { system, workers: dense }, tuning: 'fewest-addresses' },
 };
 
+/** What is compared: AWS's defaults, the planner's targets for the whole cluster, and `cni.perGroup`. */
+export const SIDES = ['defaults', 'one pair', 'per group'] as const;
+export type Side = (typeof SIDES)[number];
+
 /** The name of a node's trace. */
-export const traceName = (cluster: string, groupName: string, side: 'stock' | 'ours'): string =>
+export const traceName = (cluster: string, groupName: string, side: Side): string =>
   `${cluster}: ${groupName}, ${side}`;

@@ -1,12 +1,10 @@
-// The tables of stock against ours in docs/figures.md, from the recorded runs of the real aws-node.
+// The tables of warm targets in docs/figures.md, from the recorded runs of the real aws-node.
 import { sum } from '../../lib/plan/util/arithmetic';
 import { formatNumber } from '../../lib/plan/util/format';
 import { FIGURES } from '../../test/upstream/aws-node/cases';
 import { nodesOf } from '../../test/upstream/aws-node/setup';
 import { readRecording, type StepResult, type Trace } from '../../test/upstream/aws-node/trace';
-import { CLUSTERS, traceName } from './clusters';
-
-type Side = 'stock' | 'ours';
+import { CLUSTERS, type Side, SIDES, traceName } from './clusters';
 
 const { traces } = readRecording('figures');
 
@@ -24,53 +22,65 @@ const measured = ({ setup, steps }: Trace, kind: string, figure: (step: StepResu
     figure,
   );
 
-const both = (figure: (side: Side) => number): string =>
-  `${formatNumber(figure('stock'))} / ${formatNumber(figure('ours'))}`;
-
-function targetsOf(cluster: string): string {
-  const { warmIpTarget, minimumIpTarget = 0 } = traceOf(cluster, 'system', 'ours').setup.cni;
-  return warmIpTarget ? `warm ${warmIpTarget}, minimum ${minimumIpTarget}` : 'stock';
-}
+const sideBySide = (figure: (side: Side) => number): string => SIDES.map(figure).map(formatNumber).join(' / ');
 
 /** Each cluster with every group at its maximum, and each node like the one that was measured. */
 export function clusterTable(): string[][] {
   const rows = Object.entries(CLUSTERS).map(([cluster, { groups }]) => {
     const total = (figure: (fill: StepResult) => number): string =>
-      both((side) =>
+      sideBySide((side) =>
         sum(
           Object.entries(groups),
           ([name, { spec }]) => spec.maxNodes * measured(traceOf(cluster, name, side), 'burst', figure),
         ),
       );
-    const calls = total((fill) => sum(Object.values(fill.calls), Number));
-    return [cluster, targetsOf(cluster), total((fill) => fill.ips), calls];
+    return [cluster, total((fill) => fill.ips), total((fill) => sum(Object.values(fill.calls), Number))];
   });
-  return [['Cluster', 'Our targets', 'IPs held', 'EC2 calls to scale out'], ...rows];
+  return [['Cluster', 'IPs held', 'EC2 calls to scale out'], ...rows];
 }
 
-/** A node of each group. Of a cluster that stays on stock, only the group that keeps it there. */
+function targetsOf({ setup }: Trace): string {
+  const { warmIpTarget, minimumIpTarget = 0 } = setup.cni;
+  return warmIpTarget ? `${warmIpTarget}, ${minimumIpTarget}` : '–';
+}
+
+/** A node of each group. Clusters that give a node the same targets share its row. */
 export function nodeTable(): string[][] {
-  const rows = Object.entries(CLUSTERS).flatMap(([cluster, { groups }]) =>
-    Object.entries(groups)
-      .slice(targetsOf(cluster) === 'stock' ? -1 : 0)
-      .map(([name, { spec, type, pods }]) => {
-        const cell = (kind: string, figure: (step: StepResult) => number): string =>
-          both((side) => measured(traceOf(cluster, name, side), kind, figure));
-        const exits = measured(traceOf(cluster, name, 'stock'), 'churn', (step) => step.startedPods);
-        return [
-          cluster,
-          `${type}, ${pods} pods`,
-          cell('burst', (step) => step.ips),
-          cell('burst', (step) => Math.round(step.seconds)),
-          cell('burst', (step) => step.meanWaitSeconds),
-          cell('rollout', (step) => step.meanWaitSeconds),
-          spec.podChurnPerMinute ? `${cell('churn', (step) => step.stalledPods)} of ${exits}` : '',
-        ];
-      }),
-  );
+  const rows = new Map<string, { clusters: string[]; cells: string[] }>();
+  for (const [cluster, { groups }] of Object.entries(CLUSTERS)) {
+    for (const [name, { spec, type, pods }] of Object.entries(groups)) {
+      const cell = (kind: string, figure: (step: StepResult) => number): string =>
+        sideBySide((side) => measured(traceOf(cluster, name, side), kind, figure));
+      const exits = measured(traceOf(cluster, name, 'defaults'), 'churn', (step) => step.startedPods);
+      const cells = [
+        `${type}, ${pods} pods`,
+        SIDES.slice(1)
+          .map((side) => targetsOf(traceOf(cluster, name, side)))
+          .join(' / '),
+        cell('burst', (step) => step.ips),
+        cell('burst', (step) => Math.round(step.seconds)),
+        cell('burst', (step) => step.meanWaitSeconds),
+        cell('rollout', (step) => Math.round(step.seconds)),
+        cell('rollout', (step) => step.meanWaitSeconds),
+        spec.podChurnPerMinute ? `${cell('churn', (step) => step.stalledPods)} of ${exits}` : '',
+      ];
+      const key = String(cells);
+      rows.set(key, { clusters: [...(rows.get(key)?.clusters ?? []), cluster], cells });
+    }
+  }
   return [
-    ['Cluster', 'Node', 'IPs', 'Fill, s', 'Wait in the fill, s', 'Wait in a rollout, s', 'Refused in churn'],
-    ...rows,
+    [
+      'Clusters',
+      'Node',
+      'Targets',
+      'IPs',
+      'Fill, s',
+      'Wait in the fill, s',
+      'Rollout, s',
+      'Wait in a rollout, s',
+      'Refused in churn',
+    ],
+    ...[...rows.values()].map(({ clusters, cells }) => [clusters.join('; '), ...cells]),
   ];
 }
 

@@ -33,7 +33,7 @@ function printSpeed(names: readonly string[]): void {
 }
 
 function printFleets(): void {
-  console.log("Recorded runs of the real aws-node, AWS's defaults / ours");
+  console.log("Recorded runs of the real aws-node, AWS's defaults / one pair / per group");
   for (const [head = [], ...rows] of [clusterTable(), nodeTable()]) print(head, rows);
   for (const name of outdatedTraces()) {
     console.log(

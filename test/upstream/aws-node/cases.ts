@@ -1,5 +1,5 @@
 import type { CniSpec, NodeGroupSpec } from '../../../lib/plan';
-import { CLUSTERS, traceName } from '../../../scripts/bench/clusters';
+import { CLUSTERS, SIDES, traceName } from '../../../scripts/bench/clusters';
 import type { NodeCase } from './setup';
 import type { Step } from './trace';
 
@@ -56,13 +56,14 @@ export const CALIBRATION: NodeCase[] = [
   }),
 ];
 
-/** A node of each group in docs/figures.md: stock, and with the targets that the planner picks for its whole cluster. */
+/** A node of each group in docs/figures.md: under each of the settings that are compared. */
 export const FIGURES: NodeCase[] = Object.entries(CLUSTERS).flatMap(([cluster, { groups, tuning }]) => {
   const nodeGroups = Object.fromEntries(Object.entries(groups).map(([name, { spec }]) => [name, spec]));
+  const cni = { defaults: { warmEniTarget: 1 }, 'one pair': { tuning }, 'per group': { tuning, perGroup: true } };
   return Object.entries(groups).flatMap(([group, { spec, type, pods }]) =>
-    (['stock', 'ours'] as const).map((side) => ({
+    SIDES.map((side) => ({
       name: traceName(cluster, group, side),
-      spec: { nodeGroups, cni: side === 'stock' ? { warmEniTarget: 1 } : { tuning } },
+      spec: { nodeGroups, cni: cni[side] },
       group,
       type,
       steps: [fill(pods), rollout(pods), ...(spec.podChurnPerMinute ? [churn(pods, spec.podChurnPerMinute, 8)] : [])],

@@ -25,15 +25,20 @@ function setupOf({ spec, group, type, seed = 1, steps }: NodeCase): NodeSetup {
     zones: [ZONE, 'us-east-1b', 'us-east-1c'],
     ...spec,
   });
-  const { instanceTypes, placements, conntrack } = plan.nodeGroups[group]!;
+  const { instanceTypes, placements, conntrack, targets, ownTargets } = plan.nodeGroups[group]!;
   const chosen = type ?? instanceTypes[0]!.name;
-  const { ipMode, customNetworking, cooldownSeconds, targets } = plan.cni;
+  const { ipMode, customNetworking, cooldownSeconds } = plan.cni;
   const values: any = cniAddonValues(plan.cni, ZONE.slice(0, -1), customNetworking ? { [ZONE]: POD_SUBNET } : {});
+  // The whole-node test shows that these reach the agent from the user data, below the DaemonSet's.
+  const fromNode = ownTargets && {
+    WARM_IP_TARGET: String(ownTargets.warmIpTarget),
+    MINIMUM_IP_TARGET: String(ownTargets.minimumIpTarget),
+  };
   return {
     instanceType: chosen,
     maxPods: placements.find((placement) => placement.instanceTypes.includes(chosen))!.maxPods,
     cni: { ipMode, customNetworking, cooldownSeconds, ...targets },
-    env: { ...CHART_ENV, ...values.env },
+    env: { ...fromNode, ...CHART_ENV, ...values.env },
     eniConfig: values.eniConfig,
     conntrack: conntrack && {
       TcpEstablishedTimeout: String(conntrack.tcpEstablishedSeconds),
