@@ -74,6 +74,16 @@ test('a mix of types can be heavier than either, within two limits', () => {
   expect(result).toMatchObject({ verdict: 'does-not-fit', subnets: [{ worstCase: 2070 + 5 * 60, usable: 2043 }] });
 });
 
+test("a fixed budget may go to the pool's largest nodes", () => {
+  const spec = { limits: { cpu: 64 }, disruption: { budgets: [{ nodes: '1' }] } };
+  const result = audit({
+    ...nodePool(spec, {}, [types('m5.large', 'm5.16xlarge')]),
+    'aws_eks_node_group.web': undefined,
+  });
+  // 32 m5.large, while the one m5.16xlarge that they replace still holds its 15 ENIs of 50.
+  expect(result.subnets[0]!.worstCase).toBe(32 * 30 + 750);
+});
+
 test('a limit on pods is a limit', () => {
   // An m5.xlarge counts 58 pods.
   expect(pool({ pods: 600 }, types('m5.xlarge'))).toMatchObject({ verdict: 'fits', groups: [{ maxNodes: 10 }] });

@@ -18,7 +18,7 @@ import { type Discovery, discoveryFrom, NO_DISCOVERY } from '../inventory/cni';
 import type { FoundGroup, FoundSubnet, Inventory, Lack } from '../inventory/inventory';
 import { count, oncePer, texts, unique } from '../inventory/json-values';
 import { DESCRIBE_SUBNETS, subnetList } from '../inventory/names';
-import { type ClusterFacts, type FullNode, type GroupSize, groupSize, heldBy, nodesOf } from './group-size';
+import { type ClusterFacts, type FullNode, type GroupSize, groupSize, heldBy, nodesOf, poolSize } from './group-size';
 
 /** IPs that each node takes from whichever of `subnets` has most free. */
 export interface NodeIps {
@@ -149,17 +149,25 @@ export function unavailable(found: FoundGroup, maxNodes: number): number {
   return found.kind === 'managed' ? Math.min(MOST_UNAVAILABLE, total) : total;
 }
 
-/** A NodePool's mix, with its heaviest nodes as the ones that are being replaced. */
+/**
+ * A NodePool's mix, and the nodes that are being replaced. A fixed budget can go to the largest types that the limits
+ * allow. A share cannot, since a pool of large nodes has few of them, so it goes to the heaviest of the mix.
+ */
 function poolNodes(found: FoundGroup, size: GroupSize): (Counts & { node: FullNode })[] {
   const { maxUnavailable = Infinity, maxUnavailablePercent = KARPENTER_BUDGET_PERCENT } = found;
   const [all, spot] = [nodesOf(size), found.capacityType === 'spot'];
   const budget = Math.min(maxUnavailable, Math.ceil((all * maxUnavailablePercent) / 100));
   const routine = Math.min(budget, Math.ceil((all * KARPENTER_BUDGET_PERCENT) / 100));
-  return size.mix.map(({ node, count: nodes }, index) => {
+  const isFixed = routine === maxUnavailable;
+  const replaced = isFixed ? poolSize({ ...found, maxNodes: routine }, size.launchable).mix : [];
+  const countIn = (mix: GroupSize['mix'], node: FullNode): number => mix.find((one) => one.node === node)?.count ?? 0;
+  return unique([...size.mix, ...replaced].map(({ node }) => node)).map((node, index) => {
+    const nodes = countIn(size.mix, node);
     const heavier = sum(size.mix.slice(0, index), ({ count }) => count);
-    const among = (replaced: number): number => Math.max(0, Math.min(nodes, replaced - heavier));
-    const surge = nodePoolSurge(among(routine), spot);
-    const widestSurge = spot ? lossSurge(among(routine), nodes) : Math.max(surge, among(budget));
+    const among = (most: number): number => Math.max(0, Math.min(nodes, most - heavier));
+    const batch = isFixed ? countIn(replaced, node) : among(routine);
+    const surge = nodePoolSurge(batch, spot);
+    const widestSurge = spot ? lossSurge(batch, nodes) : Math.max(surge, among(budget));
     return { node, nodes, surge, widestSurge, singles: index === 0 ? size.margin : 0 };
   });
 }

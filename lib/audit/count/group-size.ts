@@ -99,7 +99,7 @@ export function groupSize(found: FoundGroup, facts: ClusterFacts, isExcluded: bo
   return found.kind === 'karpenter' ? poolSize(found, nodes) : scalingGroupSize(found, nodes);
 }
 
-function poolSize(found: FoundGroup, nodes: readonly FullNode[]): GroupSize {
+export function poolSize(found: FoundGroup, nodes: readonly FullNode[]): GroupSize {
   const { maxVcpus: cpu, maxMemoryMiB: memoryMiB, maxTotalPods: pods, maxNodes } = found;
   const limits = { cpu, memoryMiB, pods, nodes: maxNodes };
   const fits = (node: FullNode): boolean =>

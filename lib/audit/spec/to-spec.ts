@@ -179,7 +179,21 @@ function groupSpec(
     warmPool: warmPool?.size && !warmPool.reuse ? { size: warmPool.size, state: warmPool.state } : undefined,
     // What is not set is EC2's default, never this package's.
     conntrack: hasTimeouts(found) && { tcpEstablishedSeconds, ...defined(found.timeouts) },
+    ...(AUDIT_TAG.group in tags && found.maxNodes === undefined && byLimits(found, size)),
   });
+}
+
+/** A NodePool that this package made from `limits` goes back to them. Others' are written as their heaviest mix. */
+function byLimits(found: FoundGroup, { launchable }: GroupSize): Partial<NodeGroupSpec> {
+  const { maxVcpus: cpu, maxMemoryMiB, maxTotalPods: pods, maxUnavailable, maxPods, podsPerCore } = found;
+  return {
+    instanceTypes: launchable.map(({ type }) => type.name),
+    maxNodes: undefined,
+    limits: defined({ cpu, memory: maxMemoryMiB === undefined ? undefined : `${maxMemoryMiB}Mi`, pods }),
+    maxUnavailable,
+    maxPods,
+    kubelet: podsPerCore ? { podsPerCore } : undefined,
+  };
 }
 
 /** A spec has no place for the labels that kubelet refuses, or that Karpenter or this library sets. */
