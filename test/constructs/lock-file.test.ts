@@ -79,6 +79,10 @@ test("lock and diff run the project's app for all of its clusters, and never ans
   ]);
   expect(existsSync(at('cdktf.out'))).toBe(false);
 
+  writeFileSync(at('main.js'), APP.replace("name + '.lock.json'", "'shared.lock.json'"));
+  expect(await run('lock', at())).toMatchObject({ code: 2, stderr: expect.stringContaining('blue and green differ') });
+  expect(existsSync(at('shared.lock.json'))).toBe(false);
+
   writeFileSync(at('main.js'), 'throw new Error("another stack is broken")');
   expect(await run('diff', at())).toMatchObject({
     code: 2,

@@ -41,7 +41,7 @@ function diffOf(before: LockedCluster | undefined, cluster: Cluster, compared: s
   const { plan, lock } = cluster.check(() => nextLock(cluster));
   const changes = before
     ? compareRecords(before, lock.cluster)
-    : [{ kind: 'add', path: 'name', message: 'Adds the whole cluster.' } as const];
+    : [{ kind: 'add', path: 'name', message: 'Adds the whole cluster, unless it runs already.' } as const];
   return { formatVersion: 1, name: plan.name, compared, changes, findings: findingsToShow(plan) };
 }
 

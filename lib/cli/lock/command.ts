@@ -29,6 +29,16 @@ export function registerLock(program: Command, context: Context): void {
       const clusters = readClusters(path, flags, context).filter(({ lockPath }) => lockPath);
       if (clusters.length === 0)
         throw new InputError('No SizedCluster has a `lockFile`. Give it one, or name a spec file.');
+      for (const { lockPath, spec, added } of clusters) {
+        const other = clusters.find(
+          (each) => each.lockPath === lockPath && !isSame([each.spec, each.added], [spec, added]),
+        );
+        if (other) {
+          throw new InputError(
+            `Clusters ${spec.name} and ${other.spec.name} differ, and share ${lockPath}. Give each its own \`lockFile\`.`,
+          );
+        }
+      }
       const groups = clusters.flatMap(({ spec }) => Object.keys(spec.lock?.cluster?.nodeGroups ?? {}));
       if (typeof flags.reset === 'string' && !groups.includes(flags.reset)) {
         const remedy = groups.length > 0 ? `It has: ${formatList(groups, 20)}.` : 'Leave the flag out.';

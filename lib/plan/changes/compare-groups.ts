@@ -198,6 +198,9 @@ function changedNodeSettings({ before, after, kept, clusters }: GroupEdit): stri
       ? ['capacityType']
       : []),
     ...(clusters[0].ipMode !== clusters[1].ipMode ? ['IP mode'] : []),
+    ...(kept.some(({ was, is }) => (was.podSubnets.length === 0) !== (is.podSubnets.length === 0))
+      ? ['cni.customNetworking']
+      : []),
     ...(kept.some(({ was, is }) => (is.mix ? !isSame(was.mix?.kubelet, is.mix.kubelet) : was.maxPods !== is.maxPods))
       ? ['maxPods']
       : []),
@@ -216,10 +219,12 @@ function newNodeSettings(edit: GroupEdit): Change[] {
     return [change('in-place', path, message)];
   }
   const nodes = sum(kept, ({ was }) => was.maxNodes);
-  // The provider rolls a managed group before it sends new limits, so the old maxUnavailable governs the roll.
+  // The guard sets new limits before the roll, so the new maxUnavailable governs it.
   const atOnce = ({ maxNodes, maxUnavailable, mix }: LockedPlacement): number =>
     after.kind === 'karpenter' && !mix ? Math.ceil((maxNodes * KARPENTER_BUDGET_PERCENT) / 100) || 1 : maxUnavailable;
-  const minutes = maxOf(kept, ({ was }) => rollMinutes(was.maxNodes, atOnce(was)));
+  const minutes = maxOf(kept, ({ was, is }) =>
+    rollMinutes(was.maxNodes, atOnce({ ...was, maxUnavailable: is.maxUnavailable })),
+  );
   const message = `Rolls ${upTo(nodes)} for the new ${settings}, which takes about ${formatDuration(minutes)} at that size.`;
   return [{ ...change('roll', path, message), nodes, minutes }];
 }

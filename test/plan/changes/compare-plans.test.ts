@@ -49,14 +49,15 @@ test('a group that is held back does not roll with the control plane', () => {
   expect(changes(after).map(({ path }) => path)).not.toContain('nodeGroups.m');
 });
 
-test('new limits during a roll do not speed it up', () => {
+test('a maxUnavailable of the same edit governs the roll, since the guard sets it first', () => {
+  // A zone's 20 nodes go in two batches.
   const [roll] = changes(withGroup(before, 'm', { labels: {}, maxNodes: 90, maxUnavailable: 10 }));
-  expect(roll).toMatchObject({ kind: 'roll', minutes: 200 });
+  expect(roll).toMatchObject({ kind: 'roll', minutes: 20 });
 });
 
-test('a switch of IP mode rolls the nodes, even with maxPods set', () => {
-  const fixed = specOf({ m: { ...group, maxPods: 29 } });
-  expect(changes({ ...fixed, cni: { ipMode: 'prefix' } }, fixed)[0]).toMatchObject({
+test.each([{ ipMode: 'prefix' }, { customNetworking: true }])('%j rolls the nodes, even with maxPods set', (cni) => {
+  const fixed = specOf({ m: { ...group, maxPods: 20 } });
+  expect(changes({ ...fixed, cni }, fixed)[0]).toMatchObject({
     kind: 'roll',
     path: 'nodeGroups.m',
   });
