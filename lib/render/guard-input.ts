@@ -51,10 +51,8 @@ function fullNode(
 
 export function guardedGroups(plan: ClusterPlan, group: NodeGroupPlan, capacityBlock = false): Record<string, object> {
   const { ipMode, customNetworking, podSecurityGroups, maxEni } = plan.cni;
-  const positionOf = (placement: Placement): number =>
-    subnetsOf(plan, [...placement.nodeSubnets, ...placement.podSubnets]).at(-1)?.position ?? 0;
   return Object.fromEntries(
-    group.placements.map((placement) => {
+    group.placements.map((placement, at) => {
       const [node] = subnetsOf(plan, placement.nodeSubnets);
       const [pod] = subnetsOf(plan, placement.podSubnets);
       const { instanceTypes, maxPods } = placement;
@@ -70,7 +68,7 @@ export function guardedGroups(plan: ClusterPlan, group: NodeGroupPlan, capacityB
         maxEni,
         ...(group.ownTargets ? [group.ownTargets] : []),
       ];
-      const upToHere = group.placements.filter((other) => positionOf(other) <= positionOf(placement));
+      const earlier = group.placements.slice(0, at).filter(({ zones }) => zones[0] === placement.zones[0]);
       const input = {
         group: group.name,
         zone: placement.zones[0],
@@ -87,8 +85,8 @@ export function guardedGroups(plan: ClusterPlan, group: NodeGroupPlan, capacityB
         min: placement.minNodes,
         max: placement.maxNodes,
         max_unavailable: placement.maxUnavailable,
-        max_nodes: sum(upToHere, ({ maxNodes }) => maxNodes),
-        zones: group.zones.length,
+        max_nodes: group.maxNodes,
+        limit_before: sum(earlier, ({ maxNodes }) => maxNodes),
         max_pods: maxPods,
         shape: nameDigest(shape),
         ...fullNode(placement, pod ?? node),
@@ -101,8 +99,10 @@ export function guardedGroups(plan: ClusterPlan, group: NodeGroupPlan, capacityB
 export function guardedPools(plan: ClusterPlan, group: NodeGroupPlan): Record<string, object> {
   return Object.fromEntries(
     group.placements.map((placement) => {
-      const { zones, nodeSubnets, podSubnets, maxNodes, mix } = placement;
-      const subnets = subnetsOf(plan, podSubnets.length > 0 ? podSubnets : nodeSubnets).map(subnetKey);
+      const { zones, nodeSubnets, podSubnets, maxNodes, surgeNodes, mix } = placement;
+      const subnets = subnetsOf(plan, [...nodeSubnets, ...podSubnets]).map(subnetKey);
+      const { ips } = fullNode(placement);
+      const types = group.instanceTypes.filter(({ name }) => placement.instanceTypes.includes(name));
       return [
         poolName(group, placement),
         {
@@ -110,7 +110,12 @@ export function guardedPools(plan: ClusterPlan, group: NodeGroupPlan): Record<st
           zones,
           subnets,
           max: maxNodes,
-          ips: fullNode(placement).ips,
+          surge: surgeNodes,
+          ips,
+          most_ips: Math.max(
+            ips,
+            maxOf(types, ({ enis, addressesPerEni }) => enis * addressesPerEni),
+          ),
           mix: mix && guardedMix(plan, group, mix),
         },
       ];

@@ -9,11 +9,13 @@ locals {
     {
       sizes   = local.sizes
       subnets = sha1(jsonencode(var.own_subnets))
-      pools   = sha1(jsonencode({ for name, pool in var.pools : name => [pool.zones, pool.max] }))
+      pools   = sha1(jsonencode({ for name, pool in var.pools : name => pool.zones }))
+      mode    = local.mode
       cap     = jsonencode(var.max_total_nodes)
     },
     { for what, path in var.addresses : "address of ${what}" => path },
-    { for name, pool in var.pools : "max-pods of ${name}" => pool.mix.shape if pool.mix != null },
+    # With `limits` a NodePool has no limit on nodes, and without them its max-pods is in its name.
+    { for name, pool in var.pools : "nodes of ${name}" => pool.mix == null ? tostring(pool.max) : pool.mix.shape },
     { for group, role in var.roles : "role of ${group}" => role },
   )
 

@@ -25,36 +25,35 @@ locals {
     try(var.subnets[data.aws_subnet.found[each.subnet_id].cidr_block].zone, "") == each.zone ? data.aws_subnet.found[each.subnet_id].cidr_block : "node ${each.zone}"
   }
 
-  # Whether one limit covers a group's old and new nodes, so that each old node takes the place of a new one.
-  shares_limit = {
-    for name, each in local.wanted : name =>
-    !each.is_replaced && !local.edited["role of ${each.group}"] && local.node_subnets[name] == each.want.node_subnet && local.records[name].mode == local.mode
+  # Where one limit covers a group's old and new nodes, each old node takes the place of a new one that the plan has counted.
+  counted = {
+    for name, each in local.wanted : name => each.want
+    if !each.is_replaced && !local.edited["role of ${each.group}"] && local.node_subnets[name] == each.want.node_subnet && local.records[name].mode == local.mode
   }
 
   # Each group's nodes of the recorded settings, and those of any earlier ones.
-  batches = flatten([
+  group_batches = flatten([
     for name, each in merge(local.unwanted, local.wanted) : [
       for batch in [
         { nodes = each.size - lookup(local.older_nodes, name, 0), shape = local.records[name].shape, ips = local.records[name].ips, blocks = local.records[name].blocks },
         { nodes = lookup(local.older_nodes, name, 0), shape = "older", ips = local.records[name].older_ips, blocks = local.records[name].older_blocks },
         ] : {
-        group       = each.group
-        nodes       = batch.nodes
-        ips         = max(0, batch.ips - (lookup(local.shares_limit, name, false) ? var.groups[each.key].ips : 0))
-        blocks      = max(0, batch.blocks - (lookup(local.shares_limit, name, false) ? var.groups[each.key].blocks : 0))
-        own_ip      = lookup(local.shares_limit, name, false) ? 0 : 1
-        node_subnet = local.node_subnets[name]
-        pod_subnet = !strcontains(local.records[name].mode, "custom") ? null : try(
-          coalesce(var.groups[each.key].pod_subnet),
-          [for key, subnet in var.subnets : key if subnet.role == "pod" && subnet.zone == each.zone][0],
-          "removed",
-        )
-      } if batch.nodes > 0 && !(lookup(local.shares_limit, name, false) && batch.shape == try(var.groups[each.key].shape, ""))
+        group      = each.group
+        nodes      = batch.nodes
+        ips        = max(0, batch.ips - try(local.counted[name].ips, 0))
+        blocks     = max(0, batch.blocks - try(local.counted[name].blocks, 0))
+        own_ip     = can(local.counted[name]) ? 0 : 1
+        pods_apart = strcontains(local.records[name].mode, "custom")
+        subnets = concat([local.node_subnets[name]], [
+          for key, subnet in var.subnets : key
+          if strcontains(local.records[name].mode, "custom") && subnet.role == "pod" && subnet.zone == each.zone && key == try(each.want.pod_subnet, key)
+        ])
+      } if batch.shape != try(local.counted[name].shape, "")
     ]
   ])
 
-  # Karpenter's nodes have no record. They are all old while any group's record has another IP mode.
-  is_switching_mode = anytrue([for record in local.records : record.mode != local.mode])
+  # Karpenter's nodes have no record. They are all old at a switch of IP mode, and while any group's record has another.
+  is_switching_mode = local.edited.mode || anytrue([for record in local.records : record.mode != local.mode])
 
   # A NodePool with `limits` keeps its name when its max-pods changes, and launches nothing while it is above a limit.
   # So what its nodes can hold comes on top only as far as the plan has not counted them.
@@ -62,12 +61,16 @@ locals {
     for name, pool in var.pools : name => [
       for at, size in pool.mix.sizes : {
         planned = length(data.aws_instances.of_size["${name} ${at}"].ids) * size.ips
-        held    = length(data.aws_instances.of_size["${name} ${at}"].ids) * (size.ips == 0 || local.is_switching_mode || local.edited["max-pods of ${name}"] ? size.most_ips : size.ips)
+        held    = length(data.aws_instances.of_size["${name} ${at}"].ids) * (size.ips == 0 || local.is_switching_mode || local.edited["nodes of ${name}"] ? size.most_ips : size.ips)
       }
     ] if pool.mix != null && length(local.pool_nodes[name]) > 0
   }
   old_pool_nodes = merge(
-    { for name, pool in var.pools : name => { nodes = max(0, length(local.pool_nodes[name]) - (local.is_switching_mode ? 0 : pool.max)), ips = pool.ips } },
+    {
+      for name, pool in var.pools : name => local.is_switching_mode
+      ? { nodes = length(local.pool_nodes[name]), ips = pool.most_ips }
+      : { nodes = length(local.pool_nodes[name]) - pool.max - pool.surge, ips = pool.ips }
+    },
     {
       for name, sizes in local.by_size : name => {
         nodes = length(local.pool_nodes[name])
@@ -75,29 +78,26 @@ locals {
       }
     },
   )
+  pool_batches = [
+    for name, old in local.old_pool_nodes : merge(old, {
+      group      = var.pools[name].group
+      blocks     = local.is_switching_mode ? old.ips : ceil(old.ips / 16)
+      own_ip     = 1
+      pods_apart = var.mode.custom_networking && !local.is_switching_mode
+      subnets    = var.pools[name].subnets
+    }) if old.ips > 0
+  ]
 
   # Under custom networking a node takes one IP from its node subnet, and the rest from a pod subnet.
   claims = flatten([
-    for each in local.batches : each.pod_subnet == null
-    ? [{ subnet = each.node_subnet, group = each.group, nodes = each.nodes, ips = each.ips, blocks = each.blocks }]
-    : [
-      { subnet = each.node_subnet, group = each.group, nodes = each.nodes, ips = each.own_ip, blocks = 0 },
-      { subnet = each.pod_subnet, group = each.group, nodes = each.nodes, ips = each.ips, blocks = each.blocks },
-    ]
-  ])
-  pool_claims = flatten([
-    for name, old in local.old_pool_nodes : [
-      for key in var.pools[name].subnets :
-      { subnet = key, group = var.pools[name].group, nodes = old.nodes, ips = old.ips, blocks = local.is_switching_mode ? old.ips : ceil(old.ips / 16) }
-      if old.nodes > 0
+    for each in concat(local.group_batches, local.pool_batches) : [
+      for key in each.subnets : merge(each, { subnet = key }, each.pods_apart && var.subnets[key].role == "node" ? { ips = each.own_ip, blocks = 0 } : {})
+      if each.nodes > 0 && can(var.subnets[key])
     ]
   ])
   # A managed group's new role brings a successor too.
-  is_resized = local.edited.sizes || anytrue([for group in keys(var.roles) : local.edited["role of ${group}"]])
-  claims_by_subnet = {
-    for each in concat(local.claims, local.pool_claims) : each.subnet => each...
-    if local.is_resized && can(var.subnets[each.subnet]) && each.ips + each.blocks > 0
-  }
+  is_resized       = local.edited.sizes || anytrue([for group in keys(var.roles) : local.edited["role of ${group}"]])
+  claims_by_subnet = { for each in local.claims : each.subnet => each... if local.is_resized && each.ips + each.blocks > 0 }
 
   # AWS keeps five IPs of a subnet, which spoil two of its /28s.
   cidrs     = { for key in keys(local.claims_by_subnet) : key => contains(keys(var.subnet_ids), key) ? data.aws_subnet.unsized[key].cidr_block : key }
@@ -124,16 +124,16 @@ locals {
   ])
   shortage_by_subnet = { for each in local.shortages : each.subnet => each... if each.held > each.spare }
 
-  # For each group in such a subnet, the limit there that would make room by itself.
+  # For each group in such a subnet: its limits, with every zone's cut to the level that makes room there by itself.
+  # Under maxTotalNodes a group's limit may not be what fills the subnet.
   lower_limits = {
     for key, short in local.shortage_by_subnet : key => [
-      for id, want in var.groups : {
-        group     = want.group
-        drop      = max([for each in short : ceil((each.held - each.spare) / max(1, want[each.unit]))]...)
-        slack     = want.max - max(1, want.min, [for name in lookup(local.names_by_key, id, []) : local.wanted[name].size]...)
-        max_nodes = want.max_nodes
-        zones     = want.zones
-      } if coalesce(want.pod_subnet, want.node_subnet) == key
+      for want in var.groups : [
+        for id, part in var.groups : merge(part, {
+          lower = min(part.max, max(0, want.limit_before + want.max - part.limit_before - max([for each in short : ceil((each.held - each.spare) / max(1, want[each.unit]))]...)))
+          least = max(part == want ? 1 : 0, part.min, [for name in lookup(local.names_by_key, id, []) : local.wanted[name].size]...)
+        }) if part.group == want.group
+      ] if coalesce(want.pod_subnet, want.node_subnet) == key && var.max_total_nodes == null
     ]
   }
 
@@ -146,9 +146,9 @@ locals {
           "The ${short[0].nodes} node(s) of ${short[0].groups} that run there now can take ${short[0].held} more, until they have been replaced.",
         ],
         [
-          for each in local.lower_limits[key] :
-          "To make room, set the maxNodes of ${each.group} to ${each.max_nodes - each.drop * each.zones} for this apply, and raise it once the old nodes are gone."
-          if each.drop <= each.slack
+          for parts in local.lower_limits[key] :
+          "To make room, set the maxNodes of ${parts[0].group} to ${floor(parts[0].max_nodes * sum(parts[*].lower) / sum(parts[*].max))} for this apply, and raise it once the old nodes are gone."
+          if alltrue([for part in parts : part.lower >= part.least])
         ],
         ["Make the edit when at most ${floor(short[0].nodes * short[0].spare / short[0].held)} of those nodes run, if you cannot lower a limit."],
       ))

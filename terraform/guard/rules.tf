@@ -1,8 +1,9 @@
-# What stops a plan. Each problem has a `name`, which begins its entry for `confirm`, and the id of the thing in AWS that
-# it is about. The entry ends in a digest of that id and of the edit, so it fits no other.
+# What stops a plan. Each problem has a `name`, which begins its entry for `confirm`, and the id of any one thing in AWS
+# that it is about. The entry ends in a digest of that id and of the edit, so it fits no other.
 
 locals {
   drain_first = "set its minNodes to 0 and apply, and let it run empty (kubectl cordon, then kubectl drain, -l eks-headroom/group=NAME)"
+  taint_first = "give it a taint, so that Karpenter moves its pods within the disruption budgets"
   new_cluster = "Undo the edit. For a cluster with other settings, make a new stack and move the workloads."
 
   # The guard's Terraform address holds the cluster's name and region, and that of var.first does not.
@@ -28,7 +29,7 @@ locals {
   ])
 
   in_use_by_construct = merge(
-    { "the cluster" = local.cluster_exists, "the VPC" = length(local.own_subnets) > 0 },
+    { "the cluster" = local.cluster_exists, "the VPC" = length(data.aws_subnets.own.ids) > 0 },
     { for group, nodes in local.nodes_by_group : "group ${group}" => nodes > 0 },
   )
   construct_moved = [
@@ -49,7 +50,7 @@ locals {
     for id, subnet in local.unwanted_subnets : {
       name = "remove subnet ${subnet.cidr_block}"
       id   = id
-      text = "Subnet ${id} (${subnet.cidr_block} in ${subnet.availability_zone}) would be replaced or removed, and is in use by ${join(", ", slice(local.subnet_users[id], 0, min(3, length(local.subnet_users[id]))))}${length(local.subnet_users[id]) > 3 ? " and others" : ""}. Keep the order of zones and CIDR blocks, and only append to them. To keep a block that the planner added, list it in network.cidrs."
+      text = "Subnet ${id} (${subnet.cidr_block} in ${subnet.availability_zone}) would be replaced or removed, and is in use by ${join(", ", slice(local.subnet_users[id], 0, min(3, length(local.subnet_users[id]))))}${length(local.subnet_users[id]) > 3 ? " and others" : ""}. Keep the order of zones and CIDR blocks, and only append to them. Keep custom networking on if pods use the subnet. To keep a block that the planner added, list it in network.cidrs or network.podCidrs."
     } if length(local.subnet_users[id]) > 0 && (local.is_first_plan ? length(var.own_subnets) > 0 && local.cluster_exists : local.edited.subnets)
   ]
 
@@ -74,7 +75,6 @@ locals {
   cap_lowered = [
     for cap in var.max_total_nodes == null ? [] : [var.max_total_nodes] : {
       name = "cap the groups at ${cap}"
-      id   = ""
       text = "The groups run ${local.scaled_nodes} nodes, and the subnets would be sized for a maxTotalNodes of ${cap}. Raise it, or wait until they have shrunk."
     } if local.edited.cap && local.scaled_nodes > cap
   ]
@@ -95,25 +95,22 @@ locals {
   role_changed = [
     for group, nodes in local.unmanaged_nodes : {
       name = "cut off ${group}"
-      id   = ""
-      text = "Group ${group} runs ${nodes} node(s). With another role, a change to or from Windows, or a warm pool added or removed, they would lose access to the cluster or be terminated undrained. Add a new group under another name. For the old one, ${replace(local.drain_first, "NAME", group)}. Then remove it."
+      text = "Group ${group} runs ${nodes} node(s). With another role, a change to or from Windows, or a warm pool added or removed, they would lose access to the cluster or be terminated undrained. Add a new group under another name. For the old one, ${can(local.karpenter_nodes[group]) ? local.taint_first : replace(local.drain_first, "NAME", group)}. Then remove it."
     } if nodes > 0 && local.edited["role of ${group}"]
   ]
 
   pool_removed = [
     for ids in [local.stray_nodes] : {
       name = "remove Karpenter nodes"
-      id   = ""
-      text = "Karpenter runs ${length(ids)} node(s), such as ${join(", ", slice(ids, 0, min(3, length(ids))))}, in a NodePool or a zone that this stack would no longer have. A move between maxNodes and limits renames a group's NodePools too, as does a new max-pods under maxNodes. Add the new group under another name, and give the old one a taint, so that Karpenter moves its pods within the disruption budgets. Remove it when it is empty. Confirm this if the nodes are another stack's."
+      text = "Karpenter runs ${length(ids)} node(s), such as ${join(", ", slice(ids, 0, min(3, length(ids))))}, in a NodePool or a zone that this stack would no longer have. A move between maxNodes and limits renames a group's NodePools too, as does a new max-pods under maxNodes. Add the new group under another name. For the old one, ${local.taint_first}. Remove it when it is empty. Confirm this if the nodes are another stack's."
     } if length(ids) > 0 && local.edited.pools
   ]
 
   pool_limit_lowered = [
     for name, pool in var.pools : {
       name = "limit ${name} to ${pool.max}"
-      id   = ""
       text = "NodePool ${name} runs ${length(local.pool_nodes[name])} node(s), above its new limit of ${pool.max}, so Karpenter would not replace one that is lost. Raise the maxNodes of ${pool.group}, or wait until it has shrunk."
-    } if pool.mix == null && length(local.pool_nodes[name]) > pool.max && local.edited.pools
+    } if pool.mix == null && length(local.pool_nodes[name]) > pool.max && local.edited["nodes of ${name}"]
   ]
 
   problems = [
@@ -121,7 +118,7 @@ locals {
       local.cluster_renamed, local.cluster_replaced, local.construct_moved, local.subnet_removed,
       local.group_removed, values(local.limit_lowered), local.cap_lowered, local.group_replaced, local.role_changed,
       local.pool_removed, local.pool_limit_lowered,
-    ) : { text = each.text, entry = "${each.name} ${substr(sha1("${each.id} ${local.sizes}"), 0, 8)}" }
+    ) : { text = each.text, entry = "${each.name} ${substr(sha1("${lookup(each, "id", "")} ${local.sizes}"), 0, 8)}" }
   ]
   unconfirmed = [for each in local.problems : each if !contains(var.confirm, each.entry)]
   may_shrink  = { for name, each in local.limit_lowered : name => contains(var.confirm, "${each.name} ${substr(sha1("${each.id} ${local.sizes}"), 0, 8)}") }

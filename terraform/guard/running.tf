@@ -118,8 +118,7 @@ data "aws_instances" "of_size" {
 locals {
   cluster_exists = contains(data.aws_eks_clusters.all.names, var.name)
 
-  own_subnets      = { for id in data.aws_subnets.own.ids : id => data.aws_subnet.found[id] }
-  unwanted_subnets = { for id, each in local.own_subnets : id => each if lookup(var.own_subnets, each.tags.Name, "") != each.cidr_block }
+  unwanted_subnets = { for id, each in data.aws_subnet.found : id => each if contains(data.aws_subnets.own.ids, id) && try(var.own_subnets[each.tags.Name], "") != each.cidr_block }
 
   node_template = "k8s.io/cluster-autoscaler/node-template"
   tags          = { for name, asg in data.aws_autoscaling_group.all : name => { for tag in asg.tag : tag.key => tag.value } }
@@ -155,6 +154,7 @@ locals {
       max  = try(data.aws_eks_node_group.found[name].scaling_config[0].max_size, data.aws_autoscaling_group.all[name].max_size)
       is_replaced = each.node_group == null ? var.groups[each.key].kind == "managed" : anytrue([
         var.groups[each.key].kind != "managed",
+        local.edited["role of ${each.group}"],
         data.aws_eks_node_group.found[name].capacity_type != var.groups[each.key].capacity_type,
         data.aws_eks_node_group.found[name].launch_template[0].name != var.groups[each.key].launch_template,
         # A Capacity Block's type is in its launch template.

@@ -84,9 +84,9 @@ variable "groups" {
     min             = number
     max             = number
     max_unavailable = number
-    # The whole group's limit up to and including this subnet, and its number of zones. They serve the advice only.
-    max_nodes = number
-    zones     = number
+    # The whole group's maxNodes, and its limit in this zone's earlier subnets. They serve the advice only.
+    max_nodes    = number
+    limit_before = number
     # A digest of the settings that decide how many IPs a node takes, and what a full node takes under them.
     max_pods = number
     shape    = string
@@ -102,12 +102,15 @@ variable "pools" {
     zones   = list(string)
     subnets = list(string)
     max     = number
-    ips     = number
+    surge   = number
+    # A full node holds `ips` as planned, and `most_ips` under other settings.
+    ips      = number
+    most_ips = number
     # For a group with `limits`, whose nodes differ in size. Its `max` is the most that it can have of the smallest.
     mix = optional(object({
       shape         = string # Changes with the nodes' max-pods.
       ips_at_limits = number
-      # A full node holds `ips` as planned, or 0 if the pool has no such type, and `most_ips` under other settings.
+      # `ips` is 0 if the pool has no such type.
       sizes = list(object({ types = list(string), ips = number, most_ips = number }))
     }))
   }))

@@ -119,6 +119,13 @@ test('self-managed nodes are not cut off by another kind or role', async () => {
   expect(names).toEqual(['cut off own', 'overfill 10.0.0.0/22', 'replace own in us-east-1a']);
 });
 
+test("the successor for a managed group's new role takes the size that runs during the apply", async () => {
+  use(FIRST, { nodeOptions: { batch: { roleArn: 'arn:aws:iam::123456789012:role/other' } } });
+  await app.synth();
+  const reads = (await app.changes()).filter(({ actions }) => actions[0] === 'read');
+  expect(reads.map(({ address }) => address)).toContainEqual(expect.stringMatching(/_batch_SizeNow_/));
+});
+
 test('a successor with no room beside the running nodes stops the plan, and the limit that it names makes room', async () => {
   // Zone a: 3 system nodes of 30 IPs, 6 own ones of 60 and 20 workers of 30 would be 1,050. With 18 they are 990.
   const edit = (maxNodes: number) => withGroup(FIRST, 'workers', { instanceTypes: ['m6i.large'], maxNodes });
