@@ -9,7 +9,7 @@ import { TypeCatalog } from './count/instance-types';
 import { finding, notChecked } from './findings';
 import { cniSpec, suppliedTargets } from './inventory/cni';
 import type { FoundCni, FoundGroup, Timeouts } from './inventory/inventory';
-import { count, defined, unique } from './inventory/json-values';
+import { defined, unique } from './inventory/json-values';
 import { addressesOn, ClusterView } from './live/cluster-view';
 import { describeTimeouts, settledPool } from './live/nodes';
 import type { SnapshotEni, SnapshotNode } from './live/snapshot';
