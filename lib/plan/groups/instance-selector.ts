@@ -35,11 +35,15 @@ export const REFRESH_FOR_NEWER = 'To use them, run `eks-headroom catalog refresh
 /** Returns a function that gives a selector's types, the smallest first. The catalog is read once for all of them. */
 export function typeSelector(options: CatalogOptions): (selector: InstanceSelector) => NamedInstanceType[] {
   let all: NamedInstanceType[] | undefined;
+  const known = new Map<string, NamedInstanceType[]>();
   return (selector) => {
     all ??= listInstanceTypes(options)
       .map((name) => instanceType(name, options))
       .sort((a, b) => a.vcpus - b.vcpus || a.memoryMiB - b.memoryMiB);
-    return all.filter((type) => matches(type, selector));
+    const key = JSON.stringify(selector);
+    const types = known.get(key) ?? all.filter((type) => matches(type, selector));
+    known.set(key, types);
+    return types;
   };
 }
 

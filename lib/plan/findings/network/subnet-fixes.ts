@@ -34,12 +34,12 @@ const MOST_GROUPS = 6;
 /** The layout of the cluster with these edits, unless they make the spec malformed. */
 export function layOutWith({ spec, groups, earlier }: Model, edits: readonly Edit[]): Layout | undefined {
   const edited = applyEdits(spec, edits);
-  const isEdited = ({ name }: Group): boolean =>
+  const isEdited = (name: string): boolean =>
     edits.some(({ path }) => path[0] === 'cni' || (path[0] === 'nodeGroups' && path[1] === name));
   return unlessMalformed(() => {
-    const resolved = groups.flatMap((group) =>
-      isEdited(group) ? resolveGroups(edited, [[group.name, edited.nodeGroups[group.name] ?? group.spec]]) : group,
-    );
+    const entries = Object.entries(edited.nodeGroups).filter(([name]) => isEdited(name));
+    const anew = new Map(resolveGroups(edited, entries).map((group) => [group.name, group]));
+    const resolved = groups.map((group) => anew.get(group.name) ?? group);
     return layOut(edited, resolved, earlier);
   });
 }
