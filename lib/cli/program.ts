@@ -30,7 +30,8 @@ export async function run(args: readonly string[], streams: Streams): Promise<nu
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     context.note(`error: ${messageOf(error)}`);
-    return 2;
+    // By name, so that starting the command does not load the planner.
+    return error instanceof Error && error.name === 'PlanError' ? 1 : 2;
   }
   // A reader such as `head` may leave early. The verdict stands.
   if (!writeError || codeOf(writeError) === 'EPIPE') return context.exitCode;

@@ -8,11 +8,14 @@ locals {
 
   # The guard's Terraform address holds the cluster's name and region, and that of var.first does not.
   cluster_renamed = [
-    for first in var.first == null ? [] : [var.first] : {
+    for first in distinct(var.first) : {
       name = "leave cluster ${first.name}"
       id   = first.at
       text = "This stack was deployed for cluster ${first.name}. Another name, region or provider alias would replace what it runs there. ${local.new_cluster}"
-    } if local.is_first_plan && first.at != plantimestamp() && (var.cluster != null || contains(data.aws_eks_clusters.all.names, first.name))
+      } if alltrue([
+        local.is_first_plan, first.at != plantimestamp(), !contains(var.other_names, first.name),
+        var.cluster != null || contains(data.aws_eks_clusters.all.names, first.name),
+    ])
   ]
 
   cluster_replaced = flatten([

@@ -31,9 +31,13 @@ variable "cluster_names" {
 }
 
 variable "first" {
-  description = "The cluster's name at the stack's first apply, and the time of that plan. Null in a stack with only a VPC."
-  type        = object({ name = string, at = string })
-  default     = null
+  description = "The cluster's name at the stack's first apply, and the time of that plan. Empty in a stack with only a VPC."
+  type        = list(object({ name = string, at = string }))
+}
+
+variable "other_names" {
+  description = "The stack's other clusters."
+  type        = list(string)
 }
 
 variable "cluster" {

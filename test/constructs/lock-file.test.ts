@@ -83,6 +83,19 @@ test("lock and diff run the project's app for all of its clusters, and never ans
   expect(await run('lock', at())).toMatchObject({ code: 2, stderr: expect.stringContaining('blue and green differ') });
   expect(existsSync(at('shared.lock.json'))).toBe(false);
 
+  writeFileSync(
+    at('main.js'),
+    APP.replace(
+      ', name, lockFile',
+      ", name, nodeGroups: { huge: { instanceTypes: ['m5.large'], minNodes: 2, maxNodes: 50000 } }, lockFile",
+    ),
+  );
+  expect(await run('diff', at())).toMatchObject({
+    code: 1,
+    stdout: '',
+    stderr: expect.stringContaining('-exhausted]'),
+  });
+
   writeFileSync(at('main.js'), 'throw new Error("another stack is broken")');
   expect(await run('diff', at())).toMatchObject({
     code: 2,

@@ -108,7 +108,9 @@ test('what would replace the cluster stops the plan', async () => {
   const network = { ...FIRST.network, serviceCidr: '172.21.0.0/16' };
   expect((await stops({ ...FIRST, network })).text).toContain('a change to 172.21.0.0/16 would replace the cluster');
   app.env.CONSTRUCT_ID = 'Renamed';
-  const { names } = await stops(FIRST).finally(() => delete app.env.CONSTRUCT_ID);
+  const [{ names }, both] = [await stops(FIRST), await stops({ ...FIRST, name: 'other' })];
+  delete app.env.CONSTRUCT_ID;
+  expect(both.names).toEqual(['leave cluster guarded']);
   expect(names).toEqual(expect.arrayContaining(['move the cluster', 'move the VPC', 'move group workers']));
 });
 

@@ -1,5 +1,5 @@
 import { SetDesiredCapacityCommand } from '@aws-sdk/client-auto-scaling';
-import { mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
+import { cpSync, mkdirSync, symlinkSync, writeFileSync } from 'node:fs';
 import { delimiter, join } from 'node:path';
 import { useRig, type RigApp } from '../deploy/rig';
 import { TOOLS } from '../deploy/rig/tools';
@@ -30,7 +30,9 @@ describe.each([
     const folder = join(rig.directory, 'toolchain');
     mkdirSync(join(folder, 'plugins'), { recursive: true });
     symlinkSync(join(TOOLCHAINS, 'bin', program), join(folder, 'terraform'));
-    symlinkSync(join(TOOLS, 'provider-launchers/registry.terraform.io'), join(folder, 'plugins', registry));
+    cpSync(join(TOOLS, 'provider-launchers/registry.terraform.io'), join(folder, 'plugins', registry), {
+      recursive: true,
+    });
     const mirror = `provider_installation {\n filesystem_mirror {\n path = ${JSON.stringify(join(folder, 'plugins'))}\n }\n}\n`;
     writeFileSync(join(folder, 'mirror.tfrc'), mirror);
     const env = { PATH: folder + delimiter + rig.env.PATH, TF_CLI_CONFIG_FILE: join(folder, 'mirror.tfrc') };

@@ -8,6 +8,8 @@ import { lockPathOf } from '../../files/read-lock';
 import { parseSpec, type SpecFile } from '../../files/read-spec';
 import { LIMITS } from '../../files/syntax';
 import { type LockInput, type SpecInCode, SPECS_VARIABLE } from '../../plan/internal';
+import { planCluster, PlanError } from '../../plan';
+import { hasError } from '../../report/findings';
 import type { Context } from '../context';
 import { catalogOf, type CommonFlags } from '../options';
 
@@ -60,12 +62,19 @@ function runApp(folder: string, flags: ClusterFlags, { streams }: Context): Clus
       [SPECS_VARIABLE]: file,
     };
     const run = spawnSync(command, { cwd, env, shell: true, encoding: 'utf8', stdio: ['ignore', 'ignore', 'pipe'] });
-    if (run.status !== 0) throw new InputError(`The app failed: ${command}\n${run.stderr || messageOf(run.error)}`);
-    if (!existsSync(file)) throw new InputError(`The app has no SizedCluster: ${command}`);
+    const lines = existsSync(file) ? readFileSync(file, 'utf8').trim().split('\n') : [];
+    const told = lines.map((line) => JSON.parse(line) as SpecInCode);
+    if (run.status !== 0) {
+      // A cluster that does not fit reports itself and then stops the app. That is a finding, not unreadable input.
+      const { spec, id = '' } = told.at(-1) ?? {};
+      const plan = spec && planCluster(spec);
+      if (plan && hasError(plan.findings)) throw new PlanError(plan, id);
+      throw new InputError(`The app failed: ${command}\n${run.stderr || messageOf(run.error)}`);
+    }
+    if (told.length === 0) throw new InputError(`The app has no SizedCluster: ${command}`);
     // A cluster reports itself, and then each group that is added to it.
     const clusters = new Map<string, Cluster>();
-    for (const line of readFileSync(file, 'utf8').trim().split('\n')) {
-      const { id, added, ...first } = JSON.parse(line) as SpecInCode;
+    for (const { id, added, ...first } of told) {
       const earlier = clusters.get(id) ?? ({ ...first, check: (checker) => checker() } as Cluster);
       clusters.set(id, { ...earlier, added: [...(earlier.added ?? []), ...(added ?? [])] });
     }

@@ -75,7 +75,7 @@ export class Guard extends TerraformModule {
   private readonly pools: Record<string, object> = {};
   private ownSubnets: Record<string, string> = {};
   private cluster?: object;
-  private first?: string;
+  private readonly first: string[] = [];
 
   private constructor(
     stack: TerraformStack,
@@ -109,16 +109,19 @@ export class Guard extends TerraformModule {
     this.watchName(scope, [cluster]);
   }
 
-  /** Keeps the cluster's first name at an address that does not hold the name, so that the module can notice a new one. */
-  watchName(scope: Construct, after: ITerraformDependable[] = []): void {
-    if (this.first) return;
+  /**
+   * Keeps the cluster's first name at an address that does not hold the name, so that the module can notice a new one. A
+   * stack's first cluster has it in the stack too, in case the construct's id changes along with the name.
+   */
+  watchName(scope: Construct, dependsOn: ITerraformDependable[] = []): void {
+    if (this.first.length > 0) return;
+    const id = 'EksHeadroomFirstName';
     const input = { name: this.plan.name, at: '${plantimestamp()}' };
-    const record = terraformData(scope, 'FirstName', {
-      input,
-      dependsOn: after,
-      lifecycle: { ignoreChanges: ['input'] },
-    });
-    this.first = record.getStringAttribute('input');
+    for (const owner of [scope, this.cdktfStack]) {
+      if (owner.node.tryFindChild(id)) continue;
+      const record = terraformData(owner, id, { input, dependsOn, lifecycle: { ignoreChanges: ['input'] } });
+      this.first.push(record.getStringAttribute('input'));
+    }
   }
 
   watchGroup(scope: Construct, plan: ClusterPlan, guarded: GuardedGroup): void {
@@ -148,6 +151,9 @@ export class Guard extends TerraformModule {
       stack: uniqueName([stack.node.id, provider?.alias ?? ''].filter(Boolean), 40),
       cluster_names: [...this.clusterNames],
       first: this.first,
+      other_names: stack.node.children.flatMap((each) =>
+        each instanceof Guard && each !== this ? each.plan.name : [],
+      ),
       cluster: this.cluster,
       mode: { ip: plan.cni.ipMode, custom_networking: plan.cni.customNetworking },
       own_subnets: this.ownSubnets,
