@@ -84,7 +84,7 @@ function choose({ kinds, cooldownSeconds }: Workload, least: number, cni: CniSpe
     targets === stock || (isSteady(targets) && callsNoMore(targets) && isFastEnough(targets));
 
   const isAffordable: TargetTest = (targets) => typicalFits(targets) && fullFits(targets);
-  const candidates = byFewestIps(measure, { leastWarm: least, isAffordable, isFastEnough });
+  const candidates = byFewestIps(measure, least, isAffordable);
   const best = cni.tuning === 'fastest-start' ? fastest(measure, candidates.filter(passes)) : candidates.find(passes);
   const { warmIpTarget, minimumIpTarget } = best ?? stock;
   return warmIpTarget && minimumIpTarget ? { warmIpTarget, minimumIpTarget } : undefined;

@@ -17,19 +17,12 @@ interface Candidate {
   readonly ips: number;
 }
 
-export interface Bounds {
-  readonly leastWarm: number;
-  /** Whether the targets are small enough. Any lower pair must then be, too. */
-  readonly isAffordable: TargetTest;
-  /** Whether they are large enough. A warm target is skipped if it fails even with the highest affordable minimum. */
-  readonly isFastEnough?: TargetTest;
-}
-
 /**
- * AWS's defaults and the pairs within the bounds, those that hold the fewest IPs first. The defaults win a tie. After
+ * AWS's defaults and the pairs that are affordable, those that hold the fewest IPs first. The defaults win a tie. After
  * them the higher targets do, since they are faster on a node with more pods than expected.
+ * @param isAffordable If a pair is, any lower one must be too.
  */
-export function byFewestIps(measure: AgainstStock, { leastWarm, isAffordable, isFastEnough }: Bounds): WarmTargets[] {
+export function byFewestIps(measure: AgainstStock, leastWarm: number, isAffordable: TargetTest): WarmTargets[] {
   const { kinds, cooldownSeconds } = measure.workload;
   // With this many spare IPs no pod waits, so more would buy nothing.
   const ample = maxOf(kinds, (kind) => Math.max(kind.pods, 4 * warmMarginFor(kind.churnPerMinute, cooldownSeconds)));
@@ -40,7 +33,6 @@ export function byFewestIps(measure: AgainstStock, { leastWarm, isAffordable, is
   for (let warm = leastWarm; warm <= mostWarm; warm += stepAt(warm, 32)) {
     const highest = binarySearchLast(warm, mostMinimum, (minimum) => isAffordable(pair(warm, minimum)));
     if (highest < warm) break;
-    if (isFastEnough?.(pair(warm, highest)) === false) continue;
     const row: Candidate[] = [];
     for (let minimum = highest; minimum >= warm; minimum -= stepAt(minimum, 256)) {
       row.unshift({ targets: pair(warm, minimum), ips: measure.ips(pair(warm, minimum)) });

@@ -79,17 +79,12 @@ function keptTuning(kept: WarmTargets, measure: AgainstStock, least: number, tun
 /** The best targets for a tuning, and after them any that are as good. */
 function bestTargets(measure: AgainstStock, least: number, tuning: CniTuning, fits: TargetTest): WarmTargets[] {
   const isAffordable: TargetTest = (targets) => measure.ips(targets) <= measure.stockIps && fits(targets);
-  const isFastEnough: TargetTest = (targets) => tuning === 'fewest-addresses' || measure.isAsFast(targets);
-  let candidates = byFewestIps(measure, { leastWarm: least, isAffordable, isFastEnough });
-  let best = candidates.find((targets) => keepsUp(measure, tuning, targets));
-  if (!best) {
-    // AWS's defaults would have passed, so the subnets have no room for them.
-    candidates = byFewestIps(measure, { leastWarm: least, isAffordable });
-    best = tuning === 'fewest-addresses' ? candidates[0] : fastest(measure, candidates);
-  }
-  const frugal = best ?? pair(least, least);
+  const candidates = byFewestIps(measure, least, isAffordable);
+  // AWS's defaults always keep up, so where nothing does, the subnets have no room for them.
+  const closest = (): WarmTargets | undefined => (tuning === 'fewest-addresses' ? candidates[0] : fastest(measure, candidates));
+  const frugal = candidates.find((targets) => keepsUp(measure, tuning, targets)) ?? closest() ?? pair(least, least);
   if (tuning !== 'fastest-start') return withEquals(measure, frugal, candidates);
-  const fitting = byFewestIps(measure, { leastWarm: least, isAffordable: fits });
+  const fitting = byFewestIps(measure, least, fits);
   const noSlower = fitting.filter((targets) => measure.isNoSlower(targets, frugal));
   return withEquals(measure, fastest(measure, noSlower) ?? frugal, noSlower);
 }
