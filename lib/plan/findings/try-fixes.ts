@@ -54,11 +54,10 @@ export function tryFixes(
     return firstOf(followUps, (choices) => firstOf(choices, (next) => verified(draft, joined(fix, next), false)));
   };
 
-  // Many groups can have the same `info`, and one example of its fix is enough.
+  // Where there are too many findings to try them all, mere `info` is not worth a plan.
   const open = gravestFirst(drafts).filter(({ fixes, sure }) => fixes && !sure);
-  const tried = open
-    .slice(0, MOST_FINDINGS_TRIED)
-    .filter((draft) => draft.severity !== 'info' || draft === open.find(({ code }) => code === draft.code));
+  const worthTrying = open.length > MOST_FINDINGS_TRIED ? open.filter(({ severity }) => severity !== 'info') : open;
+  const tried = worthTrying.slice(0, MOST_FINDINGS_TRIED);
   const tryDraft = (draft: DraftFinding): TriedFinding => {
     const { code, severity, path, message, advice, sure } = draft;
     const proposed = draft.fixes && (sure || tried.includes(draft)) ? draft.fixes() : [];

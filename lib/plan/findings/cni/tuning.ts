@@ -39,7 +39,7 @@ function perGroupSaving({ groups, tuning, spec: { cni = {} } }: Model): DraftFin
     'per-group-saves',
     'cni.perGroup',
     message,
-    "cni.perGroup needs subnets that hold full nodes under AWS's defaults.",
+    "Turn cni.perGroup on, if the subnets hold full nodes under AWS's defaults. That replaces running nodes.",
   );
   return [withFixes(draft, () => [[{ edits: [set('cni.perGroup', true)], note }]])];
 }
