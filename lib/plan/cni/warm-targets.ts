@@ -81,7 +81,8 @@ function bestTargets(measure: AgainstStock, least: number, tuning: CniTuning, fi
   const isAffordable: TargetTest = (targets) => measure.ips(targets) <= measure.stockIps && fits(targets);
   const candidates = byFewestIps(measure, least, isAffordable);
   // AWS's defaults always keep up, so where nothing does, the subnets have no room for them.
-  const closest = (): WarmTargets | undefined => (tuning === 'fewest-addresses' ? candidates[0] : fastest(measure, candidates));
+  const closest = (): WarmTargets | undefined =>
+    tuning === 'fewest-addresses' ? candidates[0] : fastest(measure, candidates);
   const frugal = candidates.find((targets) => keepsUp(measure, tuning, targets)) ?? closest() ?? pair(least, least);
   if (tuning !== 'fastest-start') return withEquals(measure, frugal, candidates);
   const fitting = byFewestIps(measure, least, fits);
