@@ -91,10 +91,10 @@ export class ClusterStack extends TerraformStack {
 
     this.cluster = new SizedCluster(this, 'Eks', {
       ...readSpec(join(__dirname, 'cluster.yaml')),
-      // The AMI and the CNI stay at what is newest on the first deploy. To take the newest again, change the text.
-      // A new AMI replaces every node, and a new CNI restarts aws-node.
-      nodeDefaults: { keepImage: '1' },
-      vpcCni: { keepVersion: '1' },
+      // Linux AMIs and the CNI stay as first deployed, until you upgrade Kubernetes. For patches, set these to any
+      // new text, such as the month. A newer AMI replaces the nodes, and a newer CNI restarts aws-node.
+      // nodeDefaults: { keepImage: '2027-01' },
+      // vpcCni: { keepVersion: '2027-01' },
     });
     new AwsProvider(this, 'aws', { region: this.cluster.plan.region });
   }
@@ -115,7 +115,7 @@ import { ClusterStack } from './stack';
 // A cluster that does not fit its network throws here.
 const stack = new ClusterStack(Testing.app(), 'cluster');
 
-// Once deployed, a subnet that changes here is replaced, along with all that is in it.
+// A deployed subnet that changes here would be replaced, so Terraform's plan stops if it is in use.
 test('the subnets stay where they are', () => {
   expect(stack.cluster.plan.subnets.map(({ key, cidr }) => \`\${key} \${cidr}\`)).toMatchSnapshot();
 });
