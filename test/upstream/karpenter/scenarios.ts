@@ -2,7 +2,9 @@ import { setTimeout as sleep } from 'node:timers/promises';
 import { inGroup, type LiveCluster, tolerating } from '../cluster/live-cluster';
 import type { Fleet } from './fleet';
 
-const QUIET_SECONDS = 30;
+/** For each group with `limits`, how many pods of 7 vCPUs its burst has. */
+const MIXED_BURSTS = { wide: 90, sparse: 18, capped: 18 };
+const QUIET_SECONDS = 40;
 const API = '/apis/karpenter.sh/v1';
 
 const isReady = ({ status }: any): boolean =>
@@ -33,31 +35,32 @@ export async function play(cluster: LiveCluster, fleet: Fleet, log: () => string
   const withoutSpot = await placed('fallback', 1, '3');
   fleet.hasSpot = true;
 
+  // These pods avoid each other, so that small nodes are launched too.
+  for (const group of Object.keys(MIXED_BURSTS)) {
+    const term = { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: { app: `${group}-apart` } } };
+    const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
+    await cluster.run(`${group}-apart`, 4, { cpu: '200m' }, { ...inMixed(group), affinity });
+  }
+  for (const group of Object.keys(MIXED_BURSTS)) await cluster.untilPlaced(`${group}-apart`, 4);
+
   // Each burst asks for about twice what its group may have.
   const windows = { nodeSelector: { ...inGroup('windows').nodeSelector, 'kubernetes.io/os': 'windows' } };
   await cluster.run('services', 200, { cpu: '1500m' }, inGroup('services'));
   await cluster.run('batch', 30, { cpu: '3' }, { ...inGroup('batch'), ...tolerating('example.com/batch') });
   await cluster.run('windows', 6, { cpu: '3' }, windows);
   await cluster.run('training', 4, { 'vpc.amazonaws.com/efa': '1' });
-  for (const [group, pods] of Object.entries({ wide: 54, sparse: 9, capped: 9 })) {
-    // These pods avoid each other, so that small nodes are launched too.
-    const term = { topologyKey: 'kubernetes.io/hostname', labelSelector: { matchLabels: { app: `${group}-apart` } } };
-    const affinity = { podAntiAffinity: { requiredDuringSchedulingIgnoredDuringExecution: [term] } };
-    await cluster.run(`${group}-apart`, 2, { cpu: '200m' }, { ...inMixed(group), affinity });
-    await cluster.untilPlaced(`${group}-apart`, 2);
-    await cluster.run(`${group}-cpu`, pods / 3, { cpu: '3' }, inMixed(group));
-    await cluster.run(`${group}-memory`, pods / 3, { cpu: '1', memory: '20Gi' }, inMixed(group));
+  for (const [group, pods] of Object.entries(MIXED_BURSTS)) {
+    await cluster.run(`${group}-cpu`, pods / 6, { cpu: '3' }, inMixed(group));
+    await cluster.run(`${group}-memory`, pods / 6, { cpu: '1', memory: '20Gi' }, inMixed(group));
     await cluster.run(`${group}-large`, pods, { cpu: '7' }, inMixed(group));
   }
   // The log, because a pod's event is repeated only after five minutes.
-  const bursting = ready.filter((pool) => !pool.startsWith('warm'));
+  const bursting = ready.filter((pool) => !pool.startsWith('warm') && !pool.endsWith('-main'));
   await cluster.until('every pool to be full', async () => {
     const text = log();
-    const isFull = (pool: string) =>
-      text.includes(`node limits have been exhausted for nodepool (NodePool=${pool})`) ||
-      (pool.endsWith('-main') && new RegExp(`exceed limits for nodepool \\(NodePool=${pool}\\)`).test(text));
-    return bursting.every(isFull);
+    return bursting.every((pool) => text.includes(`node limits have been exhausted for nodepool (NodePool=${pool})`));
   });
+  // A pool with `limits` logs no such line while a type that is too small for the pods would still fit.
   // Within a round Karpenter counts each launch as its largest possible type, so later rounds can find more room.
   await cluster.until('the launches to stop', async () => {
     const before = fleet.launched.length;

@@ -63,6 +63,9 @@ export const SPEC = {
     windows: { kind: 'karpenter', instanceTypes: ['m5.xlarge'], os: 'windows', maxNodes: 3 },
   },
   nodeOptions: {
+    // No node goes before the run has counted it.
+    sparse: { consolidateAfterSeconds: 3600 },
+    capped: { consolidateAfterSeconds: 3600 },
     wide: {
       nodePool: {
         disruption: {
