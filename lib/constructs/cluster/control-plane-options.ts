@@ -75,7 +75,7 @@ export interface ControlPlaneOptions extends AdminOptions, ApiAccessOptions, Log
    * @default - a new role
    */
   readonly roleArn?: string;
-  /** A KMS key that encrypts the API's data. Removing it later replaces the cluster. May be a token. @default - a key that AWS owns */
+  /** A KMS key that encrypts the API's data. The cluster keeps it even if this is removed. May be a token. @default - a key that AWS owns */
   readonly kmsKeyArn?: string;
   /**
    * Takes over the running cluster of the plan's name. Whatever you give no option for stays as the cluster has it.
