@@ -84,6 +84,24 @@ test("a fixed budget may go to the pool's largest nodes", () => {
   expect(result.subnets[0]!.worstCase).toBe(32 * 30 + 750);
 });
 
+test('the spec of a NodePool keeps its fallback to On-Demand', () => {
+  const emitted = (...bought: string[]) =>
+    audit(nodePool({ limits: { cpu: 60 } }, {}, [types('m5.large'), among('karpenter.sh/capacity-type', ...bought)]))
+      .spec!.nodeGroups.all!.capacityType;
+  expect([emitted('spot'), emitted('spot', 'on-demand')]).toEqual(['spot', ['spot', 'on-demand']]);
+});
+
+test('limits.nodes does not stop a burst, unless the NodePool is static', () => {
+  for (const limits of [{ nodes: 10 }, { nodes: 10, cpu: 1000 }]) {
+    expect(errorOf(pool(limits, types('m5.large')))).toMatchObject({
+      code: 'not-checked',
+      fix: expect.stringContaining('limits.cpu'),
+    });
+  }
+  expect(pool({ nodes: 10, cpu: 20 }, types('m5.large')).verdict).toBe('fits');
+  expect(audit(nodePool({ limits: { nodes: 10 }, replicas: 5 })).verdict).toBe('fits');
+});
+
 test('a limit on pods is a limit', () => {
   // An m5.xlarge counts 58 pods.
   expect(pool({ pods: 600 }, types('m5.xlarge'))).toMatchObject({ verdict: 'fits', groups: [{ maxNodes: 10 }] });

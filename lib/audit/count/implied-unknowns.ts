@@ -5,11 +5,12 @@ import { AUDIT_TAG, AUTOSCALER_PREFIX } from '../../plan/formulas';
 import type { CniSpec } from '../../plan/spec/cluster-spec';
 import { groupBy, maxOf } from '../../plan/util/arithmetic';
 import { formatList } from '../../plan/util/format';
-import { bindingCap, DISCOVERY_TAG, hasAutoscalerTags } from '../inventory/aws-terms';
+import { bindingCap, DISCOVERY_TAG, hasAutoscalerTags, hasLimit } from '../inventory/aws-terms';
 import { cniSpec } from '../inventory/cni';
 import type { FoundCni, FoundGroup, FoundSubnet, Inventory, OpenTag, Reading, Unknown } from '../inventory/inventory';
 import { unique } from '../inventory/json-values';
 import { subnetList, WRITE_OUT_TAGS } from '../inventory/names';
+import { NODES_LIMIT_YIELDS } from '../kubernetes/node-pool';
 import type { ClusterFacts } from './group-size';
 import { TypeCatalog } from './instance-types';
 
@@ -27,9 +28,17 @@ export function withImpliedUnknowns(group: FoundGroup, { inventory, cni, catalog
     securityGroupPods(group, cni),
     eksOverride(group),
     outsideCap(group, inventory),
+    beyondNodesLimit(group),
   ];
   const unknowns = [group, ...parts].flatMap((part) => part.unknowns ?? []);
   return { ...parts.reduce<FoundGroup>((whole, part) => ({ ...whole, ...part }), group), unknowns };
+}
+
+/** A NodePool with `replicas` can have no other limit, and this package's have a limit on pods that matches. */
+function beyondNodesLimit(group: FoundGroup): Partial<FoundGroup> {
+  const values = { maxNodes: undefined };
+  if (group.maxNodes === undefined || AUDIT_TAG.group in group.tags || !hasLimit({ ...group, ...values })) return {};
+  return { unknowns: [{ ...NODES_LIMIT_YIELDS, readings: [{ label: 'only its other limits hold', values }] }] };
 }
 
 function podSubnets(group: FoundGroup, inventory: Inventory, cni: CniSpec): Partial<FoundGroup> {

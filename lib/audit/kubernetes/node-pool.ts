@@ -25,6 +25,8 @@ const OLD_LABELS = new Map<unknown, string>([
   ['failure-domain.beta.kubernetes.io/zone', 'topology.kubernetes.io/zone'],
 ]);
 
+const CAPACITY_LABEL = 'karpenter.sh/capacity-type';
+
 type Selectable = Pick<FoundSubnet, 'ref' | 'zone' | 'zoneId' | 'tags'>;
 
 /** A Karpenter NodePool and its EC2NodeClass, as Kubernetes objects, in the terms of a group. */
@@ -63,7 +65,7 @@ export function readNodePool(pool: unknown, classes: readonly unknown[], subnets
     kind: 'karpenter',
     os: osOfImage(text(image) ?? tags[AUDIT_TAG.os]) ?? 'al2023',
     // Without a requirement, Karpenter prefers Spot. A label of the template counts as a requirement.
-    capacityType: allows('karpenter.sh/capacity-type', 'spot') ? 'spot' : 'on-demand',
+    capacityType: allows(CAPACITY_LABEL, 'spot') ? 'spot' : 'on-demand',
     instanceTypes: [],
     requirements,
     minNodes: 0,
@@ -94,6 +96,16 @@ export function readNodePool(pool: unknown, classes: readonly unknown[], subnets
     tags,
   });
 }
+
+export const allowsOnDemand = ({ requirements = [] }: FoundGroup): boolean =>
+  requirements.every((one) => one.key !== CAPACITY_LABEL || meets(one, 'on-demand'));
+
+/** Karpenter 1.14, `subtractMax` in pkg/controllers/provisioning/scheduling/scheduler.go. */
+export const NODES_LIMIT_YIELDS = {
+  message:
+    'Karpenter checks limits.nodes only between scheduling rounds, so one burst of pods can take it beyond that.',
+  fix: 'Set limits.cpu or limits.pods to what that many nodes have. Karpenter counts those down as it launches.',
+};
 
 /** In v1beta1 kubelet's settings are in the NodePool, and from v1 in its EC2NodeClass. */
 export const kubeletOf = (pool: unknown, nodeClass: unknown): unknown =>
@@ -171,9 +183,9 @@ export function unreadPool(pool: unknown): FoundGroup['unread'] {
     };
   }
   const limit = (key: string): unknown => at(pool, 'spec', 'limits', key) ?? undefined;
-  const key = ['cpu', 'memory', 'pods', 'nodes'].find(
-    (one) => limit(one) !== undefined && quantity(limit(one)) === undefined,
-  );
+  const stated = ['cpu', 'memory', 'pods', 'nodes'].filter((one) => limit(one) !== undefined);
+  if (stated[0] === 'nodes' && at(pool, 'spec', 'replicas') === undefined) return NODES_LIMIT_YIELDS;
+  const key = stated.find((one) => quantity(limit(one)) === undefined);
   return key === undefined
     ? undefined
     : {

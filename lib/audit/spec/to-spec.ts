@@ -26,6 +26,7 @@ import { bindingCap, hasTimeouts, isEniConfigLabel } from '../inventory/aws-term
 import { suppliedTargets } from '../inventory/cni';
 import type { FoundGroup, FoundSubnet, Inventory } from '../inventory/inventory';
 import { count, defined, texts, unique } from '../inventory/json-values';
+import { allowsOnDemand } from '../kubernetes/node-pool';
 
 /** Nothing in a plan's numbers depends on it. */
 const FALLBACK_VERSION = '1.36';
@@ -153,7 +154,8 @@ function groupSpec(
   return defined<NodeGroupSpec>({
     kind,
     os,
-    capacityType,
+    capacityType:
+      kind === 'karpenter' && capacityType === 'spot' && allowsOnDemand(found) ? ['spot', 'on-demand'] : capacityType,
     instanceTypes: unique(nodes.map(({ type }) => type.name)),
     minNodes: Math.min(Math.ceil(found.minNodes / (size.mix[0]?.node.weight ?? 1)), maxNodes) || undefined,
     maxNodes,
