@@ -87,7 +87,7 @@ test("lock and diff run the project's app for all of its clusters, and never ans
     at('main.js'),
     APP.replace(
       ', name, lockFile',
-      ", name, nodeGroups: { huge: { instanceTypes: ['m5.large'], minNodes: 2, maxNodes: 50000 } }, lockFile",
+      ", name, nodeGroups: { huge: { instanceTypes: ['m5.large'], minNodes: 2, maxNodes: 500 } }, network: { cidrs: ['10.0.0.0/22'] }, lockFile",
     ),
   );
   expect(await run('diff', at())).toMatchObject({

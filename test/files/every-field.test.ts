@@ -34,7 +34,7 @@ const EVERY_FIELD = {
   },
   cni: {
     ...{ ipMode: 'prefix', customNetworking: true, podSecurityGroups: false, maxEni: 2, tuning: 'balanced' },
-    ...{ version: 'v1.23.2-eksbuild.1', cooldownSeconds: 30 },
+    ...{ version: 'v1.23.2-eksbuild.1', cooldownSeconds: 30, perGroup: true },
     ...{ warmIpTarget: 1, minimumIpTarget: 2, warmEniTarget: 0, warmPrefixTarget: 1 },
   },
   conntrack,
@@ -57,7 +57,7 @@ const EVERY_FIELD = {
       ...{ zones: ['us-east-1a'], subnets: ['subnet-1'], placements: { 'us-east-1a': 9 } },
       ...{ expectedPods: 9, maxPods: 20, podChurnPerMinute: 0.5, securityGroupPods: 1, kubernetesVersion: '1.30' },
       ...{ kind: 'self-managed', os: 'al2023', capacityType: 'spot', rollingUpdate: true, instanceStore: 'raid0' },
-      efa: false,
+      ...{ efa: false, warmIpTarget: 2, minimumIpTarget: 8 },
       daemons,
       labels: { a: '1', b: 'true', c: '' },
       taints: [{ key: 'a', value: '1', effect: 'NoSchedule' }],

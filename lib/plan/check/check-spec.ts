@@ -118,7 +118,9 @@ function groupProblems(spec: ClusterSpec, group: NodeGroupSpec, path: Path, isVa
   if (valid('securityGroupPods') && isValid('cni') && group.securityGroupPods && !spec.cni?.podSecurityGroups) {
     add(['securityGroupPods'], 'Pod security groups are off.', 'Remove it, or set cni.podSecurityGroups.');
   }
-  const [target, ...others] = (['warmIpTarget', 'minimumIpTarget'] as const).filter((key) => group[key] !== undefined);
+  const [target, ...others] = (['warmIpTarget', 'minimumIpTarget'] as const).filter(
+    (key) => valid(key) && group[key] !== undefined,
+  );
   if (target && valid('warmIpTarget', 'minimumIpTarget', 'os') && isValid('cni')) {
     if (!spec.cni?.perGroup)
       add([target], 'All groups share the warm targets.', 'Remove it, or set cni.perGroup: true.');

@@ -74,7 +74,7 @@ describe('groups', () => {
       };
     });
     const json = synth();
-    const [[id, check]] = Object.entries<any>(json.resource.terraform_data) as any;
+    const [id, check] = Object.entries<any>(json.resource.terraform_data).find(([name]) => name.includes('Subnets'))!;
     expect(JSON.stringify(check.lifecycle.precondition)).toContain('needs 360 addresses');
     expect(release(json, 'eks-headroom-workers').depends_on).toContain(`terraform_data.${id}`);
   });

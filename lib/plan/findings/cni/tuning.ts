@@ -106,7 +106,7 @@ export function slowerThanStock(model: Model): DraftFinding[] {
   if (cni.perGroup && !given) return model.groups.flatMap((group) => slowerGroup(model, group));
   // Pods that never get an IP, and subnets that do not fit, have errors of their own.
   const frozenPool = given?.minimumIpTarget && !given.warmIpTarget;
-  const overfull = tuning.lacksRoom && !spec.acknowledge && hasOverfullSubnet(model);
+  const overfull = tuning.lacksRoom && !spec.acknowledge?.length && hasOverfullSubnet(model);
   if (tuning.isStock || frozenPool || overfull || Object.keys(tuning.targets).length === 0) return [];
 
   const measure = measureOf(model.groups, cni);
