@@ -9,8 +9,7 @@ import type { Seen } from './run';
 import { SPEC } from './spec';
 
 const VARIABLES = ['KARPENTER', 'KARPENTER_NODECLAIM_CRD', 'REFERENCE_DATA'];
-const { nodeOptions: _, ...spec } = SPEC;
-const plan = planCluster(spec);
+const plan = planCluster(Object.fromEntries(Object.entries(SPEC).filter(([key]) => key !== 'nodeOptions')) as any);
 const pools = Object.values(plan.nodeGroups)
   .filter(({ kind }) => kind === 'karpenter')
   .flatMap((group) => group.placements.map((placement) => ({ name: poolName(group, placement), group, placement })));
