@@ -113,7 +113,7 @@ test('it grows, and is upgraded while the workers wait', async () => {
   await reader.follow(TASKS, 'Upgrade Kubernetes');
 });
 
-test('the workers follow, change their type, and gain a zone', async () => {
+test('the workers follow, change their type, gain a zone and move to prefixes', async () => {
   const changed = async () => {
     expect(await nodeGroups('workers')).toMatchObject(
       Array(3).fill({ version: '1.37', instanceTypes: ['m7i.2xlarge'] }),
@@ -124,11 +124,13 @@ test('the workers follow, change their type, and gain a zone', async () => {
     ]);
     await expectAsSpecified();
   };
-  deploys = [LATER, changed, LATER];
+  // Applied by itself, as in the manual: a subnet that growth has filled has no room for nodes from before prefixes.
+  const moved = async () => expect((await aws.addon('vpc-cni')).values.env.ENABLE_PREFIX_DELEGATION).toBe('true');
+  deploys = [LATER, changed, moved];
   for (const title of ['Change an instance type', 'Add a zone', 'Move to prefixes']) await reader.follow(TASKS, title);
 });
 
-test('it moves to prefixes, outgrows its subnets and gets a role for the controller', async () => {
+test('it outgrows its subnets and gets a role for the controller', async () => {
   // In the form of the controller's own file, which is not ours to copy.
   const Statement = [
     { Effect: 'Allow', Action: ['elasticloadbalancing:DescribeLoadBalancers'], Resource: '*' },
@@ -145,7 +147,6 @@ test('it moves to prefixes, outgrows its subnets and gets a role for the control
   await reader.follow(TASKS, 'Give the load balancer controller its role');
 
   expect(printed.trim()).toBe((await aws.subnets())[0]!.VpcId);
-  expect((await aws.addon('vpc-cni')).values.env.ENABLE_PREFIX_DELEGATION).toBe('true');
   expect((await limits('workers')).reduce((sum, each) => sum + each)).toBe(450);
   expect(await aws.subnets('node')).toHaveLength(6);
 
