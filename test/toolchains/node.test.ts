@@ -24,7 +24,7 @@ test('the starter plans, synthesises and passes its own test on it', async () =>
     await runTool('node', [join(ROOT, 'dist/cli/bin.js'), 'init', project], { env });
     await installOffline(project);
     expect((await npm(project, 'run', 'plan')).stdout).toContain('Fits.');
-    expect((await npm(project, 'run', 'synth')).stderr).toBe('');
+    expect((await npm(project, 'run', '--silent', 'synth')).stderr).toBe('');
     expect((await npm(project, 'test', '--', '--ci=false')).stderr).toMatch(/Tests: +2 passed/);
   } finally {
     rmSync(project, { recursive: true, force: true });

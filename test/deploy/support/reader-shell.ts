@@ -17,5 +17,6 @@ export const readerShell =
       npm_config_offline: 'true',
       ...more,
     };
-    return rig.run('bash', ['-c', answered], { cwd, env, allowFailure: true });
+    // On a pipe from Node, bash may read ~/.bashrc, which can put a real AWS CLI before the rig's.
+    return rig.run('bash', ['--norc', '-c', answered], { cwd, env, allowFailure: true });
   };
