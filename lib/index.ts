@@ -1,5 +1,4 @@
-export type { ClusterReference, SubnetIds } from './constructs/cluster/cluster-reference';
-export type { GuardOptions } from './constructs/guard/guard';
+export type { ClusterReference, GuardOptions, PlanProps, SubnetIds, SubnetProps } from './constructs/wiring';
 export type { CommonProps } from './constructs/common-props';
 export type { CapacityReservation } from './constructs/nodes/launch-template/capacity-reservation';
 export { NodeGroup, type NodeGroupPlacement, type NodeGroupProps } from './constructs/nodes/node-group';
@@ -37,7 +36,7 @@ export {
   ClusterAdmins,
   type ClusterAdminsProps,
 } from './constructs/access/cluster-admins';
-export type { ExistingClusterProps } from './constructs/cluster/cluster-reference';
+export type { ExistingClusterProps } from './constructs/cluster/existing-cluster';
 export { AccessEntry, type AccessEntryProps, type AccessOptions } from './constructs/access/access-entry';
 export { type IngressRule, NodeIngress, type NodeIngressProps } from './constructs/access/node-ingress';
 export { Addon, type AddonOptions, type AddonProps } from './constructs/addons/addon';

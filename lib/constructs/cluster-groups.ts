@@ -1,33 +1,33 @@
 import type { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
 import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterReference, SubnetIds } from './cluster/cluster-reference';
-import type { CommonProps } from './common-props';
 import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
-import type { Problem } from '../plan/validation/problems';
 import { formatList } from '../plan/util/format';
+import type { Problem } from '../plan/validation/problems';
 import { systemHosts } from '../render/system-pods';
 import { SpareNodes } from './autoscaler/spare-nodes';
+import { enforcePlan, problemIf, warnOf } from './checks';
+import type { CommonProps } from './common-props';
 import {
   controllerOptions,
+  type DeploymentOptions,
   groupProblems,
   karpenterProblems,
   mergedOptions,
   ownOptions,
   placeholderProblems,
   unscaledSpareWarnings,
-  type DeploymentOptions,
 } from './deployment-options';
 import { lastingHelmProvider, loadHelm } from './karpenter/helm';
 import { Karpenter } from './karpenter/karpenter';
 import type { KarpenterGroup } from './karpenter/karpenter-group';
 import { endpointServices } from './network/sized-vpc';
+import { subnetIdOf } from './network/subnet-check';
 import type { GroupOptions, GroupWithOptions } from './node-defaults';
 import { NodeGroup } from './nodes/node-group';
-import { problemIf, enforcePlan, warnOf } from './checks';
-import { subnetIdOf } from './network/subnet-check';
+import type { ClusterReference, SubnetIds } from './wiring';
 
-/** What a SizedCluster tells each of its parts, beside the plan and what the part must wait for. It is `TRUSTED`. */
+/** What a SizedCluster tells each of its parts, beside the plan and what the part must wait for. */
 export interface Wiring extends Pick<CommonProps, 'provider' | 'tags'> {
   readonly cluster: ClusterReference;
   readonly _latestPlan: () => ClusterPlan;

@@ -1,32 +1,24 @@
 import {
+  Annotations,
+  type ITerraformDependable,
+  Lazy,
   TerraformElement,
+  type TerraformProvider,
   TerraformStack,
   Token,
-  type ITerraformDependable,
-  type TerraformProvider,
-  Lazy,
-  Annotations,
 } from 'cdktf';
 import type { Construct } from 'constructs';
 import * as v from 'valibot';
-import {
-  type Fields,
-  list,
-  map,
-  optional,
-  orToken,
-  type Schema,
-  isMap,
-  openFields,
-} from '../plan/validation/schema-parts';
-import { dependableSchema, providerSchema, checkProps, throwProblems, enforcePlan, requireJsonSynth } from './checks';
-import { AUDIT_TAG_PREFIX } from '../plan/spec/kubernetes-names';
-import { MAX_USER_TAGS, TAG_LIMITS, TAG_TEXT } from '../render/nodes/group-tags';
-import { literalMap } from './terraform/escape';
-import { roleFields, type RoleOptions, applyRoleOptions } from './iam/role';
-import type { Problem } from '../plan/validation/problems';
 import type { ClusterPlan } from '../plan/cluster-plan';
+import { AUDIT_TAG_PREFIX } from '../plan/spec/kubernetes-names';
+import type { Problem } from '../plan/validation/problems';
+import { type Fields, list, map, openFields, optional, orToken, type Schema } from '../plan/validation/schema-parts';
+import { MAX_USER_TAGS, TAG_LIMITS, TAG_TEXT } from '../render/nodes/group-tags';
+import { checkProps, dependableSchema, enforcePlan, providerSchema, requireJsonSynth, throwProblems } from './checks';
+import { applyRoleOptions, roleFields, type RoleOptions } from './iam/role';
 import { checkRegion } from './providers/aws-provider';
+import { literalMap } from './terraform/escape';
+import { isPart } from './wiring';
 
 const TAG_CHARACTERS = 'Use only letters, digits, spaces and _ . : / = + - @.';
 
@@ -91,31 +83,17 @@ export const commonFields: Fields<CommonProps> = {
   tags: optional(tagsSchema),
 };
 
-const MARK = Symbol('trusted');
-
-/** Spread into the props that a construct gives to one of its parts. They were checked where they entered the library. */
-export const TRUSTED: object = { [MARK]: true };
-
-export const isTrusted = (props: object): boolean => isMap(props) && MARK in props;
-
 interface Checks<T> {
   /** Problems between fields. They are looked for only once the schema has accepted each field. */
   readonly rules?: (props: T) => Problem[];
-  /**
-   * A construct that is used alone ignores props that it does not know. These were surely meant for it, and each gets a
-   * warning with this remedy.
-   */
+  /** A construct ignores props that it does not know. These were surely meant for it: each with what to use instead. */
   readonly mistaken?: Readonly<Record<string, string>>;
   /** For a construct with no AWS resource. */
   readonly anyRegion?: true;
 }
 
-/** Remedies for options that have another name here. */
-export const renamedTo = (names: Readonly<Record<string, string>>): Record<string, string> =>
-  Object.fromEntries(Object.entries(names).map(([key, name]) => [key, `Use \`${name}\`.`]));
-
 /**
- * Makes the function that a construct calls first. Unless the props are `TRUSTED`, it throws one error with all their
+ * Makes the function that a construct calls first. Unless the props come from `forPart`, it throws one error with all their
  * problems, and refuses a plan that does not fit.
  */
 export function entry<T extends CommonProps & { readonly plan?: ClusterPlan }>(
@@ -124,16 +102,15 @@ export function entry<T extends CommonProps & { readonly plan?: ClusterPlan }>(
 ): (scope: Construct, props: T) => Common {
   const schema = openFields({ ...commonFields, ...own } as Fields<T>);
   return (scope, props) => {
-    if (!isTrusted(props)) {
+    if (!isPart(props)) {
       checkProps(scope, schema, props);
       const plan = own.plan && props.plan;
       if (plan) enforcePlan(scope, plan);
       throwProblems(scope, rules?.(props) ?? []);
       if (plan && !anyRegion) checkRegion(scope, plan, props.provider);
       requireJsonSynth(scope);
-      for (const [key, remedy] of Object.entries(mistaken)) {
-        if (props[key as keyof T] !== undefined)
-          Annotations.of(scope).addWarning(`The prop \`${key}\` has no effect here. ${remedy}`);
+      for (const key of Object.keys(mistaken).filter((each) => props[each as keyof T] !== undefined)) {
+        Annotations.of(scope).addWarning(`The prop \`${key}\` has no effect here. Use ${mistaken[key]}.`);
       }
     }
     applyRoleOptions(scope, props);

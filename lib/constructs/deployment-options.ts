@@ -3,33 +3,33 @@ import { didYouMean } from '../catalog/nearest';
 import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import type { ClusterSpec } from '../plan/spec/cluster-spec';
 import type { Problem } from '../plan/validation/problems';
-import { either, type Fields, fields, flag, map, optional, type Schema } from '../plan/validation/schema-parts';
+import { either, fields, type Fields, flag, map, optional, type Schema } from '../plan/validation/schema-parts';
+import { isDrained } from '../render/nodes/termination-handler';
 import { systemHosts, systemRoomProblems } from '../render/system-pods';
-import { autoscalerFields, autoscalerProblems, type AutoscalerOptions } from './autoscaler/cluster-autoscaler';
-import { ingressProblems, ingressRulesSchema, type IngressRule } from './access/node-ingress';
+import { ingressProblems, type IngressRule, ingressRulesSchema } from './access/node-ingress';
 import type { AddonOptions } from './addons/addon';
 import { clusterAddonProblems, clusterAddonsSchema } from './addons/cluster-addons';
-import { controlPlaneFields, controlPlaneProblems, type ControlPlaneOptions } from './cluster/control-plane-options';
-import { withDefaults, type GroupOptions, sharingProblems, type GroupWithOptions } from './node-defaults';
+import { autoscalerFields, type AutoscalerOptions, autoscalerProblems } from './autoscaler/cluster-autoscaler';
+import { placeholderFields, placeholderImageKey, type PlaceholderOptions } from './autoscaler/spare-nodes';
+import { problemIf, under } from './checks';
+import { cniModeFor } from './cluster/adopt';
+import { controlPlaneFields, type ControlPlaneOptions, controlPlaneProblems } from './cluster/control-plane-options';
 import { vpcCniFields, type VpcCniOptions, vpcCniProblems } from './cni/vpc-cni';
 import { commonFields, type CommonProps } from './common-props';
 import {
-  karpenterGroupOptionsFields,
-  karpenterOptionsFields,
   type KarpenterControllerOptions,
   type KarpenterGroupOptions,
+  karpenterGroupOptionsFields,
   type KarpenterOptions,
+  karpenterOptionsFields,
 } from './karpenter/karpenter-options';
 import { controllerProblems, karpenterGroupProblems, nodeRoleCountProblems } from './karpenter/karpenter-problems';
-import { vpcFields, vpcProblems, type VpcOptions } from './network/sized-vpc';
+import { vpcFields, type VpcOptions, vpcProblems } from './network/sized-vpc';
 import { isIsolated } from './network/vpc-routes';
+import { type GroupOptions, type GroupWithOptions, sharingProblems, withDefaults } from './node-defaults';
 import { nodeOptionProblems } from './nodes/node-option-problems';
-import { nodeOptionsFields, type NodeOptions } from './nodes/node-options';
-import { problemIf, under } from './checks';
-import { placeholderFields, placeholderImageKey, type PlaceholderOptions } from './autoscaler/spare-nodes';
-import { guardFields, type GuardOptions } from './guard/guard';
-import { isDrained } from '../render/nodes/termination-handler';
-import { cniModeFor } from './cluster/adopt';
+import { type NodeOptions, nodeOptionsFields } from './nodes/node-options';
+import { type GuardOptions, wiring } from './wiring';
 
 type Path = Problem['path'];
 type ClusterKarpenterOptions = Pick<KarpenterOptions, 'controller' | 'helmProvider'>;
@@ -65,7 +65,7 @@ export const groupOptionsSchema = v.optional(
 const autoscalerSwitch = v.literal(false, 'Give a map of options, or false for no autoscaler.');
 
 export const deploymentFields: Fields<DeploymentOptions> = {
-  ...guardFields,
+  ...wiring('confirm'),
   ...commonFields,
   vpc: optional(fields(vpcFields)),
   controlPlane: optional(fields(controlPlaneFields)),

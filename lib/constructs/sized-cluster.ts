@@ -3,7 +3,7 @@ import type { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider
 import { type ITerraformDependable, Lazy, TerraformOutput, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan } from '../plan/cluster-plan';
-import { clusterSpecFields, type OpenPlan, openPlan } from '../plan/internal';
+import { clusterSpecFields, openPlan, type OpenPlan } from '../plan/internal';
 import type { ClusterSpec, NodeGroupSpec } from '../plan/spec/cluster-spec';
 import type { Problem } from '../plan/validation/problems';
 import { anyText, checkedElsewhere, fields, optional } from '../plan/validation/schema-parts';
@@ -14,18 +14,21 @@ import type { Addon, AddonOptions } from './addons/addon';
 import { checkAddedAddon, installAddon, isBuiltIn, warnOfMissingEndpoint, warnOfNoNode } from './addons/cluster-addons';
 import { ClusterAutoscaler } from './autoscaler/cluster-autoscaler';
 import type { SpareNodes } from './autoscaler/spare-nodes';
+import { enforcePlan, planAndCheck, requireJsonSynth, under, warnOf } from './checks';
 import { ClusterGroups, type Wiring } from './cluster-groups';
 import { cniModeFor } from './cluster/adopt';
 import { ControlPlane } from './cluster/control-plane';
 import { VpcCni } from './cni/vpc-cni';
+import { portable } from './common-props';
 import {
   deploymentFields,
-  deploymentProblems,
-  unenforcedCapWarnings,
-  groupOptionsSchema,
   type DeploymentOptions,
+  deploymentProblems,
+  groupOptionsSchema,
+  unenforcedCapWarnings,
 } from './deployment-options';
-import { checkAddedIdentity, PodIdentityRole, type PodIdentityOptions } from './iam/pod-identity-role';
+import { Guard } from './guard/guard';
+import { checkAddedIdentity, type PodIdentityOptions, PodIdentityRole } from './iam/pod-identity-role';
 import { applyRoleOptions } from './iam/role';
 import type { Karpenter } from './karpenter/karpenter';
 import type { KarpenterGroup } from './karpenter/karpenter-group';
@@ -35,11 +38,9 @@ import { SizedVpc } from './network/sized-vpc';
 import type { GroupOptions } from './node-defaults';
 import type { NodeGroup } from './nodes/node-group';
 import type { NodeOptions } from './nodes/node-options';
-import { ownKubernetesProvider, kubeconfigFlags } from './providers/kubernetes-access';
-import { planAndCheck, under, enforcePlan, warnOf, requireJsonSynth } from './checks';
-import { portable, TRUSTED } from './common-props';
-import { Guard } from './guard/guard';
 import { checkRegion, findAwsProvider } from './providers/aws-provider';
+import { kubeconfigFlags, kubernetesProviderOf } from './providers/kubernetes-access';
+import { forPart } from './wiring';
 
 /** The spec, and beside it what only a deployment needs. */
 export interface SizedClusterProps extends ClusterSpec, DeploymentOptions {
@@ -111,15 +112,15 @@ export class SizedCluster extends Construct {
 
     const { provider, tags, dependsOn, nodeIngress: rules, addons = {} } = props;
     Guard.of(this, { plan, provider, confirm: props.confirm });
-    const common = { ...TRUSTED, plan, provider, tags, dependsOn };
+    const common = { ...forPart({ plan, provider, tags }), dependsOn };
     if (!plan.existingNetwork) this.vpc = new SizedVpc(this, 'Vpc', { ...props.vpc, ...common });
     const subnetIds = this.vpc?.subnetIds;
     const own = { ...props.controlPlane, addons };
     this.controlPlane = new ControlPlane(this, 'ControlPlane', { ...own, ...common, subnetIds });
     const cluster = this.controlPlane.reference;
-    this.kubernetesProvider = ownKubernetesProvider(this, cluster, plan.region, provider);
+    this.kubernetesProvider = kubernetesProviderOf(this, { plan, cluster, provider }) as KubernetesProvider;
     const { kubernetesProvider } = this;
-    this.wiring = { ...TRUSTED, cluster, subnetIds, provider, tags, kubernetesProvider, _latestPlan: () => this.plan };
+    this.wiring = forPart({ cluster, subnetIds, provider, tags, kubernetesProvider, _latestPlan: () => this.plan });
     this.vpcCni = this.buildCni(plan);
     if (rules) this.nodeIngress = new NodeIngress(this, 'NodeIngress', { ...this.wiring, rules });
 

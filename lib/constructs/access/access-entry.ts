@@ -4,10 +4,10 @@ import { Construct } from 'constructs';
 import * as v from 'valibot';
 import type { Problem } from '../../plan/validation/problems';
 import { either, type Fields, list, map, optional, orToken, text } from '../../plan/validation/schema-parts';
-import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { type CommonProps, renamedTo, entry } from '../common-props';
-import { literal } from '../terraform/escape';
 import { problemIf } from '../checks';
+import { type CommonProps, entry } from '../common-props';
+import { literal } from '../terraform/escape';
+import { type ClusterReference, wiring } from '../wiring';
 import { accessPolicyArn, principalArnSchema } from './cluster-admins';
 
 /** What one IAM role or user may do in a cluster. */
@@ -47,14 +47,17 @@ export const accessFields: Fields<AccessOptions> = {
   ),
 };
 
-const MISTAKEN_PROPS = {
-  namespaces: 'Give them as the value of each entry of `policies`.',
-  ...renamedTo({ policyArn: 'policies', policyArns: 'policies', accessScope: 'policies' }),
-};
-
 const enter = entry<AccessEntryProps>(
-  { ...accessFields, cluster: clusterWith() },
-  { rules: accessProblems, mistaken: MISTAKEN_PROPS },
+  { ...accessFields, ...wiring('cluster') },
+  {
+    rules: accessProblems,
+    mistaken: {
+      namespaces: '`policies`',
+      policyArn: '`policies`',
+      policyArns: '`policies`',
+      accessScope: '`policies`',
+    },
+  },
 );
 
 export function accessProblems({ policies = {}, kubernetesGroups = [] }: AccessOptions): Problem[] {

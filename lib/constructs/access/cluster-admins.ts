@@ -1,15 +1,15 @@
 import { EksAccessEntry } from '@cdktf/provider-aws/lib/eks-access-entry';
 import { EksAccessPolicyAssociation } from '@cdktf/provider-aws/lib/eks-access-policy-association';
-import { TerraformLocal, Token, type TerraformProvider, type TerraformResourceLifecycle } from 'cdktf';
+import { TerraformLocal, type TerraformProvider, type TerraformResourceLifecycle, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, map, optional, orToken, text } from '../../plan/validation/schema-parts';
+import { idPartSchema, problemIf } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { awsContext } from '../providers/aws-provider';
 import { condition, Lookup, terraformData } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
-import { idPartSchema, problemIf } from '../checks';
-import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
+import { type ClusterReference, wiring } from '../wiring';
 
 /** Who administers a cluster. */
 export interface AdminOptions {
@@ -45,7 +45,7 @@ export const adminFields: Fields<AdminOptions> = {
 };
 
 const enter = entry<ClusterAdminsProps>(
-  { ...adminFields, cluster: clusterWith() },
+  { ...adminFields, ...wiring('cluster') },
   { rules: (props) => repeatedPrincipals(adminPrincipals(props)) },
 );
 

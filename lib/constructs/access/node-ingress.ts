@@ -2,10 +2,10 @@ import { VpcSecurityGroupIngressRule } from '@cdktf/provider-aws/lib/vpc-securit
 import { Construct } from 'constructs';
 import type { Problem } from '../../plan/validation/problems';
 import { fields, map, oneOf, optional, orToken, text, whole } from '../../plan/validation/schema-parts';
-import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
+import { idPartSchema, problemIf, under } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { literal } from '../terraform/escape';
-import { idPartSchema, problemIf, under } from '../checks';
+import { type ClusterReference, clusterWith } from '../wiring';
 import { ipv4CidrSchema, ipv6CidrSchema } from './api-access';
 
 /** Traffic that may reach nodes and pods. Give exactly one of `cidr`, `ipv6Cidr`, `securityGroupId` and `prefixListId`. */

@@ -3,36 +3,36 @@ import { StorageClassV1 } from '@cdktf/provider-kubernetes/lib/storage-class-v1'
 import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
-import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
+import type { ClusterPlan } from '../../plan/cluster-plan';
+import { addonDaemonSets, stockHostNetworkPods } from '../../plan/formulas';
+import { formatList } from '../../plan/util/format';
 import type { Problem } from '../../plan/validation/problems';
-import { either, type Fields, fields, flag, optional, text, list, orToken } from '../../plan/validation/schema-parts';
+import { either, fields, type Fields, flag, list, optional, orToken, text } from '../../plan/validation/schema-parts';
 import {
   addonValues,
+  DNS_ADDON,
   EBS_ADDON,
+  externalDnsStatements,
   knownAddon,
   misspeltAddon,
-  DNS_ADDON,
-  externalDnsStatements,
 } from '../../render/addons';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
-import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { resolveCommon, type CommonProps, portable, inThisStack, renamedTo, entry, TRUSTED } from '../common-props';
+import { perStack, problemIf, warnAtSynth } from '../checks';
+import { type CommonProps, entry, inThisStack, portable, resolveCommon } from '../common-props';
 import {
   podIdentityFields,
-  PodIdentityRole,
   type PodIdentityOptions,
+  PodIdentityRole,
   podRole,
   type PodRole,
 } from '../iam/pod-identity-role';
 import { awsPolicyArn } from '../iam/role';
 import { awsContext } from '../providers/aws-provider';
-import { ownKubernetesProvider } from '../providers/kubernetes-access';
-import { literal } from '../terraform/escape';
-import { problemIf, providerSchema, warnAtSynth, perStack } from '../checks';
-import { addonSettingsFields, configuredAddon, type AddonSettings } from './eks-addon';
+import { kubernetesProviderOf } from '../providers/kubernetes-access';
 import { Lookup } from '../terraform/blocks';
-import { addonDaemonSets, stockHostNetworkPods } from '../../plan/formulas';
-import { formatList } from '../../plan/util/format';
+import { literal } from '../terraform/escape';
+import { type ClusterReference, forPart, type PlanProps, wiring } from '../wiring';
+import { type AddonSettings, addonSettingsFields, configuredAddon } from './eks-addon';
 
 /** How to install one EKS add-on. */
 export interface AddonOptions extends AddonSettings {
@@ -48,17 +48,13 @@ export interface AddonOptions extends AddonSettings {
   readonly defaultStorageClass?: boolean;
 }
 
-export interface AddonProps extends AddonOptions, CommonProps {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
+export interface AddonProps extends AddonOptions, PlanProps, CommonProps {
   /** The cluster. If this stack makes its nodes, CoreDNS or Pod Identity agent, put them in `dependsOn`. */
   readonly cluster: ClusterReference;
   /** The add-on's name in EKS, such as `'metrics-server'`. */
   readonly name: string;
   /** The provider for `defaultStorageClass`. @default - one of its own, which signs in with the AWS CLI */
   readonly kubernetesProvider?: TerraformProvider;
-  /** A SizedCluster's plan, with the groups that were added later. @internal */
-  readonly _latestPlan?: () => ClusterPlan;
 }
 
 export const addonNameSchema = v.pipe(
@@ -89,22 +85,17 @@ export const addonFields: Fields<AddonOptions> = {
   defaultStorageClass: optional(flag),
 };
 
-const MISTAKEN_PROPS = renamedTo({
-  addonVersion: 'version',
-  configurationValues: 'values',
-  serviceAccountRoleArn: 'identity',
-  policyArns: 'identity.policyArns',
-});
-
 const enter = entry<AddonProps>(
+  { ...addonFields, ...wiring('plan', 'cluster', 'kubernetesProvider'), name: addonNameSchema },
   {
-    ...addonFields,
-    plan: planSchema,
-    cluster: clusterWith(),
-    name: addonNameSchema,
-    kubernetesProvider: optional(providerSchema('kubernetes')),
+    rules: propsProblems,
+    mistaken: {
+      addonVersion: '`version`',
+      configurationValues: '`values`',
+      serviceAccountRoleArn: '`identity`',
+      policyArns: '`identity.policyArns`',
+    },
   },
-  { rules: propsProblems, mistaken: MISTAKEN_PROPS },
 );
 
 export function addonProblems(name: string, { identity, defaultStorageClass, hostedZoneIds }: AddonOptions): Problem[] {
@@ -186,7 +177,7 @@ export class Addon extends Construct {
         // A volume belongs to one zone, so it is made only once its pod has a node.
         volumeBindingMode: 'WaitForFirstConsumer',
         allowVolumeExpansion: true,
-        provider: props.kubernetesProvider ?? ownKubernetesProvider(this, cluster, plan.region, provider),
+        provider: kubernetesProviderOf(this, props),
         dependsOn: [this.addon, ...dependsOn],
       });
     }
@@ -236,7 +227,7 @@ function identityOf(scope: Construct, props: AddonProps): Identity {
   };
   // EKS takes an association of the add-on's own only for the service account that it knows the add-on to have.
   if (account.namespace !== known?.namespace || account.serviceAccount !== known.serviceAccount) {
-    const identity = new PodIdentityRole(scope, 'Identity', { ...TRUSTED, ...options });
+    const identity = new PodIdentityRole(scope, 'Identity', { ...forPart(props), ...options });
     return { identity, dependables: identity.dependables };
   }
   // Pods that start just after a separate association was made may get no credentials. This leaves the order to EKS.

@@ -9,7 +9,7 @@ import type { ServiceAccountV1 } from '@cdktf/provider-kubernetes/lib/service-ac
 import { Lazy, type TerraformResource, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
-import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
+import type { ClusterPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import {
   anyText,
@@ -31,15 +31,15 @@ import {
 } from '../../render/autoscaler';
 import { autoscalerPolicy, roleNamePrefix } from '../../render/iam/cluster-policies';
 import { PLACEHOLDER_PRIORITY } from '../../render/spare-nodes';
-import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { type CommonProps, entry, TRUSTED } from '../common-props';
+import { type CommonProps, entry } from '../common-props';
 import { clusterLocation } from '../providers/aws-provider';
-import { ownKubernetesProvider } from '../providers/kubernetes-access';
+import { kubernetesProviderOf } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
-import { problemIf, providerSchema } from '../checks';
+import { problemIf } from '../checks';
 import { isTainted, systemHosts } from '../../render/system-pods';
 import { PodIdentityRole } from '../iam/pod-identity-role';
 import { NAMESPACE, serviceAccountWithRole, RBAC, controllerSpec, deployment } from '../kubernetes-objects';
+import { type ClusterReference, type PlanProps, wiring, forPart } from '../wiring';
 
 const NAME = 'cluster-autoscaler';
 const PRIORITY_CUTOFF = 'expendable-pods-priority-cutoff';
@@ -54,15 +54,11 @@ export interface AutoscalerOptions {
   readonly memoryLimitMiB?: number;
 }
 
-export interface ClusterAutoscalerProps extends AutoscalerOptions, CommonProps {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
+export interface ClusterAutoscalerProps extends AutoscalerOptions, PlanProps, CommonProps {
   /** The cluster. It needs the Pod Identity agent, and a Linux node that is in `dependsOn` or exists already. */
   readonly cluster: ClusterReference;
   /** The provider for its Kubernetes objects. @default - one of its own, which signs in with the AWS CLI */
   readonly kubernetesProvider?: TerraformProvider;
-  /** A SizedCluster's plan, with the groups that were added later. @internal */
-  readonly _latestPlan?: () => ClusterPlan;
 }
 
 const flagValue = v.pipe(
@@ -82,12 +78,7 @@ export const autoscalerFields: Fields<AutoscalerOptions> = {
 };
 
 const enter = entry<ClusterAutoscalerProps>(
-  {
-    ...autoscalerFields,
-    plan: planSchema,
-    cluster: clusterWith(),
-    kubernetesProvider: optional(providerSchema('kubernetes')),
-  },
+  { ...autoscalerFields, ...wiring('plan', 'cluster', 'kubernetesProvider') },
   { rules: (props) => autoscalerProblems(props.plan, props) },
 );
 
@@ -147,12 +138,12 @@ export class ClusterAutoscaler extends Construct {
   constructor(scope: Construct, id: string, props: ClusterAutoscalerProps) {
     super(scope, id);
     const common = enter(this, props);
-    const { plan, cluster, provider, flags = {}, memoryLimitMiB = 2048 } = props;
+    const { plan, cluster, flags = {}, memoryLimitMiB = 2048 } = props;
 
     // cdktf leaves the id `Default` out of Terraform addresses.
     const identity = new PodIdentityRole(this, 'Default', {
-      ...TRUSTED,
-      ...{ cluster, provider, tags: props.tags, dependsOn: props.dependsOn },
+      ...forPart(props),
+      dependsOn: props.dependsOn,
       namespace: NAMESPACE,
       serviceAccount: NAME,
       namePrefix: roleNamePrefix(plan.name, 'autoscaler'),
@@ -162,7 +153,7 @@ export class ClusterAutoscaler extends Construct {
     this.policy = identity.policy as IamRolePolicy;
     this.podIdentityAssociation = identity.association;
 
-    const kubernetes = props.kubernetesProvider ?? ownKubernetesProvider(this, cluster, plan.region, provider);
+    const kubernetes = kubernetesProviderOf(this, props);
     const metadata = { name: NAME, labels: { 'app.kubernetes.io/name': NAME } };
     const objects = { provider: kubernetes, dependsOn: common.dependsOn, metadata };
     const account = serviceAccountWithRole(this, objects, autoscalerClusterRules());

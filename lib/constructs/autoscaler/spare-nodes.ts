@@ -6,7 +6,7 @@ import type {
 import { PriorityClassV1 } from '@cdktf/provider-kubernetes/lib/priority-class-v1';
 import type { TerraformProvider, TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { type ClusterPlan, planSchema, type NodeGroupPlan } from '../../plan/cluster-plan';
+import type { NodeGroupPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, optional } from '../../plan/validation/schema-parts';
 import {
@@ -16,14 +16,14 @@ import {
   placeholderDevices,
   placeholderRequests,
 } from '../../render/spare-nodes';
-import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { type CommonProps, entry } from '../common-props';
-import { ownKubernetesProvider } from '../providers/kubernetes-access';
+import { kubernetesProviderOf } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
-import { providerSchema, problemIf } from '../checks';
+import { problemIf } from '../checks';
 import { AUDIT_TAG } from '../../plan/formulas';
 import type { SpareNodesSpec } from '../../plan/spec/node-spec';
 import { deployment } from '../kubernetes-objects';
+import { type ClusterReference, type PlanProps, wiring } from '../wiring';
 
 /** The container images of the pods that keep spare nodes free. Nodes with no way out of the VPC need copies in ECR. */
 export interface PlaceholderOptions {
@@ -33,9 +33,7 @@ export interface PlaceholderOptions {
   readonly windowsImage?: string;
 }
 
-export interface SpareNodesProps extends PlaceholderOptions, CommonProps {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
+export interface SpareNodesProps extends PlaceholderOptions, PlanProps, CommonProps {
   /** The name of a group in the plan that has `spareNodes`. */
   readonly group: string;
   /** The cluster. Cluster Autoscaler or Karpenter must be scaling the group. */
@@ -50,13 +48,7 @@ export const placeholderFields: Fields<PlaceholderOptions> = {
 };
 
 const enter = entry<SpareNodesProps>(
-  {
-    ...placeholderFields,
-    plan: planSchema,
-    group: anyText,
-    cluster: clusterWith(),
-    kubernetesProvider: optional(providerSchema('kubernetes')),
-  },
+  { ...placeholderFields, ...wiring('plan', 'cluster', 'kubernetesProvider'), group: anyText },
   { rules: propsProblems, anyRegion: true },
 );
 
@@ -79,10 +71,10 @@ export class SpareNodes extends Construct {
   constructor(scope: Construct, id: string, props: SpareNodesProps) {
     super(scope, id);
     const { dependsOn } = enter(this, props);
-    const { plan, cluster, linuxImage = PLACEHOLDER_IMAGES.linux, windowsImage = PLACEHOLDER_IMAGES.windows } = props;
+    const { plan, linuxImage = PLACEHOLDER_IMAGES.linux, windowsImage = PLACEHOLDER_IMAGES.windows } = props;
     const group = plan.nodeGroups[props.group] as NodeGroupPlan & Required<Pick<NodeGroupPlan, 'spareNodes'>>;
 
-    const provider = props.kubernetesProvider ?? ownKubernetesProvider(this, cluster, plan.region, props.provider);
+    const provider = kubernetesProviderOf(this, props);
     const name = placeholderName(group);
     this.priorityClass = new PriorityClassV1(this, 'PriorityClass', {
       provider,

@@ -8,9 +8,9 @@ import { fields, list } from '../../plan/validation/schema-parts';
 import type { ApiAccessOptions } from '../access/api-access';
 import { addonNameSchema } from '../addons/addon';
 import type { AddonSettings } from '../addons/eks-addon';
-import { condition, ImportBlock, Lookup } from '../terraform/blocks';
 import { problemIf, warnAtSynth } from '../checks';
-import { ipFamilyCondition } from './cluster-reference';
+import { condition, ImportBlock, Lookup } from '../terraform/blocks';
+import { ipFamilyCondition } from './existing-cluster';
 
 /** A running cluster that another tool made. */
 export interface AdoptOptions {

@@ -6,73 +6,47 @@ import type { IamRole } from '@cdktf/provider-aws/lib/iam-role';
 import type { SecurityGroupRule } from '@cdktf/provider-aws/lib/security-group-rule';
 import { Annotations, type ITerraformDependable, type TerraformProvider, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
-import { type ClusterPlan, planSchema, type SubnetPlan } from '../../plan/cluster-plan';
+import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
+import { REFUSED_ZONE_IDS } from '../../plan/formulas';
 import { fields, optional } from '../../plan/validation/schema-parts';
 import { AccessEntry, type AccessOptions } from '../access/access-entry';
 import { allowPrivateAccess, publicEndpoint } from '../access/api-access';
 import { ClusterAdmins } from '../access/cluster-admins';
-import { coreAddonsSchema, type CoreAddonName, type CoreAddons, configuredAddon } from '../addons/eks-addon';
-import {
-  commonFields,
-  type Common,
-  type CommonProps,
-  inThisStack,
-  portable,
-  renamedTo,
-  entry,
-  TRUSTED,
-} from '../common-props';
-import { checkSubnets, subnetIdOf } from '../network/subnet-check';
-import { literal } from '../terraform/escape';
+import { configuredAddon, type CoreAddonName, type CoreAddons, coreAddonsSchema } from '../addons/eks-addon';
 import { checkProps, constructError } from '../checks';
-import { Guard, guardFields, type GuardOptions } from '../guard/guard';
-import { REFUSED_ZONE_IDS } from '../../plan/formulas';
+import { type Common, commonFields, type CommonProps, entry, inThisStack, portable } from '../common-props';
+import { Guard } from '../guard/guard';
+import { checkSubnets, subnetIdOf } from '../network/subnet-check';
 import { condition, Lookup } from '../terraform/blocks';
+import { literal } from '../terraform/escape';
+import { type ClusterReference, forPart, type GuardOptions, type SubnetProps, wiring } from '../wiring';
 import { adoptAddon, adoptCluster, presentCluster, warnOfPlainImport, warnOfSecondOidcProvider } from './adopt';
-import {
-  lookUpCluster,
-  type ExistingClusterProps,
-  referenceTo,
-  subnetIdsSchema,
-  type ClusterReference,
-  type SubnetIds,
-} from './cluster-reference';
-import { givenClusterRole, newClusterRole, type ClusterRole } from './cluster-role';
+import { type ClusterRole, givenClusterRole, newClusterRole } from './cluster-role';
 import {
   controlPlaneFields,
-  controlPlaneProblems,
   type ControlPlaneOptions,
+  controlPlaneProblems,
   LOG_TYPES,
   logGroup,
 } from './control-plane-options';
+import { type ExistingClusterProps, lookUpCluster, referenceTo } from './existing-cluster';
 
-export interface ControlPlaneProps extends ControlPlaneOptions, GuardOptions, CommonProps {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
-  /** The `subnetIds` of a SizedVpc. @default - the ids of the plan's existing subnets */
-  readonly subnetIds?: SubnetIds;
+export interface ControlPlaneProps extends ControlPlaneOptions, GuardOptions, SubnetProps, CommonProps {
   /** The versions and values of CoreDNS, kube-proxy and the Pod Identity agent. @default {} */
   readonly addons?: CoreAddons;
 }
 
-const MISTAKEN_PROPS = {
-  controlPlane: 'Give its options directly, beside `plan`.',
-  ...renamedTo({
-    endpointPublicAccess: 'publicAccess',
-    enabledClusterLogTypes: 'logTypes',
-    encryptionConfig: 'kmsKeyArn',
-  }),
-};
-
 const enter = entry<ControlPlaneProps>(
+  { ...controlPlaneFields, ...wiring('plan', 'subnetIds', 'confirm'), addons: optional(coreAddonsSchema) },
   {
-    ...controlPlaneFields,
-    ...guardFields,
-    plan: planSchema,
-    subnetIds: optional(subnetIdsSchema),
-    addons: optional(coreAddonsSchema),
+    rules: (props) => controlPlaneProblems(props.plan, props),
+    mistaken: {
+      controlPlane: 'its options directly, beside `plan`',
+      endpointPublicAccess: '`publicAccess`',
+      enabledClusterLogTypes: '`logTypes`',
+      encryptionConfig: '`kmsKeyArn`',
+    },
   },
-  { rules: (props) => controlPlaneProblems(props.plan, props), mistaken: MISTAKEN_PROPS },
 );
 
 const nodesSchema = fields<{ nodes?: CommonProps['dependsOn'] }>({ nodes: commonFields.dependsOn });
@@ -122,7 +96,7 @@ export class ControlPlane extends Construct {
   ) {
     super(scope, id);
     const common = (this.common = enter(this, props));
-    const { plan, provider, tags, roleArn, adopt } = props;
+    const { plan, provider, roleArn, adopt } = props;
 
     if (adopt) {
       const present = presentCluster(this, plan, provider);
@@ -148,14 +122,8 @@ export class ControlPlane extends Construct {
     this.privateAccessRule = allowPrivateAccess(this, this.reference.securityGroupId, props);
     // Whoever adopts a cluster usually has an entry already, and EKS refuses a second.
     const { admins, creatorIsAdmin = !adopt } = props;
-    this.admins = new ClusterAdmins(this, 'Admins', {
-      ...TRUSTED,
-      cluster: this.reference,
-      admins,
-      creatorIsAdmin,
-      provider,
-      tags,
-    });
+    const part = forPart({ ...props, cluster: this.reference });
+    this.admins = new ClusterAdmins(this, 'Admins', { ...part, admins, creatorIsAdmin });
     this.access = Object.fromEntries(
       Object.entries(props.access ?? {}).map(([name, options]) => [name, this.accessEntry(name, options)]),
     );
@@ -230,13 +198,10 @@ export class ControlPlane extends Construct {
   }
 
   private accessEntry(name: string, options: AccessOptions): AccessEntry {
-    const { provider, tags } = this.props;
     const access = new AccessEntry(this, `access-${name}`, {
-      ...TRUSTED,
+      ...forPart(this.props),
       ...options,
       cluster: this.reference,
-      provider,
-      tags,
     });
     access.entry.lifecycle = this.admins._notTheCreator('access', name, options.principalArn);
     return access;

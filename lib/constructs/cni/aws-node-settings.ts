@@ -3,13 +3,12 @@ import { Env } from '@cdktf/provider-kubernetes/lib/env';
 import { Manifest } from '@cdktf/provider-kubernetes/lib/manifest';
 import type { TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import { POD_ENI_INIT_ENV, POOL_DEFAULTS, windowsConfigMap } from '../../render/cni-values';
-import { optional } from '../../plan/validation/schema-parts';
-import { subnetIdsSchema, type SubnetIds } from '../cluster/cluster-reference';
-import { type CommonProps, inThisStack, entry } from '../common-props';
-import { podSubnetIds } from '../network/subnet-check';
 import { providerSchema } from '../checks';
+import { type CommonProps, entry, inThisStack } from '../common-props';
+import { podSubnetIds } from '../network/subnet-check';
+import { literal } from '../terraform/escape';
+import { type SubnetProps, wiring } from '../wiring';
 import {
   CONTAINER,
   copiesTimeouts,
@@ -19,19 +18,14 @@ import {
   statesModes,
   targetsOfNodes,
 } from './cni-addon';
-import { literal } from '../terraform/escape';
 
-export interface AwsNodeSettingsProps extends Pick<CommonProps, 'dependsOn'> {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
+export interface AwsNodeSettingsProps extends SubnetProps, Pick<CommonProps, 'dependsOn'> {
   /** A provider that reaches the cluster. */
   readonly kubernetesProvider: TerraformProvider;
-  /** The `subnetIds` of a SizedVpc. @default - the ids of the plan's existing subnets */
-  readonly subnetIds?: SubnetIds;
 }
 
 const enter = entry<AwsNodeSettingsProps>(
-  { plan: planSchema, kubernetesProvider: providerSchema('kubernetes'), subnetIds: optional(subnetIdsSchema) },
+  { ...wiring('plan', 'subnetIds'), kubernetesProvider: providerSchema('kubernetes') },
   { anyRegion: true },
 );
 

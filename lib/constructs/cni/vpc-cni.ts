@@ -1,15 +1,14 @@
 import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, oneOf, optional } from '../../plan/validation/schema-parts';
-import { cniAddonValues, extraCniValuesSchema, multiNicWarnings, multiNicProblems } from '../../render/cni-values';
-import { clusterWith, subnetIdsSchema, type ClusterReference, type SubnetIds } from '../cluster/cluster-reference';
-import { type CommonProps, portable, entry, TRUSTED } from '../common-props';
+import { cniAddonValues, extraCniValuesSchema, multiNicProblems, multiNicWarnings } from '../../render/cni-values';
+import { problemIf, under, warnOf } from '../checks';
+import { type CommonProps, entry, portable } from '../common-props';
 import { checkSubnets, podSubnetIds } from '../network/subnet-check';
-import { ownKubernetesProvider } from '../providers/kubernetes-access';
-import { problemIf, providerSchema, under, warnOf } from '../checks';
+import { kubernetesProviderOf } from '../providers/kubernetes-access';
+import { type ClusterReference, forPart, type SubnetProps, wiring } from '../wiring';
 import { AwsNodeSettings } from './aws-node-settings';
 import { adoptCniAddon, checkTargetsLeft, createCniAddon } from './cni-addon';
 
@@ -34,15 +33,11 @@ export interface VpcCniOptions {
   readonly keepVersion?: string;
 }
 
-export interface VpcCniProps extends VpcCniOptions, CommonProps {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
+export interface VpcCniProps extends VpcCniOptions, SubnetProps, CommonProps {
   /** The cluster whose CNI this is. */
   readonly cluster: ClusterReference;
   /** How the settings reach aws-node. @default 'create-addon' */
   readonly mode?: VpcCniMode;
-  /** The `subnetIds` of a SizedVpc. @default - the ids of the plan's existing subnets */
-  readonly subnetIds?: SubnetIds;
   /** Reaches aws-node, in the modes `adopt-addon` and `self-managed`, and in `stated` under `cni.perGroup`. @default - one of its own, which signs in with the AWS CLI */
   readonly kubernetesProvider?: TerraformProvider;
 }
@@ -55,11 +50,8 @@ export const vpcCniFields: Fields<VpcCniOptions> = {
 const enter = entry<VpcCniProps>(
   {
     ...vpcCniFields,
-    plan: planSchema,
-    cluster: clusterWith(),
+    ...wiring('plan', 'cluster', 'subnetIds', 'kubernetesProvider'),
     mode: optional(oneOf(['create-addon', 'adopt-addon', 'self-managed', 'stated'])),
-    subnetIds: optional(subnetIdsSchema),
-    kubernetesProvider: optional(providerSchema('kubernetes')),
   },
   { rules: vpcCniProblems },
 );
@@ -86,9 +78,7 @@ export class VpcCni extends Construct {
     const { plan, cluster, provider, subnetIds, mode } = props;
     warnOf(this, `The CNI of ${plan.name}`, under(['values'], multiNicWarnings(plan, props.values)));
 
-    let kubernetesProvider = props.kubernetesProvider;
-    const kubernetes = (): TerraformProvider =>
-      (kubernetesProvider ??= ownKubernetesProvider(this, cluster, plan.region, provider));
+    const kubernetes = (): TerraformProvider => kubernetesProviderOf(this, props);
     if (mode === 'stated') {
       this.dependables = portable([...(props.dependsOn ?? []), checkTargetsLeft(this, plan.cni, kubernetes, [])]);
       return;
@@ -96,9 +86,7 @@ export class VpcCni extends Construct {
     const dependsOn = [...(common.dependsOn ?? []), ...checkSubnets(this, plan, subnetIds, provider)];
     if (mode === 'self-managed') {
       this.settings = new AwsNodeSettings(this, 'Settings', {
-        ...TRUSTED,
-        plan,
-        subnetIds,
+        ...forPart(props),
         kubernetesProvider: kubernetes(),
         dependsOn,
       });

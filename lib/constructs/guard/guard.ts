@@ -1,27 +1,27 @@
 import { join } from 'node:path';
 import {
   AssetType,
+  type ITerraformDependable,
   TerraformAsset,
   TerraformModule,
-  TerraformStack,
-  type ITerraformDependable,
   type TerraformProvider,
+  TerraformStack,
 } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
-import { anyText, type Fields, list, optional } from '../../plan/validation/schema-parts';
 import {
   groupKey,
   guardedGroups,
   guardedPools,
+  type GuardedSubnet,
   guardedSubnets,
   ownSubnets,
-  type GuardedSubnet,
 } from '../../render/guard-input';
 import { uniqueName } from '../../render/text';
 import { findAwsProvider } from '../providers/aws-provider';
-import { literal } from '../terraform/escape';
 import { terraformData } from '../terraform/blocks';
+import { literal } from '../terraform/escape';
+import type { GuardOptions, PlanProps } from '../wiring';
 
 // The same place from lib/ and from dist/.
 const MODULE = join(__dirname, '../../../terraform/guard');
@@ -29,20 +29,7 @@ const MODULE = join(__dirname, '../../../terraform/guard');
 /** The tag or annotation that takes `newMode` to the nodes. */
 export const IP_MODE_KEY = 'eks-headroom/ip-mode';
 
-export interface GuardOptions {
-  /**
-   * Lets through edits that the guard has stopped. Each entry is a text that `terraform plan` printed, and fits that one
-   * edit only, so remove it after the apply. @default []
-   */
-  readonly confirm?: readonly string[];
-}
-
-export const guardFields: Fields<GuardOptions> = { confirm: optional(list(anyText, 0)) };
-
-interface GuardProps extends GuardOptions {
-  readonly plan: ClusterPlan;
-  readonly provider?: TerraformProvider;
-}
+type GuardProps = PlanProps & GuardOptions & { readonly provider?: TerraformProvider };
 
 /** A group of any kind, with the options that can take its nodes away. */
 interface GuardedGroup {

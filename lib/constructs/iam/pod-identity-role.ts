@@ -9,8 +9,8 @@ import type { Problem } from '../../plan/validation/problems';
 import {
   anyText,
   either,
-  type Fields,
   fields,
+  type Fields,
   list,
   map,
   oneOf,
@@ -21,10 +21,10 @@ import {
 } from '../../plan/validation/schema-parts';
 import { holdsToken } from '../../plan/validation/tokens';
 import { allow, podIdentityTrust } from '../../render/iam/cluster-policies';
-import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { resolveCommon, type CommonProps, portable, renamedTo, entry } from '../common-props';
+import { checkProps, idPartSchema, perStack, problemIf, throwProblems, under } from '../checks';
+import { type CommonProps, entry, portable, resolveCommon } from '../common-props';
 import { literal, policyJson } from '../terraform/escape';
-import { checkProps, idPartSchema, problemIf, throwProblems, under, perStack } from '../checks';
+import { type ClusterReference, wiring } from '../wiring';
 import { attachPolicies, iamRole, policyArnsSchema } from './role';
 
 /** A service account, and what its pods may do in AWS. */
@@ -99,20 +99,20 @@ export const podIdentityFields: Fields<PodIdentityOptions> = {
   statements: optional(list(statementSchema, 0)),
 };
 
-const MISTAKEN_PROPS = renamedTo({
-  policies: 'policyArns',
-  managedPolicyArns: 'policyArns',
-  policy: 'statements',
-  path: 'rolePath',
-});
-
 const enter = entry<PodIdentityRoleProps>(
   {
     ...podIdentityFields,
-    cluster: clusterWith(),
+    ...wiring('cluster'),
     namePrefix: optional(text(/^[\w+=,.@-]{1,38}$/, 'Give up to 38 letters, digits and + = , . @ _ -.')),
   },
-  { mistaken: MISTAKEN_PROPS },
+  {
+    mistaken: {
+      policies: '`policyArns`',
+      managedPolicyArns: '`policyArns`',
+      policy: '`statements`',
+      path: '`rolePath`',
+    },
+  },
 );
 
 /**

@@ -3,7 +3,6 @@ import type { IamRole } from '@cdktf/provider-aws/lib/iam-role';
 import type { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { Annotations, dependable, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { controllerPolicy } from '../../render/iam/karpenter-policies';
 import {
@@ -14,8 +13,7 @@ import {
   KARPENTER_VERSION,
   keepingTokenVolume,
 } from '../../render/karpenter/controller-values';
-import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { type CommonProps, entry, TRUSTED } from '../common-props';
+import { type CommonProps, entry } from '../common-props';
 import { clusterLocation } from '../providers/aws-provider';
 import { literal, encodedValues } from '../terraform/escape';
 import { providerSchema } from '../checks';
@@ -25,10 +23,9 @@ import { InterruptionQueue } from './interruption-queue';
 import { karpenterControllerFields, type KarpenterControllerOptions } from './karpenter-options';
 import { controllerProblems, controllerWarnings } from './karpenter-problems';
 import { PodIdentityRole } from '../iam/pod-identity-role';
+import { clusterWith, type ClusterReference, type PlanProps, wiring, forPart } from '../wiring';
 
-export interface KarpenterControllerProps extends KarpenterControllerOptions, CommonProps {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
+export interface KarpenterControllerProps extends KarpenterControllerOptions, PlanProps, CommonProps {
   /** The cluster to install it in. */
   readonly cluster: ClusterReference;
   /** A `HelmProvider` that reaches the cluster. */
@@ -38,7 +35,7 @@ export interface KarpenterControllerProps extends KarpenterControllerOptions, Co
 const enter = entry<KarpenterControllerProps>(
   {
     ...karpenterControllerFields,
-    plan: planSchema,
+    ...wiring('plan'),
     cluster: clusterWith('endpoint'),
     helmProvider: providerSchema('helm'),
   },
@@ -69,20 +66,15 @@ export class KarpenterController extends Construct {
     const { plan, cluster, version = KARPENTER_VERSION, imageRepository } = props;
     const isolatedVpc = props.isolatedVpc ?? false;
     for (const warning of controllerWarnings(plan, props)) Annotations.of(this).addWarning(warning);
-    const { provider, dependsOn = [] } = common;
+    const { dependsOn = [] } = common;
 
     const namePrefix = roleNamePrefix(plan.name, 'karpenter');
-    this.interruptions = new InterruptionQueue(this, 'Interruptions', {
-      ...TRUSTED,
-      namePrefix,
-      provider,
-      tags: props.tags,
-    });
+    this.interruptions = new InterruptionQueue(this, 'Interruptions', { ...forPart(props), namePrefix });
     const { queue } = this.interruptions;
     // cdktf leaves the id `Default` out of Terraform addresses.
     const identity = new PodIdentityRole(this, 'Default', {
-      ...TRUSTED,
-      ...{ cluster, provider, namePrefix, tags: props.tags },
+      ...forPart(props),
+      namePrefix,
       namespace: KARPENTER_NAMESPACE,
       serviceAccount: KARPENTER_SERVICE_ACCOUNT,
       statements: controllerPolicy(clusterLocation(this, props), queue.arn).Statement,

@@ -2,14 +2,13 @@ import { join } from 'node:path';
 import type { IamInstanceProfile } from '@cdktf/provider-aws/lib/iam-instance-profile';
 import { Fn, TerraformAsset, type TerraformProvider, Token } from 'cdktf';
 import { Construct } from 'constructs';
-import { type ClusterPlan, type Placement, planSchema, type NodeGroupPlan } from '../../plan/cluster-plan';
+import type { ClusterPlan, Placement, NodeGroupPlan } from '../../plan/cluster-plan';
 import { POOLS_RELEASE_PREFIX } from '../../plan/formulas';
-import { anyText, optional } from '../../plan/validation/schema-parts';
+import { anyText } from '../../plan/validation/schema-parts';
 import { expiryWarnings } from '../../render/karpenter/further-fields';
 import { nodeClass, reservedEnisNeeded, imageSelection } from '../../render/karpenter/node-class';
 import { nodePool, poolName } from '../../render/karpenter/node-pool';
-import { clusterWith, subnetIdsSchema, type ClusterReference, type SubnetIds } from '../cluster/cluster-reference';
-import { type CommonProps, entry, TRUSTED } from '../common-props';
+import { type CommonProps, entry } from '../common-props';
 import { checkSubnets, subnetIdOf } from '../network/subnet-check';
 import { furtherSecurityGroups, placementGroupName } from '../nodes/launch-template/efa-network';
 import { instanceProfile, nodeIamPrefix, NodeRole } from '../nodes/node-role';
@@ -21,11 +20,12 @@ import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
 import { karpenterGroupOptionsFields, type KarpenterGroupOptions } from './karpenter-options';
 import { karpenterGroupProblems } from './karpenter-problems';
-import { Guard, IP_MODE_KEY, guardFields, type GuardOptions } from '../guard/guard';
+import { Guard, IP_MODE_KEY } from '../guard/guard';
 import { classUserData, unguessedServiceCidr } from '../../render/karpenter/user-data';
 import { nodeVolumes, type NodeVolume } from '../../render/nodes/volumes';
 import { keepsImage, lookUpImage } from '../nodes/launch-template/node-image';
 import type { NodeOptions } from '../nodes/node-options';
+import { clusterWith, type ClusterReference, type GuardOptions, type SubnetProps, wiring, forPart } from '../wiring';
 
 // Time for every node to drain and terminate.
 const REMOVAL_SECONDS = 1800;
@@ -33,15 +33,11 @@ const REMOVAL_SECONDS = 1800;
 const POOLS_CHART = join(__dirname, '../../../charts/karpenter-pools');
 const POOLS_CHART_VERSION = '1.0.0';
 
-export interface KarpenterGroupProps extends KarpenterGroupOptions, GuardOptions, CommonProps {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
+export interface KarpenterGroupProps extends KarpenterGroupOptions, GuardOptions, SubnetProps, CommonProps {
   /** The name of a Karpenter group in the plan. */
   readonly group: string;
   /** The cluster that the nodes join. */
   readonly cluster: ClusterReference;
-  /** The ids of the plan's subnets, such as a SizedVpc's. @default - the ids that `network.subnets` gives */
-  readonly subnetIds?: SubnetIds;
   /** A `HelmProvider` that reaches the cluster. */
   readonly helmProvider: TerraformProvider;
   /** Where the copy of the pools' chart is kept, so that a `Karpenter`'s groups share one. @internal */
@@ -51,11 +47,9 @@ export interface KarpenterGroupProps extends KarpenterGroupOptions, GuardOptions
 const enter = entry<KarpenterGroupProps>(
   {
     ...karpenterGroupOptionsFields,
-    ...guardFields,
-    plan: planSchema,
+    ...wiring('plan', 'subnetIds', 'confirm'),
     group: anyText,
     cluster: clusterWith('securityGroupId'),
-    subnetIds: optional(subnetIdsSchema),
     helmProvider: providerSchema('helm'),
   },
   {
@@ -81,7 +75,7 @@ export class KarpenterGroup extends Construct {
   constructor(scope: Construct, id: string, props: KarpenterGroupProps) {
     super(scope, id);
     const common = enter(this, props);
-    const { plan, cluster, provider, tags, dependsOn, policyArns, roleArn } = props;
+    const { plan, cluster, provider, dependsOn, policyArns, roleArn } = props;
     const group = plan.nodeGroups[props.group] as NodeGroupPlan;
     warnOfNodeOptions(this, plan, group, props);
     warnOf(this, `Group "${group.name}" of ${plan.name}`, expiryWarnings(group, props));
@@ -90,7 +84,7 @@ export class KarpenterGroup extends Construct {
     let roleName: string;
     if (roleArn === undefined) {
       const identity = { name: group.name, os: group.os, policyArns, accessEntry: true };
-      this.nodeRole = new NodeRole(this, 'Role', { ...TRUSTED, plan, cluster, provider, tags, dependsOn, ...identity });
+      this.nodeRole = new NodeRole(this, 'Role', { ...forPart(props), dependsOn, ...identity });
       roleName = this.nodeRole.role.name;
     } else {
       roleName = Fn.basename(roleArn);

@@ -1,12 +1,10 @@
 import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { dependable, type ITerraformDependable, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import { type ClusterPlan, type NodeGroupPlan, planSchema } from '../../plan/cluster-plan';
+import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
-import { optional } from '../../plan/validation/schema-parts';
 import { launchPolicy } from '../../render/iam/karpenter-policies';
-import { clusterWith, subnetIdsSchema, type ClusterReference, type SubnetIds } from '../cluster/cluster-reference';
-import { type CommonProps, entry, TRUSTED } from '../common-props';
+import { type CommonProps, entry } from '../common-props';
 import { groupNameProblems } from '../nodes/node-option-problems';
 import { accessTo } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
@@ -16,28 +14,23 @@ import { KarpenterController } from './karpenter-controller';
 import { KarpenterGroup } from './karpenter-group';
 import { karpenterOptionsFields, type KarpenterGroupOptions, type KarpenterOptions } from './karpenter-options';
 import { controllerProblems, karpenterGroupProblems, nodeRoleCountProblems } from './karpenter-problems';
-import { Guard, guardFields, type GuardOptions } from '../guard/guard';
+import { Guard } from '../guard/guard';
 import { volumeKeyArns } from '../../render/nodes/volumes';
+import { clusterWith, type ClusterReference, type GuardOptions, type SubnetProps, wiring, forPart } from '../wiring';
 
-export interface KarpenterProps extends KarpenterOptions, GuardOptions, CommonProps {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
+export interface KarpenterProps extends KarpenterOptions, GuardOptions, SubnetProps, CommonProps {
   /**
    * The cluster to install it in. If this stack makes any of these, put them in `dependsOn`: the Pod Identity agent,
    * the CNI, the nodes for the controller, the routes out of the VPC, Terraform's own access, and CoreDNS.
    */
   readonly cluster: ClusterReference;
-  /** The ids of the plan's subnets, such as a SizedVpc's. @default - the ids that `network.subnets` gives */
-  readonly subnetIds?: SubnetIds;
 }
 
 const enter = entry<KarpenterProps>(
   {
     ...karpenterOptionsFields,
-    ...guardFields,
-    plan: planSchema,
+    ...wiring('plan', 'subnetIds', 'confirm'),
     cluster: clusterWith('endpoint', 'certificateAuthority', 'securityGroupId'),
-    subnetIds: optional(subnetIdsSchema),
   },
   { rules: karpenterProblems },
 );
@@ -67,16 +60,16 @@ export class Karpenter extends Construct {
   ) {
     super(scope, id);
     enter(this, props);
-    const { plan, cluster, provider, tags, dependsOn } = props;
+    const { plan, cluster, provider, dependsOn } = props;
     loadHelm(this);
     Guard.of(this, props).watchName(this);
 
     this.helmProvider = props.helmProvider ?? helmProvider(this, accessTo(this, cluster, plan.region, provider));
     if (!props.existingController) {
       this.controller = new KarpenterController(this, 'Controller', {
-        ...TRUSTED,
+        ...forPart(props),
         ...props.controller,
-        ...{ plan, cluster, provider, tags, dependsOn },
+        dependsOn,
         helmProvider: this.helmProvider,
       });
     }
@@ -95,11 +88,11 @@ export class Karpenter extends Construct {
 
   /** Builds a group that was added to the plan later. @internal */
   _addGroup(plan: ClusterPlan, name: string, options: KarpenterGroupOptions = {}): KarpenterGroup {
-    const { cluster, subnetIds, provider, dependsOn } = this.props;
     const group = new KarpenterGroup(this, name, {
-      ...TRUSTED,
+      ...forPart(this.props),
       ...options,
-      ...{ plan, cluster, subnetIds, provider, dependsOn },
+      plan,
+      dependsOn: this.props.dependsOn,
       group: name,
       tags: { ...this.props.tags, ...options.tags },
       helmProvider: this.helmProvider,

@@ -6,18 +6,18 @@ import { VpcEndpoint } from '@cdktf/provider-aws/lib/vpc-endpoint';
 import { VpcIpv4CidrBlockAssociation } from '@cdktf/provider-aws/lib/vpc-ipv4-cidr-block-association';
 import { Fn, type ITerraformDependable, type TerraformResourceLifecycle } from 'cdktf';
 import { Construct } from 'constructs';
+import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { AUDIT_TAG, isLocalZone } from '../../plan/formulas';
-import { type ClusterPlan, planSchema, type SubnetPlan } from '../../plan/cluster-plan';
-import type { SubnetIds } from '../cluster/cluster-reference';
 import type { Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, list, map, optional, orToken, text } from '../../plan/validation/schema-parts';
-import { type CommonProps, portable, entry, TRUSTED } from '../common-props';
+import { isDrained } from '../../render/nodes/termination-handler';
 import { problemIf, under } from '../checks';
+import { type CommonProps, entry, portable } from '../common-props';
+import { Guard } from '../guard/guard';
+import { forPart, type GuardOptions, type SubnetIds, wiring } from '../wiring';
 import { endpointProblems, InterfaceEndpoints, serviceSchema } from './vpc-endpoints';
 import { cidrId } from './vpc-part';
-import { hasInternetGateway, isIsolated, routeFields, routeProblems, VpcRoutes, type RouteOptions } from './vpc-routes';
-import { Guard, guardFields, type GuardOptions } from '../guard/guard';
-import { isDrained } from '../../render/nodes/termination-handler';
+import { hasInternetGateway, isIsolated, routeFields, type RouteOptions, routeProblems, VpcRoutes } from './vpc-routes';
 
 // What nodes, Pod Identity and the autoscalers call. Cluster Autoscaler's main loop asks EKS about managed groups.
 const NODE_SERVICES = ['ec2', 'ecr.api', 'ecr.dkr', 'sts', 'eks', 'eks-auth', 'autoscaling'];
@@ -54,7 +54,7 @@ export const vpcFields: Fields<VpcOptions> = {
 };
 
 const enter = entry<SizedVpcProps>(
-  { ...vpcFields, ...guardFields, plan: planSchema },
+  { ...vpcFields, ...wiring('plan', 'confirm') },
   { rules: (props) => vpcProblems(props.plan, props) },
 );
 
@@ -182,8 +182,8 @@ export class SizedVpc extends Construct {
     this.subnetIds = Object.fromEntries(Object.entries(subnets).map(([key, subnet]) => [key, subnet.id]));
     this.prefixReservations = reservations;
 
-    const part = { plan, vpcId, subnetIds: this.subnetIds, provider, tags: props.tags };
-    this.routes = new VpcRoutes(this, 'Routes', { ...TRUSTED, ...part, natGateways, internetGateway, transitGateway });
+    const part = { ...forPart(props), vpcId, subnetIds: this.subnetIds };
+    this.routes = new VpcRoutes(this, 'Routes', { ...part, natGateways, internetGateway, transitGateway });
     // Container image layers come from S3; this keeps them off the NAT gateways.
     this.s3Endpoint = new VpcEndpoint(this, 'S3', {
       vpcId,
@@ -195,7 +195,7 @@ export class SizedVpc extends Construct {
     });
     const services = endpointServices(plan, props);
     if (services.length > 0) {
-      this.interfaceEndpoints = new InterfaceEndpoints(this, 'Endpoints', { ...TRUSTED, ...part, services });
+      this.interfaceEndpoints = new InterfaceEndpoints(this, 'Endpoints', { ...part, services });
     }
 
     Guard.of(this, props).watchVpc(this, plan);

@@ -1,18 +1,18 @@
 import {
-  TerraformStack,
   type ITerraformDependable,
   type Precondition,
   type TerraformProvider,
   type TerraformResource,
+  TerraformStack,
 } from 'cdktf';
 import { Construct } from 'constructs';
-import { AWS_RESERVED } from '../../plan/util/cidr';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
+import { AWS_RESERVED } from '../../plan/util/cidr';
 import { formatNumber } from '../../plan/util/format';
-import type { SubnetIds } from '../cluster/cluster-reference';
-import { condition, conditionHolder, Lookup } from '../terraform/blocks';
 import { constructError } from '../checks';
+import { condition, conditionHolder, Lookup } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
+import type { SubnetIds } from '../wiring';
 
 /** The id of one of the plan's subnets: from `subnetIds`, else as the spec states it. */
 export function subnetIdOf(scope: Construct, subnet: SubnetPlan, subnetIds?: SubnetIds): string {

@@ -1,25 +1,20 @@
 import type { Construct } from 'constructs';
-import { type ClusterPlan, planSchema, type SubnetPlan } from '../../plan/cluster-plan';
+import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { isLocalZone } from '../../plan/formulas';
-import { anyText, type Fields, optional } from '../../plan/validation/schema-parts';
-import { subnetIdsSchema, type SubnetIds } from '../cluster/cluster-reference';
-import { resolveCommon, type Common, type CommonProps } from '../common-props';
+import { anyText, type Fields } from '../../plan/validation/schema-parts';
+import { type Common, type CommonProps, resolveCommon } from '../common-props';
 import { literal } from '../terraform/escape';
+import { type SubnetProps, wiring } from '../wiring';
 
 /** What the parts of a VPC take. */
-export interface VpcPartProps extends CommonProps {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
+export interface VpcPartProps extends SubnetProps, CommonProps {
   /** The VPC that holds the plan's subnets. May be a token. */
   readonly vpcId: string;
-  /** The ids of the plan's subnets. @default - the ids of the plan's existing subnets */
-  readonly subnetIds?: SubnetIds;
 }
 
-export const vpcPartFields: Fields<Omit<VpcPartProps, keyof CommonProps>> = {
-  plan: planSchema,
+export const vpcPartFields: Fields<Omit<VpcPartProps, keyof CommonProps | '_latestPlan'>> = {
+  ...wiring('plan', 'subnetIds'),
   vpcId: anyText,
-  subnetIds: optional(subnetIdsSchema),
 };
 
 /** What a resource in the VPC starts from. Its `Name` tag is the cluster's name, followed by `suffix`. */

@@ -5,21 +5,14 @@ import type { IamInstanceProfile } from '@cdktf/provider-aws/lib/iam-instance-pr
 import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { dependable, Fn, type ITerraformDependable, type TerraformProvider, type TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import { type ClusterPlan, type NodeGroupPlan, type Placement, planSchema } from '../../plan/cluster-plan';
-import { anyText, optional } from '../../plan/validation/schema-parts';
+import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
+import { anyText } from '../../plan/validation/schema-parts';
 import { lifecycleHookPolicy } from '../../render/iam/cluster-policies';
 import { needsOwnTemplate, placementName, uniqueName } from '../../render/text';
-import {
-  clusterReferenceSchema,
-  subnetIdsSchema,
-  type ClusterReference,
-  type SubnetIds,
-} from '../cluster/cluster-reference';
-import { inThisStack, portable, resolveCommon, type CommonProps, entry, TRUSTED } from '../common-props';
+import { inThisStack, portable, resolveCommon, type CommonProps, entry } from '../common-props';
 import { checkSubnets, subnetIdOf } from '../network/subnet-check';
 import { awsContext } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
-import { providerSchema } from '../checks';
 import { instanceProfile, nodeIamPrefix, NodeRole } from './node-role';
 import { InstanceTypeCheck } from './instance-type-check';
 import { autoscalerTags, managedGroup } from './managed-group';
@@ -31,37 +24,31 @@ import type { PlacedGroup } from './placed-group';
 import { handOver, startSizes } from './successor';
 import { drainBeforeTermination } from './self-managed/termination-handler';
 import { hasLifecycleHook, selfManagedGroup } from './self-managed/self-managed-group';
-import { Guard, guardFields, type GuardOptions } from '../guard/guard';
+import { Guard } from '../guard/guard';
 import { isDrained } from '../../render/nodes/termination-handler';
+import { type ClusterReference, type GuardOptions, type SubnetProps, wiring, clusterWith, forPart } from '../wiring';
 
-export interface NodeGroupProps extends NodeOptions, GuardOptions, CommonProps {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
+export interface NodeGroupProps extends NodeOptions, GuardOptions, SubnetProps, CommonProps {
   /** The name of a managed or self-managed group in the plan. */
   readonly group: string;
   /** The cluster that the nodes join. */
   readonly cluster: ClusterReference;
-  /** The ids of the plan's subnets, such as a SizedVpc's. @default - the ids that `network.subnets` gives */
-  readonly subnetIds?: SubnetIds;
   /** The provider for the termination handler. @default - one of its own, which signs in with the AWS CLI */
   readonly kubernetesProvider?: TerraformProvider;
 }
 
 const MISTAKEN_PROPS = Object.fromEntries(
   ['instanceTypes', 'capacityType', 'minNodes', 'maxNodes', 'maxPods', 'labels', 'taints', 'kubelet', 'warmPool'].map(
-    (key) => [key, "Set it in the group's entry under `nodeGroups`, in the spec that you give to planCluster."],
+    (key) => [key, "the group's entry under `nodeGroups`, in the spec that you give to planCluster"],
   ),
 );
 
 const enter = entry<NodeGroupProps>(
   {
     ...nodeOptionsFields,
-    ...guardFields,
-    plan: planSchema,
+    ...wiring('plan', 'subnetIds', 'kubernetesProvider', 'confirm'),
     group: anyText,
-    cluster: clusterReferenceSchema,
-    kubernetesProvider: optional(providerSchema('kubernetes')),
-    subnetIds: optional(subnetIdsSchema),
+    cluster: clusterWith('endpoint', 'certificateAuthority', 'serviceCidr', 'securityGroupId'),
   },
   {
     rules: (props) =>
@@ -132,7 +119,7 @@ export class NodeGroup extends Construct {
     const isManaged = group.kind === 'managed';
     const newTemplate = (parent: Construct, placement?: string): NodeLaunchTemplate =>
       new NodeLaunchTemplate(parent, 'Launch', {
-        ...TRUSTED,
+        ...forPart(props),
         ...props,
         ...image,
         // The group has the dependencies instead: older Terraform keeps no order through an unchanged template.
@@ -198,12 +185,12 @@ interface Identity {
 }
 
 function identityOf(scope: Construct, props: NodeGroupProps, group: NodeGroupPlan): Identity {
-  const { plan, cluster, provider, tags, dependsOn, roleArn } = props;
+  const { plan, dependsOn, roleArn } = props;
   const isSelfManaged = group.kind === 'self-managed';
   if (roleArn === undefined) {
     const nodeRole = new NodeRole(scope, 'Role', {
-      ...TRUSTED,
-      ...{ plan, cluster, provider, tags, dependsOn },
+      ...forPart(props),
+      dependsOn,
       name: group.name,
       os: group.os,
       policyArns: props.policyArns,

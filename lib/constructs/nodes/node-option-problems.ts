@@ -10,7 +10,6 @@ import { nodeManagedPolicies } from '../../render/iam/cluster-policies';
 import { groupTagProblems } from '../../render/nodes/group-tags';
 import { AMI_VOLUMES, EXTRA_VOLUME_GIB, podVolumeGiB, type VolumeOptions } from '../../render/nodes/volumes';
 import { userDataProblems } from '../../render/user-data';
-import type { ClusterReference } from '../cluster/cluster-reference';
 import { capacityReservationProblems, capacityReservationWarnings } from './launch-template/capacity-reservation';
 import { bootstrapOf, UNBUILT_CLUSTER } from './launch-template/node-bootstrap';
 import { type NodeOptions, SECURITY_GROUPS_PER_ENI } from './node-options';
@@ -18,6 +17,7 @@ import { problemIf, warnOf } from '../checks';
 import { reviewUserData } from '../../render/user-data/review';
 import type { CommonProps } from '../common-props';
 import { warnOfDefaultTags } from '../providers/aws-provider';
+import type { ClusterReference } from '../wiring';
 
 // The rules between options, and between an option and its group. They expect options that have passed their schema,
 // build nothing, and give paths from the top of the options.

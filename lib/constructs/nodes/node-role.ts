@@ -5,22 +5,19 @@ import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import type { IamRolePolicyAttachment } from '@cdktf/provider-aws/lib/iam-role-policy-attachment';
 import type { ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
-import { type ClusterPlan, planSchema } from '../../plan/cluster-plan';
 import type { NodeOs } from '../../plan/spec/cluster-spec';
 import { flag, oneOf, optional, text } from '../../plan/validation/schema-parts';
 import { ipv6CniPolicy, nodeManagedPolicies, nodeTrustPolicy } from '../../render/iam/cluster-policies';
 import { sortedEntries, uniqueName } from '../../render/text';
-import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
 import { type CommonProps, portable, entry, type Common } from '../common-props';
 import { attachPolicies, iamRole, fixedPath } from '../iam/role';
 import { awsContext } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
 import { roleProblems } from './node-option-problems';
 import { nodeOptionsFields } from './node-options';
+import { type ClusterReference, type PlanProps, wiring } from '../wiring';
 
-export interface NodeRoleProps extends CommonProps {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
+export interface NodeRoleProps extends PlanProps, CommonProps {
   /** The cluster that the nodes join. */
   readonly cluster: Pick<ClusterReference, 'name'>;
   /** The part of the role's name after the cluster's name. A change replaces the role. @default 'node' */
@@ -37,8 +34,7 @@ export interface NodeRoleProps extends CommonProps {
 
 const enter = entry<NodeRoleProps>(
   {
-    plan: planSchema,
-    cluster: clusterWith(),
+    ...wiring('plan', 'cluster'),
     name: optional(text(/^[\w+=,.@-]+$/, 'Use letters, digits and + = , . @ _ -.')),
     os: optional(oneOf<NodeOs>(['al2023', 'bottlerocket', 'windows'])),
     policyArns: nodeOptionsFields.policyArns,

@@ -1,13 +1,13 @@
-import { Fn, Lazy, TerraformStack, type TerraformProvider } from 'cdktf';
-import type { Construct } from 'constructs';
-import { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
 import type { AwsProvider } from '@cdktf/provider-aws/lib/provider';
+import { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
+import { Fn, Lazy, type TerraformProvider, TerraformStack } from 'cdktf';
+import type { Construct } from 'constructs';
 import { anyText, fields, optional } from '../../plan/validation/schema-parts';
-import { findAwsProvider } from './aws-provider';
-import { clusterWith, type ClusterReference } from '../cluster/cluster-reference';
-import { literal } from '../terraform/escape';
-import { checkProps, providerSchema, throwProblems, problemIf, warnAtSynth } from '../checks';
 import { quote } from '../../render/text';
+import { checkProps, problemIf, providerSchema, throwProblems, warnAtSynth } from '../checks';
+import { literal } from '../terraform/escape';
+import { type ClusterReference, clusterWith, type PlanProps } from '../wiring';
+import { findAwsProvider } from './aws-provider';
 
 /** How a provider reaches a cluster. Helm's takes this as its `kubernetes`; the Kubernetes provider wants `exec` in a list. */
 export interface KubernetesAccess {
@@ -81,14 +81,17 @@ export function providerAlias(scope: Construct): string {
   return /^[A-Za-z]/.test(id) ? id : `eks_${id}`;
 }
 
-/** A Kubernetes provider under an alias of `scope`'s own, so that it meets no other provider of the stack. */
-export function ownKubernetesProvider(
-  scope: Construct,
-  cluster: ClusterReference,
-  region: string,
-  awsProvider?: TerraformProvider,
-): KubernetesProvider {
-  const { exec, ...server } = accessTo(scope, cluster, region, awsProvider);
+interface KubernetesProps extends PlanProps {
+  readonly cluster: ClusterReference;
+  readonly provider?: TerraformProvider;
+  readonly kubernetesProvider?: TerraformProvider;
+}
+
+/** The given provider, or else one under an alias of `scope`'s own, so that it meets no other provider of the stack. */
+export function kubernetesProviderOf(scope: Construct, props: KubernetesProps): TerraformProvider {
+  const existing = props.kubernetesProvider ?? scope.node.tryFindChild('Kubernetes');
+  if (existing) return existing as TerraformProvider;
+  const { exec, ...server } = accessTo(scope, props.cluster, props.plan.region, props.provider);
   return new KubernetesProvider(scope, 'Kubernetes', { ...server, exec: [exec], alias: providerAlias(scope) });
 }
 

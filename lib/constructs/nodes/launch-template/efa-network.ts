@@ -4,11 +4,11 @@ import { Fn, TerraformLocal, TerraformStack, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../../plan/cluster-plan';
 import { uniqueName } from '../../../render/text';
-import type { ClusterReference } from '../../cluster/cluster-reference';
 import type { CommonProps } from '../../common-props';
 import { literal, literalMap } from '../../terraform/escape';
 import type { NodeOptions } from '../node-options';
 import { Lookup } from '../../terraform/blocks';
+import type { ClusterReference } from '../../wiring';
 
 interface EfaInput extends NodeOptions, Pick<CommonProps, 'provider'> {
   readonly plan: ClusterPlan;

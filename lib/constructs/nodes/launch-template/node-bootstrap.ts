@@ -3,9 +3,9 @@ import type { ClusterPlan, NodeGroupPlan, Placement } from '../../../plan/cluste
 import { nodeLabels } from '../../../render/nodes/labels-and-tags';
 import { placementName } from '../../../render/text';
 import type { Bootstrap } from '../../../render/user-data/bootstrap';
-import type { ClusterReference } from '../../cluster/cluster-reference';
 import type { NodeOptions } from '../node-options';
 import { kubeletSettings } from '../../../render/nodes/kubelet-settings';
+import type { ClusterReference } from '../../wiring';
 
 const UNKNOWN = Token.asString(null);
 

@@ -5,7 +5,7 @@ import {
 } from '@cdktf/provider-aws/lib/launch-template';
 import { Fn, TerraformLocal, Token } from 'cdktf';
 import { Construct } from 'constructs';
-import { type ClusterPlan, type NodeGroupPlan, type Placement, planSchema } from '../../../plan/cluster-plan';
+import type { ClusterPlan, NodeGroupPlan, Placement } from '../../../plan/cluster-plan';
 import { placementAuditTags } from '../../../plan/formulas';
 import type { Problem } from '../../../plan/validation/problems';
 import { anyText, optional, orToken, text } from '../../../plan/validation/schema-parts';
@@ -13,8 +13,7 @@ import { launchTemplateTags } from '../../../render/nodes/group-tags';
 import { needsOwnTemplate, placementName } from '../../../render/text';
 import { nodeVolumes, type NodeVolume } from '../../../render/nodes/volumes';
 import { renderUserData, userDataProblems } from '../../../render/user-data';
-import { clusterReferenceSchema, type ClusterReference } from '../../cluster/cluster-reference';
-import { type CommonProps, entry, isTrusted } from '../../common-props';
+import { type CommonProps, entry } from '../../common-props';
 import { literal, literalMap } from '../../terraform/escape';
 import { problemIf } from '../../checks';
 import { machineProblems, namedGroupProblems, warnOfNodeOptions } from '../node-option-problems';
@@ -24,13 +23,13 @@ import { furtherSecurityGroups, placementGroupName } from './efa-network';
 import { bootstrapOf } from './node-bootstrap';
 import { imageIdOf } from './node-image';
 import { Guard, IP_MODE_KEY } from '../../guard/guard';
+import { type ClusterReference, type PlanProps, wiring, clusterWith, isPart } from '../../wiring';
 
 export interface NodeLaunchTemplateProps
   extends
     Omit<NodeOptions, 'policyArns' | 'roleArn' | 'checkInstanceTypes' | 'nodeRepair' | 'terminationHandlerImage'>,
+    PlanProps,
     CommonProps {
-  /** The result of `planCluster`. */
-  readonly plan: ClusterPlan;
   /** The name of a managed or self-managed group in the plan. */
   readonly group: string;
   /**
@@ -47,10 +46,10 @@ export interface NodeLaunchTemplateProps
 const enter = entry<NodeLaunchTemplateProps>(
   {
     ...nodeOptionsFields,
-    plan: planSchema,
+    ...wiring('plan'),
     group: anyText,
     placement: optional(anyText),
-    cluster: clusterReferenceSchema,
+    cluster: clusterWith('endpoint', 'certificateAuthority', 'serviceCidr', 'securityGroupId'),
     instanceProfileArn: optional(orToken(text(/^arn:/, "Give an instance profile's ARN."))),
   },
   { rules: (props) => namedGroupProblems(props, 'NodeGroup', (group) => templateProblems(group, props)) },
@@ -78,7 +77,7 @@ export class NodeLaunchTemplate extends Construct {
     this.name = placementName(plan.name, group.name, props.placement);
     const bootstrap = bootstrapOf(props, group, placement, this.name);
     // A NodeGroup has warned already, and its groups carry the tags that tell the audit about the workload.
-    const isAlone = !isTrusted(props);
+    const isAlone = !isPart(props);
     if (isAlone) warnOfNodeOptions(this, plan, group, props);
     const instanceTags = {
       ...literalMap({ Name: `${plan.name}-${group.name}`, ...props.tags }),

@@ -11,14 +11,14 @@ import {
   terminationHandlerRules,
   terminationHandlerEnv,
 } from '../../../render/nodes/termination-handler';
-import type { ClusterReference } from '../../cluster/cluster-reference';
-import { resolveCommon, type CommonProps, TRUSTED } from '../../common-props';
+import { resolveCommon, type CommonProps } from '../../common-props';
 import { PodIdentityRole } from '../../iam/pod-identity-role';
 import { clusterLocation } from '../../providers/aws-provider';
 import { literal } from '../../terraform/escape';
 import { eventQueue, SPOT_INTERRUPTION } from '../event-queue';
-import { ownKubernetesProvider } from '../../providers/kubernetes-access';
+import { kubernetesProviderOf } from '../../providers/kubernetes-access';
 import { NAMESPACE, serviceAccountWithRole, controllerSpec, deployment } from '../../kubernetes-objects';
+import { type ClusterReference, forPart } from '../../wiring';
 
 export interface TerminationHandlerProps extends CommonProps {
   readonly plan: ClusterPlan;
@@ -39,7 +39,7 @@ export function drainBeforeTermination(
 ): void {
   const scope = new Construct(parent, 'TerminationHandler');
   const { plan, cluster, provider } = props;
-  const kubernetes = props.kubernetesProvider ?? ownKubernetesProvider(scope, cluster, plan.region, provider);
+  const kubernetes = kubernetesProviderOf(scope, props);
   const { tags, dependsOn } = resolveCommon(scope, props);
   const namePrefix = roleNamePrefix(plan.name, 'drain');
   const name = `termination-handler-${group.name}`;
@@ -57,8 +57,8 @@ export function drainBeforeTermination(
   const { queue, policy: queuePolicy, targets } = eventQueue(scope, events, receiver, { provider, tags, namePrefix });
 
   const identity = new PodIdentityRole(scope, 'Identity', {
-    ...TRUSTED,
-    ...{ cluster, provider, namePrefix, tags: props.tags },
+    ...forPart(props),
+    namePrefix,
     namespace: NAMESPACE,
     serviceAccount: name,
     statements: terminationHandlerPolicy(clusterLocation(scope, props), queue.arn).Statement,
