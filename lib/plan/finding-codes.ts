@@ -116,6 +116,11 @@ export function finding(code: FindingCode, path: string, message: string, fix: s
   return { code, severity: FINDINGS[code].severity, path, message, fix };
 }
 
+export const isError = ({ severity }: Finding): boolean => severity === 'error';
+
+export const isExhaustion = ({ code }: Finding): boolean =>
+  code === 'subnet-exhausted' || code === 'prefixes-exhausted';
+
 const RANK: Record<Severity, number> = { error: 0, warning: 1, info: 2 };
 
 export const gravestFirst = <T extends Finding>(findings: readonly T[]): T[] =>
@@ -141,12 +146,11 @@ export class PlanError extends Error {
     /** The path of the construct that refused the plan. */
     readonly constructPath: string,
   ) {
-    const errors = plan.findings.filter(({ severity }) => severity === 'error');
+    const errors = plan.findings.filter(isError);
     const lines = errors.map((finding) => `  - ${formatFinding(finding)}`);
     // It is only info, but it may be the cheapest way out, and a construct that throws prints no plan.
     const cap = plan.findings.find(({ code }) => code === 'total-nodes-that-fit');
-    if (cap && errors.some(({ code }) => code.endsWith('-exhausted')))
-      lines.push(`Or cap the cluster. ${cap.message} ${cap.fix}`);
+    if (cap && errors.some(isExhaustion)) lines.push(`Or cap the cluster. ${cap.message} ${cap.fix}`);
     const count = formatCount(errors.length, 'error');
     super(`${constructPath}: the plan for cluster "${plan.name}" has ${count}:\n${lines.join('\n')}`);
     this.findings = errors;

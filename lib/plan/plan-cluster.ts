@@ -9,13 +9,13 @@ import { groupFindings } from './findings/nodes/groups';
 import { networkFindings } from './findings/network/network';
 import { nodePoolFindings } from './findings/nodes/node-pools';
 import { nodeRoomFindings } from './findings/nodes/node-room';
-import { capThatFits, totalNodesFindings } from './findings/network/total-nodes';
+import { blocksForUnusedPods, capThatFits } from './findings/network/savings';
 import { choiceFindings } from './findings/choices';
 import { quotaFindings } from './findings/quotas';
 import { upgradeFindings } from './findings/nodes/upgrades';
-import type { DraftFinding } from './findings/fixes';
-import { type TriedFinding, tryFixes } from './findings/try-fixes';
-import { savings, slowerThanStock } from './findings/cni/tuning';
+import { type DraftFinding, finished } from './findings/fixes';
+import { tryFixes } from './findings/try-fixes';
+import { perGroupSaving, slowerThanStock } from './findings/cni/tuning';
 import { describeCni } from './output/describe-cni';
 import { describeGroups } from './output/describe-groups';
 import { describeSubnets, describeZones, smallestBlockPrefixLength } from './output/describe-network';
@@ -29,16 +29,14 @@ import { controlPlaneZones, regionOf } from './network/zones';
 /** Works out a cluster's numbers. Malformed input throws a `SpecError`; unsafe input gives findings. */
 export function planCluster(spec: ClusterSpec): ClusterPlan {
   const model = checkedModel(spec);
-  return describePlan(
-    model,
-    findingsWithFixes(model).map(({ finding }) => finding),
-  );
+  return describePlan(model, withTriedFixes(model, [...draftFindings(model), ...allSavings(model)]));
 }
 
 /** The same plan without the search for fixes and savings, which is most of the work when a cluster does not fit. */
 export function planWithoutFixes(spec: ClusterSpec): ClusterPlan {
   const model = checkedModel(spec);
-  return describePlan(model, draftFindings(model));
+  const findings = draftFindings(model).map((draft) => finished(draft));
+  return describePlan(model, findings);
 }
 
 export function describePlan(model: Model, findings: readonly Finding[], known?: ClusterPlan): ClusterPlan {
@@ -62,25 +60,25 @@ export function describePlan(model: Model, findings: readonly Finding[], known?:
     zones,
     nodeGroups: describeGroups(model, known?.nodeGroups),
     maxTotalNodes: spec.maxTotalNodes,
-    findings,
+    findings: rankFindings(findings, spec.acknowledge),
   };
-  const ranked = rankFindings(findings, spec.acknowledge);
   // Makes it the very data that --json prints, and shares nothing with the spec or the catalog.
-  return JSON.parse(JSON.stringify({ ...plan, findings: ranked })) as ClusterPlan;
+  return JSON.parse(JSON.stringify(plan)) as ClusterPlan;
 }
 
 export const checkedModel = (spec: ClusterSpec): Model => buildModel(checkSpec(spec), choicesInLock(spec));
 
-export const findingsWithFixes = (
-  model: Model,
-  drafts = [...draftFindings(model), ...allSavings(model)],
-): TriedFinding[] =>
+export const withTriedFixes = (model: Model, drafts: readonly DraftFinding[]): Finding[] =>
   tryFixes(model, drafts, (edited, earlier) => draftFindings(buildModel(checkSpec(edited), earlier)));
 
 const draftFindings = (model: Model): DraftFinding[] => [...sharedFindings(model), ...ownFindings(model)];
 
 /** Ways to need fewer IPs. They take further layouts to find, and are only info. */
-export const allSavings = (model: Model): DraftFinding[] => [...capThatFits(model), ...savings(model)];
+export const allSavings = (model: Model): DraftFinding[] => [
+  ...capThatFits(model),
+  ...perGroupSaving(model),
+  ...blocksForUnusedPods(model),
+];
 
 /** Findings that a group has whatever the other groups are, given the warm targets. */
 export const ownFindings = (model: Model): DraftFinding[] => [
@@ -97,7 +95,6 @@ export function sharedFindings(model: Model): DraftFinding[] {
     ...cniFindings(model),
     ...nodePoolFindings(model),
     ...upgradeFindings(model),
-    ...totalNodesFindings(model),
     ...acceleratorFindings(model),
     ...conntrackFindings(model),
     ...slowerThanStock(model),

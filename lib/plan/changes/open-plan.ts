@@ -1,16 +1,9 @@
 import type { ClusterPlan, Finding } from '../cluster-plan';
 import type { DraftFinding } from '../findings/fixes';
-import { capThatFits } from '../findings/network/total-nodes';
+import { capThatFits } from '../findings/network/savings';
 import { resolveGroups } from '../groups/resolve-groups';
 import { buildModel, type Model } from '../model';
-import {
-  checkedModel,
-  describePlan,
-  findingsWithFixes,
-  ownFindings,
-  allSavings,
-  sharedFindings,
-} from '../plan-cluster';
+import { checkedModel, describePlan, withTriedFixes, ownFindings, allSavings, sharedFindings } from '../plan-cluster';
 import { checkSpec, totalNodesProblems } from '../check/check-spec';
 import type { ClusterSpec, NodeGroupSpec } from '../spec/cluster-spec';
 import { type Problem, throwIfAny } from '../validation/problems';
@@ -40,10 +33,10 @@ const identity = ({ code, path, message }: Finding): string => `${code} ${path} 
 
 /** `lasting` are the findings that a further group does not change. So that adding one is quick, they are found once. */
 function opened(model: Model, shared: DraftFinding[], lasting: DraftFinding[], known?: ClusterPlan): OpenPlan {
-  const findings = findingsWithFixes(model, [...shared, ...lasting]).map(({ finding }) => finding);
+  const findings = withTriedFixes(model, [...shared, ...lasting]);
   const plan = describePlan(model, findings, known);
   const tried = new Map(findings.map((finding) => [identity(finding), finding]));
-  const asTried = (draft: DraftFinding): DraftFinding => (draft.sure ? draft : (tried.get(identity(draft)) ?? draft));
+  const asTried = (draft: DraftFinding): DraftFinding => (draft.fixes && tried.get(identity(draft))) ?? draft;
 
   const withGroup = (name: string, group: NodeGroupSpec): OpenPlan => {
     const { spec, earlier, tuning, packing } = model;

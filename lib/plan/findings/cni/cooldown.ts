@@ -10,28 +10,16 @@ import {
   warmMarginFor,
 } from '../../cni/cooldown';
 import { canSupplyTargets, ownTargetsOf } from '../../cni/group-targets';
-import { DEFAULT_COOLDOWN_SECONDS, type IpPool, TICK_SECONDS } from '../../node/ip-pool';
 import { givenTargets } from '../../cni/warm-targets';
+import { finding } from '../../finding-codes';
 import { type Group, type GroupType, typicalPods } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
 import { podAddresses } from '../../node/eni-layout';
-import { fullNodePods } from '../../node/max-pods';
+import { DEFAULT_COOLDOWN_SECONDS, type IpPool, TICK_SECONDS } from '../../node/ip-pool';
 import type { GroupTargets } from '../../spec/cluster-spec';
 import { maxOf, minOf } from '../../util/arithmetic';
 import { formatCount } from '../../util/format';
-import { finding } from '../../finding-codes';
-import {
-  type Choices,
-  type DraftFinding,
-  type Edit,
-  type Fix,
-  fixOf,
-  lowerMaxPods,
-  REPLACES_NODES,
-  set,
-  setOnGroup,
-  withFixes,
-} from '../fixes';
+import { type Choices, type Findings, fullestNode, lowerMaxPods, onGroup, withFixes } from '../fixes';
 import { replaceTargets, wholeUnitsForChurn } from './warm-targets';
 
 /** A group whose typical node is this full will often have full ones. */
@@ -41,14 +29,12 @@ const FEW_SPARE = 4;
 
 const cooldownOf = ({ spec }: Model): number => spec.cni?.cooldownSeconds ?? DEFAULT_COOLDOWN_SECONDS;
 
-export function cooldownFindings(model: Model): DraftFinding[] {
-  return model.groups
-    .filter((group) => ipamdNodeTypes(group).length > 0)
-    .flatMap((group) =>
-      group.spec.podChurnPerMinute
-        ? [...belowChurn(model, group), ...fullNodeChurn(model, group)]
-        : fullNodeWithoutSpare(model, group),
-    );
+export function* cooldownFindings(model: Model): Findings {
+  for (const group of model.groups.filter((each) => ipamdNodeTypes(each).length > 0)) {
+    const churn = group.spec.podChurnPerMinute;
+    if (churn) yield* belowChurn(model, group, churn);
+    yield* fullNodes(model, group);
+  }
 }
 
 /** aws-node adds IPs when it has fewer free ones than this. */
@@ -57,101 +43,80 @@ function warmMargin({ layout, rule }: IpPool): number {
   return rule.warm * (rule.by === 'enis' ? layout.slotsPerEni : layout.addressesPerSlot);
 }
 
-/** Under `cni.perGroup`, the fix that gives a group these targets. */
-function ownTargets({ spec }: Model, group: Group, targets: GroupTargets, edits: readonly Edit[] = []): Fix[] {
-  if (!canSupplyTargets(group, spec.cni ?? {})) return [];
-  const own = (['warmIpTarget', 'minimumIpTarget'] as const).map((key) => setOnGroup(group, key, targets[key]));
-  return [{ edits: [...edits, ...own], note: `which ${REPLACES_NODES}` }];
-}
-
-function belowChurn(model: Model, group: Group): DraftFinding[] {
-  const { spec, tuning } = model;
-  const churn = group.spec.podChurnPerMinute ?? 0;
+function* belowChurn(model: Model, group: Group, churn: number): Findings {
+  const { cni = {} } = model.spec;
+  const { targets, isStock } = model.tuning;
   const needed = warmMarginFor(churn, cooldownOf(model));
   // The planner chose stock for the expected pods, where it often has more free than it insists on.
   const margin = (nodeType: GroupType): number => {
-    const pool = poolOf(nodeType, tuning.targets);
-    return Math.max(warmMargin(pool), tuning.isStock ? spareAt(pool, typicalPods(group, nodeType)) : 0);
+    const pool = poolOf(nodeType, targets);
+    return Math.max(warmMargin(pool), isStock ? spareAt(pool, typicalPods(group, nodeType)) : 0);
   };
-  const short = ipamdNodeTypes(group).find((each) => margin(each) < Math.min(needed, podAddresses(each.layout)));
-  if (!short) return [];
+  const neededOn = ({ layout }: GroupType): number => Math.min(needed, podAddresses(layout));
+  const short = ipamdNodeTypes(group).find((each) => margin(each) < neededOn(each));
+  if (!short) return;
   const message =
     `${churn} pod exits a minute need ${needed} free IPs on a node, and the warm targets keep ${margin(short)}. ` +
     'aws-node counts IPs in cooldown as free, so it adds none and new pods wait.';
-  const warm = Math.min(
-    needed,
-    maxOf(ipamdNodeTypes(group), ({ layout }) => podAddresses(layout)),
-  );
-  const minimum = Math.max(warm, tuning.targets.minimumIpTarget ?? 0);
+  const warmIpTarget = maxOf(ipamdNodeTypes(group), neededOn);
+  const raised = (minimum = 0): GroupTargets => ({ warmIpTarget, minimumIpTarget: Math.max(warmIpTarget, minimum) });
   const choices = [
-    ...ownTargets(model, group, {
-      warmIpTarget: warm,
-      minimumIpTarget: Math.max(warm, ownTargetsOf(group)?.minimumIpTarget ?? 0),
-    }),
-    givenTargets(spec.cni ?? {}) ? fixOf(set('cni.warmIpTarget', warm)) : fixOf(set('cni.tuning', 'fastest-start')),
-    fixOf(...replaceTargets(model, { warmIpTarget: warm, minimumIpTarget: minimum })),
+    ...(canSupplyTargets(group, cni) ? [{ edits: onGroup(group, raised(ownTargetsOf(group)?.minimumIpTarget)) }] : []),
+    { edits: givenTargets(cni) ? { 'cni.warmIpTarget': warmIpTarget } : { 'cni.tuning': 'fastest-start' } },
+    replaceTargets(model, raised(targets.minimumIpTarget)),
     wholeUnitsForChurn(model),
   ];
   const draft = finding('warm-below-churn', `${group.path}.podChurnPerMinute`, message, 'Raise cni.warmIpTarget.');
-  return [withFixes(draft, () => [choices])];
+  yield withFixes(draft, () => [choices]);
 }
 
-const spareOnFullNodes = ({ tuning }: Model, group: Group): number =>
-  minOf(ipamdNodeTypes(group), (nodeType) => spareWhenFull(poolOf(nodeType, tuning.targets)));
+function* fullNodes(model: Model, group: Group): Findings {
+  const { podChurnPerMinute: churn = 0, expectedPods = 0 } = group.spec;
+  const spare = minOf(ipamdNodeTypes(group), (nodeType) => spareWhenFull(poolOf(nodeType, model.tuning.targets)));
+  const cooldown = cooldownOf(model);
+  const cooling = coolingAddresses(churn, cooldown);
+  const full = fullestNode(group);
+  const areOftenFull = expectedPods > 0 && expectedPods >= NEARLY_FULL * full && expectedPods <= full;
+  if (spare < cooling) {
+    const message =
+      `At ${churn} pod exits a minute, a node has about ${formatCount(cooling, 'IP')} in cooldown at any time. ` +
+      `A full node has ${formatCount(spare, 'spare IP')}, so its new pods wait for one.`;
+    const edits = { 'cni.cooldownSeconds': Math.floor((spare * 60) / churn / TICK_SECONDS) * TICK_SECONDS };
+    const note = 'at the risk that a new pod gets traffic meant for an old one';
+    const fix = 'Use a type with more IPs than its max-pods needs, or lower cni.cooldownSeconds.';
+    const draft = finding('churn-margin', `${group.path}.podChurnPerMinute`, message, fix);
+    yield withFixes(draft, () => [leaveSpare(model, group, cooling), [{ edits, note }]]);
+  } else if (spare === 0 && cooldown > 0 && areOftenFull) {
+    const message =
+      `With ${expectedPods} of at most ${full} pods expected, some nodes will be full, and a full node has no spare IP. ` +
+      `A deleted pod's IP is unusable for ${cooldown} s, so the pod that replaces it waits that long. No warm target helps.`;
+    const fix = "Use a larger type or ipMode 'prefix', so that a node has more IPs than its max-pods needs.";
+    const draft = finding('full-node-no-spare', `${group.path}.expectedPods`, message, fix);
+    yield withFixes(draft, () => [leaveSpare(model, group, FEW_SPARE)]);
+  }
+}
 
 /**
  * A lower max-pods leaves spare IPs only if aws-node goes on to fill its last ENI. Under WARM_ENI_TARGET it does. Under
  * WARM_IP_TARGET it stops at max-pods, unless MINIMUM_IP_TARGET is above that.
  */
 function* leaveSpare(model: Model, group: Group, spare: number): Choices {
+  const { cni = {} } = model.spec;
   const nodeTypes = ipamdNodeTypes(group);
   const maxPods = maxPodsWithSpare(nodeTypes, spare);
   if (maxPods === undefined) return;
-  const edits = maxPods < maxOf(nodeTypes, (each) => each.maxPods) ? lowerMaxPods(group, maxPods) : [];
-  if (edits.length > 0) yield { edits };
+  const edits = nodeTypes.some((each) => each.maxPods > maxPods) ? lowerMaxPods(group, maxPods) : undefined;
+  if (edits) yield { edits };
 
-  const pods = maxOf(nodeTypes, (each) => fullNodePods(each.layout, Math.min(maxPods, each.maxPods)));
-  const ownWarm = leastWarm([group], model.spec.cni ?? {});
-  yield* ownTargets(model, group, { warmIpTarget: ownWarm, minimumIpTarget: pods + spare }, edits);
+  const minimumIpTarget = fullestNode(group, maxPods) + spare;
+  const own = { warmIpTarget: leastWarm([group], cni), minimumIpTarget };
+  if (canSupplyTargets(group, cni)) yield { edits: { ...edits, ...onGroup(group, own) } };
 
   const churn = maxOf(model.groups, ({ spec }) => spec.podChurnPerMinute ?? 0);
-  const warm = Math.max(model.tuning.targets.warmIpTarget ?? 0, warmMarginFor(churn, cooldownOf(model)), 1);
+  const warmIpTarget = Math.max(model.tuning.targets.warmIpTarget ?? 0, warmMarginFor(churn, cooldownOf(model)), 1);
+  const warmEniTarget = Math.ceil(warmIpTarget / minOf(nodeTypes, ({ layout }) => layout.slotsPerEni));
   const note = model.groups.length > 1 ? 'which makes the nodes of every group hold more IPs' : undefined;
-  if (model.spec.cni?.ipMode !== 'prefix') {
-    const warmEniTarget = Math.ceil(warm / minOf(nodeTypes, ({ layout }) => layout.slotsPerEni));
-    yield { edits: [...edits, ...replaceTargets(model, { warmEniTarget })], note };
+  for (const targets of [...(cni.ipMode === 'prefix' ? [] : [{ warmEniTarget }]), { warmIpTarget, minimumIpTarget }]) {
+    yield { edits: { ...edits, ...replaceTargets(model, targets).edits }, note };
   }
-  yield { edits: [...edits, ...replaceTargets(model, { warmIpTarget: warm, minimumIpTarget: pods + spare })], note };
-}
-
-function fullNodeChurn(model: Model, group: Group): DraftFinding[] {
-  const churn = group.spec.podChurnPerMinute ?? 0;
-  const spare = spareOnFullNodes(model, group);
-  const cooling = coolingAddresses(churn, cooldownOf(model));
-  if (spare >= cooling) return [];
-
-  const message =
-    `At ${churn} pod exits a minute, a node has about ${formatCount(cooling, 'IP')} in cooldown at any time. ` +
-    `A full node has ${formatCount(spare, 'spare IP')}, so its new pods wait for one.`;
-  const shorterCooldown = {
-    edits: [set('cni.cooldownSeconds', Math.floor((spare * 60) / churn / TICK_SECONDS) * TICK_SECONDS)],
-    note: 'at the risk that a new pod gets traffic meant for an old one',
-  };
-  const fix = 'Use a type with more IPs than its max-pods needs, or lower cni.cooldownSeconds.';
-  const draft = finding('churn-margin', `${group.path}.podChurnPerMinute`, message, fix);
-  return [withFixes(draft, () => [leaveSpare(model, group, cooling), [shorterCooldown]])];
-}
-
-function fullNodeWithoutSpare(model: Model, group: Group): DraftFinding[] {
-  const { expectedPods = 0 } = group.spec;
-  const full = maxOf(group.nodeTypes, ({ layout, maxPods }) => fullNodePods(layout, maxPods));
-  const cooldown = cooldownOf(model);
-  const likely = expectedPods > 0 && expectedPods >= NEARLY_FULL * full && expectedPods <= full;
-  if (!likely || cooldown === 0 || spareOnFullNodes(model, group) > 0) return [];
-  const message =
-    `With ${expectedPods} of at most ${full} pods expected, some nodes will be full, and a full node has no spare IP. ` +
-    `A deleted pod's IP is unusable for ${cooldown} s, so the pod that replaces it waits that long. No warm target helps.`;
-  const fix = "Use a larger type or ipMode 'prefix', so that a node has more IPs than its max-pods needs.";
-  const draft = finding('full-node-no-spare', `${group.path}.expectedPods`, message, fix);
-  return [withFixes(draft, () => [leaveSpare(model, group, FEW_SPARE)])];
 }

@@ -1,19 +1,15 @@
 // Findings about what the warm targets cost: pods that wait longer than with the stock CNI, or IPs that stay idle.
-import { type AgainstStock, stockTargets, UNNOTICED, type WaitLimits } from '../../cni/against-stock';
+import { stockTargets, UNNOTICED, type WaitLimits } from '../../cni/against-stock';
 import { canSupplyTargets, ownTargetsOf, withOwnTargets } from '../../cni/group-targets';
 import { fixedTuning, givenTargets, measureOf } from '../../cni/warm-targets';
 import { expectedIps, workloadOf } from '../../cni/workload';
-import type { Group } from '../../groups/resolve-groups';
-import { type Model, podBlocks, vpcBlocks } from '../../model';
-import { fullNodePods } from '../../node/max-pods';
-import type { WarmTargets } from '../../spec/cluster-spec';
-import { binarySearchLast, maxOf } from '../../util/arithmetic';
-import { formatList, formatNumber } from '../../util/format';
 import { finding } from '../../finding-codes';
-import { type Choices, type DraftFinding, fixOf, REPLACES_NODES, set, setOnGroup, withFixes } from '../fixes';
-import { capMaxPods, highestMaxPods, layOutWith } from '../network/subnet-fixes';
+import type { Group } from '../../groups/resolve-groups';
+import type { Model } from '../../model';
+import { hasOverfullSubnet } from '../../placement/lay-out';
+import { formatNumber } from '../../util/format';
+import { type Findings, onGroup, withFixes } from '../fixes';
 import { computeTargets, replaceTargets } from './warm-targets';
-import { hasOverfullSubnet, lastUsedPosition, type Layout } from '../../placement/lay-out';
 
 /** Targets that the planner did not choose for these groups get a warning only beyond this. */
 const MUCH_SLOWER: WaitLimits = { meanSeconds: 5, fillSeconds: 60 };
@@ -21,152 +17,91 @@ const MUCH_SLOWER: WaitLimits = { meanSeconds: 5, fillSeconds: 60 };
 /** A smaller share of the cluster's IPs is not worth replacing nodes for. */
 const NOTABLE_SAVING = 1 / 5;
 
-/** Where another setting would save IPs. */
-export const savings = (model: Model): DraftFinding[] => [...perGroupSaving(model), ...blocksForUnusedPods(model)];
+const SLOWER = 'slower-than-stock';
+const ACCEPT = `If the IPs matter more, add '${SLOWER}' to \`acknowledge\`.`;
+
+const rounded = (value: number): string => formatNumber(Math.round(value));
 
 /** One dense or busy group can keep all the others from saving any IP. */
-function perGroupSaving({ groups, tuning, spec: { cni = {} } }: Model): DraftFinding[] {
+export function* perGroupSaving({ groups, tuning, spec: { cni = {} } }: Model): Findings {
   const perGroup = { ...cni, perGroup: true };
-  if (fixedTuning(cni) || groups.length < 2 || !groups.some((group) => canSupplyTargets(group, perGroup))) return [];
+  if (fixedTuning(cni) || groups.length < 2 || !groups.some((group) => canSupplyTargets(group, perGroup))) return;
   const now = expectedIps(workloadOf(groups, cni), tuning.targets);
   const then = expectedIps(workloadOf(withOwnTargets(groups, perGroup, new Map()), cni), stockTargets(cni.ipMode));
-  if (now - then < NOTABLE_SAVING * now) return [];
+  if (now - then < NOTABLE_SAVING * now) return;
   const message =
-    `All groups share one set of warm targets, under which the nodes hold ${formatNumber(Math.round(now))} IPs at their expected ` +
-    `pods. With targets for each group they would hold ${formatNumber(Math.round(then))}.`;
-  const note = "which replaces running nodes now, and whenever a group's targets change";
-  const draft = finding(
-    'per-group-saves',
-    'cni.perGroup',
-    message,
-    "Turn cni.perGroup on, if the subnets hold full nodes under AWS's defaults. That replaces running nodes.",
-  );
-  return [withFixes(draft, () => [[{ edits: [set('cni.perGroup', true)], note }]])];
+    `All groups share one set of warm targets, under which the nodes hold ${rounded(now)} IPs at their expected ` +
+    `pods. With targets for each group they would hold ${rounded(then)}.`;
+  const fix = "Turn cni.perGroup on, if the subnets hold full nodes under AWS's defaults. That replaces running nodes.";
+  const draft = finding('per-group-saves', 'cni.perGroup', message, fix);
+  const advice = "From then on, a change of a group's targets replaces its nodes.";
+  yield withFixes(draft, () => [[{ edits: { 'cni.perGroup': true } }]], advice);
 }
 
-/** A clause for each way in which the targets are slower than the limits allow. */
-function delays(model: Model, measure: AgainstStock, limits: WaitLimits): string[] {
-  const { targets } = model.tuning;
-  const extra = measure.extraWaits(targets);
-  const scenarios = [
-    [extra.fill, 'on a new node'],
-    [extra.rollout, 'in a rollout'],
-    [extra.churn, 'at the declared churn'],
-  ] as const;
-  const waits = scenarios
-    .filter(([seconds]) => seconds > limits.meanSeconds)
-    .map(([seconds, when]) => `${formatNumber(Math.round(seconds))} s longer ${when}`);
-  const slowest = (): Group | undefined =>
-    model.groups.find((group) => extraWaitsOf(model, group, targets).slowestFill === extra.slowestFill);
-  return [
-    ...(waits.length > 0 ? [`a pod waits for its IP on average ${waits.join(', and ')}`] : []),
-    ...(extra.slowestFill > limits.fillSeconds
-      ? [
-          `a new node of group "${slowest()?.name}" takes ${formatNumber(Math.round(extra.slowestFill))} s longer to start its pods`,
-        ]
-      : []),
-  ];
-}
-
-const extraWaitsOf = ({ spec }: Model, group: Group, targets: WarmTargets): ReturnType<AgainstStock['extraWaits']> =>
-  measureOf([group], spec.cni ?? {}).extraWaits(targets);
-
-const ACCEPT = "If the IPs matter more, add 'slower-than-stock' to `acknowledge`.";
-
-function priceOf({ tuning }: Model, measure: AgainstStock, costs: readonly string[]): string {
-  const saved = Math.round(measure.stockIps - measure.ips(tuning.targets));
+/** What the targets cost these groups in time and save in IPs, if they are slower than the limits allow. */
+function priceOf({ spec: { cni = {} }, tuning }: Model, groups: readonly Group[], limits: WaitLimits): string | false {
+  const { targets } = tuning;
+  const measure = measureOf(groups, cni);
+  const { fill, rollout, churn, slowestFill } = measure.extraWaits(targets);
+  const waits = Object.entries({ 'on a new node': fill, 'in a rollout': rollout, 'at the declared churn': churn })
+    .filter(([, seconds]) => seconds > limits.meanSeconds)
+    .map(([when, seconds]) => `${rounded(seconds)} s longer ${when}`);
+  const isSlowest = (group: Group): boolean => measureOf([group], cni).extraWaits(targets).slowestFill === slowestFill;
+  const throttling = tuning.lacksRoom ? measure.throttledSeconds(targets) - measure.stockThrottledSeconds : 0;
+  const costs = [
+    waits.length > 0 && `a pod waits for its IP on average ${waits.join(', and ')}`,
+    slowestFill > limits.fillSeconds &&
+      `a new node of group "${groups.find(isSlowest)?.name}" takes ${rounded(slowestFill)} s longer to start its pods`,
+    throttling > 0 && `EC2 throttles a full scale-out ${formatNumber(throttling)} s longer`,
+  ].filter(Boolean);
+  if (costs.length === 0) return false;
+  const saved = Math.round(measure.stockIps - measure.ips(targets));
   const ips = `${formatNumber(Math.abs(saved))} ${saved < 0 ? 'more' : 'fewer'} IPs`;
   return `Compared with AWS's defaults, ${costs.join('; ')}. The nodes hold ${ips} at their expected pods.`;
 }
 
-/** Under `cni.perGroup`, only the group's own figures or 'fewest-addresses' can make it slower. */
-function slowerGroup(model: Model, group: Group): DraftFinding[] {
-  const { cni = {} } = model.spec;
-  const isGiven = group.spec.warmIpTarget !== undefined;
-  if (!ownTargetsOf(group) || !(isGiven || cni.tuning === 'fewest-addresses')) return [];
-  const measure = measureOf([group], cni);
-  const costs = delays({ ...model, groups: [group] }, measure, isGiven ? MUCH_SLOWER : UNNOTICED);
-  if (costs.length === 0) return [];
-  const edits = isGiven
-    ? [setOnGroup(group, 'warmIpTarget', undefined), setOnGroup(group, 'minimumIpTarget', undefined)]
-    : [set('cni.tuning', undefined)];
-  const draft = finding(
-    'slower-than-stock',
-    group.path,
-    priceOf(model, measure, costs),
-    'Give the group higher targets.',
-  );
-  return [withFixes(draft, () => [[{ edits, note: `which ${REPLACES_NODES}` }]], ACCEPT)];
+/** Under `cni.perGroup`, only a group's own figures or 'fewest-addresses' can make it slower. */
+function* slowerGroups(model: Model): Findings {
+  for (const group of model.groups.filter(ownTargetsOf)) {
+    const isGiven = group.spec.warmIpTarget !== undefined;
+    const mayBeSlower = isGiven || model.spec.cni?.tuning === 'fewest-addresses';
+    const price = mayBeSlower && priceOf(model, [group], isGiven ? MUCH_SLOWER : UNNOTICED);
+    if (!price) continue;
+    const fix = isGiven
+      ? { edits: onGroup(group, { warmIpTarget: undefined, minimumIpTarget: undefined }) }
+      : { edits: { 'cni.tuning': undefined }, note: 'which replaces running nodes' };
+    yield withFixes(finding(SLOWER, group.path, price, 'Give the group higher targets.'), () => [[fix]], ACCEPT);
+  }
 }
 
-export function slowerThanStock(model: Model): DraftFinding[] {
+export function* slowerThanStock(model: Model): Findings {
   const { spec, tuning } = model;
   const { cni = {} } = spec;
   const given = givenTargets(cni);
-  if (cni.perGroup && !given) return model.groups.flatMap((group) => slowerGroup(model, group));
+  if (cni.perGroup && !given) return yield* slowerGroups(model);
   // Pods that never get an IP, and subnets that do not fit, have errors of their own.
   const frozenPool = given?.minimumIpTarget && !given.warmIpTarget;
   const overfull = tuning.lacksRoom && !spec.acknowledge?.length && hasOverfullSubnet(model);
-  if (tuning.isStock || frozenPool || overfull || Object.keys(tuning.targets).length === 0) return [];
-
-  const measure = measureOf(model.groups, cni);
+  if (tuning.isStock || frozenPool || overfull || Object.keys(tuning.targets).length === 0) return;
   const chosenSlow = !given && (tuning.lacksRoom || (cni.tuning ?? 'balanced') !== 'balanced');
-  const costs = delays(model, measure, chosenSlow ? UNNOTICED : MUCH_SLOWER);
-  const throttling = measure.throttledSeconds(tuning.targets) - measure.stockThrottledSeconds;
-  if (tuning.lacksRoom && throttling > 0)
-    costs.push(`EC2 throttles a full scale-out ${formatNumber(throttling)} s longer`);
-  if (costs.length === 0) return [];
+  const price = priceOf(model, model.groups, chosenSlow ? UNNOTICED : MUCH_SLOWER);
+  if (!price) return;
 
-  const price = priceOf(model, measure, costs);
-  const stock = fixOf(...replaceTargets(model, measure.stock));
-  const found = (path: string, cause: string, fix: string, fixes: Choices[], advice?: string): DraftFinding[] => [
-    withFixes(finding('slower-than-stock', path, cause + price, fix), () => fixes, advice),
-  ];
-  if (given) return found('cni', '', 'Raise the warm targets.', [[...computeTargets(model), stock]], ACCEPT);
-  const fastest = fixOf(set('cni.tuning', 'fastest-start'));
-  const resized = {
-    ...stock,
-    note: "which sizes the subnets for AWS's defaults and can move limits from one to another",
-  };
-  if (cni.tuning === 'fewest-addresses') {
+  const stock = replaceTargets(model, stockTargets(cni.ipMode));
+  const resized = { ...stock, note: "which sizes the subnets for AWS's defaults and can move limits between them" };
+  const fastest = { edits: { 'cni.tuning': 'fastest-start' } };
+  if (given) {
+    const draft = finding(SLOWER, 'cni', price, 'Raise the warm targets.');
+    yield withFixes(draft, () => [[computeTargets(model), stock]], ACCEPT);
+  } else if (cni.tuning === 'fewest-addresses') {
     const fix = 'Remove cni.tuning. If the subnets have no room for faster targets, lower maxNodes or maxPods too.';
-    return found('cni.tuning', '', fix, [[fixOf(set('cni.tuning', 'balanced')), fastest, resized]], ACCEPT);
+    const choices = [{ edits: { 'cni.tuning': 'balanced' } }, fastest, resized];
+    yield withFixes(finding(SLOWER, 'cni.tuning', price, fix), () => [choices], ACCEPT);
+  } else if (chosenSlow) {
+    const message = `Faster warm targets make a full node hold more IPs than the subnets have room for at the present limits. ${price}`;
+    yield withFixes(finding(SLOWER, 'cni', message, 'Lower maxNodes or maxPods.'), () => [[fastest], [resized]]);
+  } else {
+    const message = `The warm targets were chosen before the later groups were added. ${price}`;
+    yield finding(SLOWER, 'cni', message, 'Move those groups into `nodeGroups`.');
   }
-  if (!chosenSlow) {
-    const cause = 'The warm targets were chosen before the later groups were added. ';
-    return found('cni', cause, 'Move those groups into `nodeGroups`.', []);
-  }
-  const cause =
-    'Faster warm targets make a full node hold more IPs than the subnets have room for at the present limits. ';
-  return found('cni', cause, 'Lower maxNodes or maxPods.', [[fastest], [resized]]);
-}
-
-const blocksInUse = ({ allocation: { placedNodes } }: Layout): number =>
-  1 + Math.max(lastUsedPosition(placedNodes, 'node'), lastUsedPosition(placedNodes, 'pod'));
-
-/** Subnets are sized for full nodes, so a max-pods far above the expected pods can cost whole CIDR blocks. */
-function blocksForUnusedPods(model: Model): DraftFinding[] {
-  const blocks = blocksInUse(model);
-  if (model.spec.network?.subnets || blocks < 2) return [];
-  const sparse = model.groups.filter(({ spec: { expectedPods = Infinity }, nodeTypes }) =>
-    nodeTypes.some(({ layout, maxPods }) => 2 * expectedPods <= fullNodePods(layout, maxPods)),
-  );
-  const needsOne = (cap: number): boolean => {
-    const after = layOutWith(model, capMaxPods(sparse, cap));
-    return after !== undefined && blocksInUse(after) === 1 && !hasOverfullSubnet(after);
-  };
-  if (sparse.length === 0 || !needsOne(1)) return [];
-  const pods = model.spec.cni?.customNetworking ? podBlocks(model) : vpcBlocks(model);
-  const message =
-    `The nodes take ${blocks} CIDR blocks (${formatList(pods.slice(0, blocks))}) only because subnets are sized for ` +
-    `full nodes, and max-pods is far above expectedPods in ${formatList(sparse.map(({ name }) => `"${name}"`))}.`;
-  const fixes = (): Choices[] => {
-    const cap = binarySearchLast(2, maxOf(sparse, highestMaxPods), needsOne);
-    const note = `which needs one block and ${REPLACES_NODES}. Do it before the cluster is built`;
-    return [[{ edits: capMaxPods(sparse, cap), note }]];
-  };
-  // The search for the cap lays the cluster out with it.
-  return [
-    { ...withFixes(finding('max-pods-takes-blocks', 'nodeGroups', message, 'Lower maxPods.'), fixes), sure: true },
-  ];
 }

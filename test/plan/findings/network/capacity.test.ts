@@ -69,7 +69,7 @@ describe('a CIDR block that is too small', () => {
     expect(others).toEqual([]);
     expect(only!.message).toMatch(/us-east-1a.*us-east-1b.*us-east-1c/);
     // A /22 holds 33 nodes at 30 IPs, 2 of them the surge. The other 119 of a zone need a /20, a quarter of a /18.
-    expect(only!.fix).toMatch(/maxNodes: 93\b.*customNetworking: true.*a free \/18 CIDR block/);
+    expect(only!.fix).toMatch(/maxNodes: 93\b.*customNetworking: true.*1 free \/18 CIDR block/);
     expect(only!.fix).not.toMatch(/\b(10|240)\.\d+\./);
     expect(codes(inBlocks(['10.40.16.0/20', '10.40.64.0/18']), 'error')).toEqual([]);
     expect(codes(inBlocks(['10.40.16.0/20', '10.40.64.0/19']), 'error')).toEqual(['subnet-exhausted']);
