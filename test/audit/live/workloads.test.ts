@@ -1,5 +1,6 @@
 import { auditSnapshot, checkSnapshot } from '../../../lib/audit';
-import { RunningWorkloads } from '../../../lib/cli/audit/live/kubernetes';
+import { readWorkloads } from '../../../lib/audit/kubernetes/workloads';
+import { workloadOf } from '../../../lib/cli/audit/live/kubernetes';
 import { errors, Live } from '../fixtures';
 
 const pod = (kind: string, name: string, container: object = {}) => ({
@@ -9,9 +10,11 @@ const pod = (kind: string, name: string, container: object = {}) => ({
 
 /** Audits the cluster as if these pods ran in it. */
 function audit({ snapshot }: Live, pods: object[], settings: object[] = []) {
-  const running = new RunningWorkloads();
-  pods.forEach((each) => running.note(each));
-  const { awsNode, ...found } = running.read(settings.map((object) => ({ object, source: 'settings' })));
+  const running = pods.flatMap((each) => workloadOf(each) ?? []);
+  const { awsNode, ...found } = readWorkloads([
+    ...running,
+    ...settings.map((object) => ({ object, source: 'settings' })),
+  ]);
   const workloads = { ...found, awsNodeRuns: awsNode !== undefined };
   return auditSnapshot(checkSnapshot(JSON.parse(JSON.stringify({ ...snapshot, workloads }))));
 }

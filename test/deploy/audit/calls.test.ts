@@ -109,7 +109,7 @@ test('it reads every page through throttling, a 500 and an expired token, with j
     'pods2.error': 'Error from server (Expired): The provided continue parameter is too old',
   });
   expect(withCode(result, 'call-failed')).toEqual([]);
-  expect(stderr).toContain('Network interfaces: 1 so far\nNetwork interfaces: 4\n');
+  expect(stderr).toContain('ec2:DescribeNetworkInterfaces: page 1 read\n');
   expect(result.nodes).toMatchObject([{ poolAddresses: 16, pods: 2, waitingPods: 1 }]);
   expect(result.subnets[0]!.holders).toEqual({ nodes: 18, 'load-balancer': 1, leaked: 1 });
   expect(result.spec).toMatchObject({

@@ -56,7 +56,7 @@ test('a healthy cluster gives no error, and the documented RBAC is enough', asyn
   const { code, stderr, result } = await audit('eks-headroom-audit');
   expect(withCode(result, 'call-failed')).toEqual([]);
   expect([code, errors(result)]).toEqual([0, []]);
-  expect(stderr).toContain('Pods: 14');
+  expect(stderr).toContain('Reading cluster prod in us-east-1');
   expect(result.nodes).toMatchObject(Array(2).fill({ poolAddresses: 18, pods: 7 }));
   expect(result.subnets.find(({ name }) => name === roomy)).toMatchObject({
     freeAddresses: 16_379 - 40,

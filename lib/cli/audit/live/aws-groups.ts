@@ -29,7 +29,7 @@ import type { FoundGroup, Requirement } from '../../../audit/inventory/inventory
 import { count, texts, unique } from '../../../audit/inventory/json-values';
 import { decodeUserData, readUserData, toTaint } from '../../../audit/inventory/user-data';
 import { type Aws, tagMap } from './aws';
-import { type AwsAction, Calls, type Page } from './calls';
+import { Calls } from './calls';
 
 const LARGEST_PAGE = 100;
 
@@ -41,7 +41,10 @@ export async function describeGroups(
   nodeInstances: ReadonlySet<string | undefined>,
 ): Promise<FoundGroup[]> {
   const nodegroups = await describeNodegroups(aws, calls, clusterName);
-  const scaling = new Map((await describeScalingGroups(aws, calls))?.map((one) => [one.AutoScalingGroupName, one]));
+  const all = await calls.list('autoscaling:DescribeAutoScalingGroups', 'AutoScalingGroups', (NextToken) =>
+    aws.scaling.send(new DescribeAutoScalingGroupsCommand({ MaxRecords: LARGEST_PAGE, NextToken })),
+  );
+  const scaling = new Map(all?.map((one) => [one.AutoScalingGroupName, one]));
   const groups: FoundGroup[] = [];
   for (const nodegroup of nodegroups) {
     const name = nodegroup.resources?.autoScalingGroups?.[0]?.name;
@@ -64,30 +67,16 @@ export async function describeGroups(
 }
 
 async function describeNodegroups(aws: Aws, calls: Calls, clusterName: string): Promise<Nodegroup[]> {
-  const names = await calls.aws('eks:ListNodegroups', () =>
-    calls.pages('Managed groups', async (nextToken) => {
-      const page = await aws.eks.send(new ListNodegroupsCommand({ clusterName, maxResults: LARGEST_PAGE, nextToken }));
-      return { items: page.nodegroups ?? [], next: page.nextToken };
-    }),
+  const names = await calls.list('eks:ListNodegroups', 'nodegroups', (nextToken) =>
+    aws.eks.send(new ListNodegroupsCommand({ clusterName, maxResults: LARGEST_PAGE, nextToken })),
   );
   const nodegroups: Nodegroup[] = [];
   for (const nodegroupName of names ?? []) {
     const command = new DescribeNodegroupCommand({ clusterName, nodegroupName });
-    const answer = await calls.aws('eks:DescribeNodegroup', () => aws.eks.send(command));
+    const answer = await calls.attempt('eks:DescribeNodegroup', () => aws.eks.send(command));
     if (answer?.nodegroup) nodegroups.push(answer.nodegroup);
   }
   return nodegroups;
-}
-
-function describeScalingGroups(aws: Aws, calls: Calls): Promise<AutoScalingGroup[] | undefined> {
-  return calls.aws('autoscaling:DescribeAutoScalingGroups', () =>
-    calls.pages('Auto Scaling groups in the region', async (NextToken) => {
-      const page = await aws.scaling.send(
-        new DescribeAutoScalingGroupsCommand({ MaxRecords: LARGEST_PAGE, NextToken }),
-      );
-      return { items: page.AutoScalingGroups ?? [], next: page.NextToken };
-    }),
-  );
 }
 
 /** Adds a group's instances, and what can raise its maximum. */
@@ -99,22 +88,18 @@ async function withScaling(
 ): Promise<FoundGroup> {
   if (!group) return found;
   const { AutoScalingGroupName, WarmPoolConfiguration, Instances = [] } = group;
-  const read = async <T>(action: AwsAction, page: (NextToken?: string) => Promise<Page<T>>): Promise<T[]> =>
-    (await calls.aws(action, () => calls.pages('', page))) ?? [];
-  const warm = !WarmPoolConfiguration
-    ? []
-    : await read('autoscaling:DescribeWarmPool', async (NextToken) => {
-        const page = await aws.scaling.send(new DescribeWarmPoolCommand({ AutoScalingGroupName, NextToken }));
-        return { items: page.Instances ?? [], next: page.NextToken };
-      });
-  const actions = await read('autoscaling:DescribeScheduledActions', async (NextToken) => {
-    const page = await aws.scaling.send(new DescribeScheduledActionsCommand({ AutoScalingGroupName, NextToken }));
-    return { items: page.ScheduledUpdateGroupActions ?? [], next: page.NextToken };
-  });
-  const policies = await read('autoscaling:DescribePolicies', async (NextToken) => {
-    const page = await aws.scaling.send(new DescribePoliciesCommand({ AutoScalingGroupName, NextToken }));
-    return { items: page.ScalingPolicies ?? [], next: page.NextToken };
-  });
+  const [warm = [], actions = [], policies = []] = await Promise.all([
+    WarmPoolConfiguration &&
+      calls.list('autoscaling:DescribeWarmPool', 'Instances', (NextToken) =>
+        aws.scaling.send(new DescribeWarmPoolCommand({ AutoScalingGroupName, NextToken })),
+      ),
+    calls.list('autoscaling:DescribeScheduledActions', 'ScheduledUpdateGroupActions', (NextToken) =>
+      aws.scaling.send(new DescribeScheduledActionsCommand({ AutoScalingGroupName, NextToken })),
+    ),
+    calls.list('autoscaling:DescribePolicies', 'ScalingPolicies', (NextToken) =>
+      aws.scaling.send(new DescribePoliciesCommand({ AutoScalingGroupName, NextToken })),
+    ),
+  ]);
   const scheduled = actions.flatMap(({ ScheduledActionName, MinSize, DesiredCapacity, MaxSize }) => {
     const [source, maxNodes] = [`scheduled action ${ScheduledActionName}`, count(MaxSize)];
     return maxNodes === undefined
@@ -140,7 +125,7 @@ async function describeTemplate(
 ): Promise<LaunchTemplate | undefined> {
   if (!LaunchTemplateId && !LaunchTemplateName) return undefined;
   const input = { ...(LaunchTemplateId ? { LaunchTemplateId } : { LaunchTemplateName }), Versions: [Version] };
-  const answer = await calls.aws('ec2:DescribeLaunchTemplateVersions', () =>
+  const answer = await calls.attempt('ec2:DescribeLaunchTemplateVersions', () =>
     aws.ec2.send(new DescribeLaunchTemplateVersionsCommand(input)),
   );
   const data = answer?.LaunchTemplateVersions?.[0]?.LaunchTemplateData;

@@ -10,7 +10,7 @@ import {
   type Subnet,
 } from '@aws-sdk/client-ec2';
 import { type Cluster, DescribeAddonCommand, DescribeClusterCommand, EKSClient } from '@aws-sdk/client-eks';
-import { DISCOVERY_TAG, timeoutsOf } from '../../../audit/inventory/aws-terms';
+import { timeoutsOf } from '../../../audit/inventory/aws-terms';
 import { isDiscoveryTag } from '../../../audit/inventory/cni';
 import type { FoundCni } from '../../../audit/inventory/inventory';
 import { texts } from '../../../audit/inventory/json-values';
@@ -43,16 +43,12 @@ export async function connect({ region, profile }: { region?: string; profile?: 
   return { region: resolved, eks, ec2: new EC2Client(config), scaling: new AutoScalingClient(config) };
 }
 
-export function disconnect({ eks, ec2, scaling }: Aws): void {
-  for (const client of [eks, ec2, scaling]) client.destroy();
-}
-
 /** The first call. Whatever fails here but a denial would fail in every other, so it stops the audit. */
 export async function describeCluster(aws: Aws, calls: Calls, name: string): Promise<Cluster | undefined> {
   try {
     return (await aws.eks.send(new DescribeClusterCommand({ name }))).cluster;
   } catch (error) {
-    if (isDenied(error)) return calls.aws('eks:DescribeCluster', () => Promise.reject(error));
+    if (isDenied(error)) return calls.attempt('eks:DescribeCluster', () => Promise.reject(error));
     const reason = reasonOf(error);
     if (reason === 'ResourceNotFoundException') {
       throw new InputError(`There is no cluster ${name} in ${aws.region}. Check the name, --region and --profile.`);
@@ -67,7 +63,7 @@ export async function describeCluster(aws: Aws, calls: Calls, name: string): Pro
 
 /** The CNI as the add-on configures it, for when aws-node itself cannot be read. */
 export function describeCni(aws: Aws, calls: Calls, clusterName: string): Promise<FoundCni | undefined> {
-  return calls.aws('eks:DescribeAddon', async () => {
+  return calls.attempt('eks:DescribeAddon', async () => {
     try {
       const { addon } = await aws.eks.send(new DescribeAddonCommand({ clusterName, addonName: 'vpc-cni' }));
       return { ...readChartValues(parseDocuments(addon?.configurationValues ?? '')[0]), version: addon?.addonVersion };
@@ -84,31 +80,24 @@ export function tagMap(tags: readonly { Key?: string; Value?: string }[] = []): 
 
 const LARGEST_PAGE = 1000;
 
-export function describeSubnets(aws: Aws, calls: Calls, filter: Filter): Promise<Subnet[] | undefined> {
-  return calls.aws('ec2:DescribeSubnets', () =>
-    calls.pages('Subnets', async (NextToken) => {
-      const input = { Filters: [filter], MaxResults: LARGEST_PAGE, NextToken };
-      const page = await aws.ec2.send(new DescribeSubnetsCommand(input));
-      return { items: page.Subnets ?? [], next: page.NextToken };
-    }),
+export function describeSubnets({ ec2 }: Aws, calls: Calls, filter: Filter): Promise<Subnet[] | undefined> {
+  return calls.list('ec2:DescribeSubnets', 'Subnets', (NextToken) =>
+    ec2.send(new DescribeSubnetsCommand({ Filters: [filter], MaxResults: LARGEST_PAGE, NextToken })),
   );
 }
 
-export function describeEnis(aws: Aws, calls: Calls, vpcId: string): Promise<SnapshotEni[] | undefined> {
-  return calls.aws('ec2:DescribeNetworkInterfaces', () =>
-    calls.pages('Network interfaces', async (NextToken) => {
-      const Filters = [{ Name: 'vpc-id', Values: [vpcId] }];
-      // Otherwise EC2 may hide the ENIs of instances that a service manages, such as EKS Auto Mode's nodes.
-      const input = { Filters, IncludeManagedResources: true, MaxResults: LARGEST_PAGE, NextToken };
-      const page = await aws.ec2.send(new DescribeNetworkInterfacesCommand(input));
-      return { items: (page.NetworkInterfaces ?? []).map(toEni), next: page.NextToken };
-    }),
+export async function describeEnis({ ec2 }: Aws, calls: Calls, vpcId: string): Promise<SnapshotEni[] | undefined> {
+  // Otherwise EC2 may hide the ENIs of instances that a service manages, such as EKS Auto Mode's nodes.
+  const input = { Filters: [{ Name: 'vpc-id', Values: [vpcId] }], IncludeManagedResources: true };
+  const enis = await calls.list('ec2:DescribeNetworkInterfaces', 'NetworkInterfaces', (NextToken) =>
+    ec2.send(new DescribeNetworkInterfacesCommand({ ...input, MaxResults: LARGEST_PAGE, NextToken })),
   );
+  return enis?.map(toEni);
 }
 
 /** The IPv4 subnets, with the reservations of those that the cluster uses. */
 export async function withReservations(
-  aws: Aws,
+  { ec2 }: Aws,
   calls: Calls,
   subnets: readonly Subnet[],
   used: ReadonlySet<string>,
@@ -116,20 +105,18 @@ export async function withReservations(
   const result: SnapshotSubnet[] = [];
   for (const { SubnetId: id, CidrBlock: cidr, ...subnet } of subnets) {
     if (!id || !cidr) continue;
-    const read = (): Promise<{ Cidr?: string; ReservationType?: string }[]> =>
-      calls.pages('', async (NextToken) => {
-        const page = await aws.ec2.send(new GetSubnetCidrReservationsCommand({ SubnetId: id, NextToken }));
-        return { items: page.SubnetIpv4CidrReservations ?? [], next: page.NextToken };
-      });
-    const all = (used.has(id) && (await calls.aws('ec2:GetSubnetCidrReservations', read))) || [];
-    const ofType = (type: string): string[] => texts(all.map((one) => one.ReservationType === type && one.Cidr));
+    const all = used.has(id)
+      ? await calls.list('ec2:GetSubnetCidrReservations', 'SubnetIpv4CidrReservations', (NextToken) =>
+          ec2.send(new GetSubnetCidrReservationsCommand({ SubnetId: id, NextToken })),
+        )
+      : [];
+    const ofType = (type: string): string[] => texts(all?.map((one) => one.ReservationType === type && one.Cidr));
     result.push({
       id,
       cidr,
       zone: subnet.AvailabilityZone ?? '',
       zoneId: subnet.AvailabilityZoneId,
       available: Math.max(0, subnet.AvailableIpAddressCount ?? 0),
-      discovery: (tagMap(subnet.Tags)[DISCOVERY_TAG] ?? '0') !== '0' || undefined,
       tags: Object.fromEntries(Object.entries(tagMap(subnet.Tags)).filter(([key]) => isDiscoveryTag(key))),
       prefixReservations: ofType('prefix'),
       explicitReservations: ofType('explicit'),
@@ -171,14 +158,12 @@ function kindOf({ Description = '', InterfaceType, Status, Attachment }: Network
 }
 
 /** The facts of the region's types that the bundled catalog lacks. */
-export function describeNewerTypes(aws: Aws, calls: Calls, date: string): Promise<Catalog | undefined> {
-  return calls.aws('ec2:DescribeInstanceTypes', async () => {
-    const types = await calls.pages('Instance types', async (NextToken) => {
-      const page = await aws.ec2.send(new DescribeInstanceTypesCommand({ MaxResults: 100, NextToken }));
-      return { items: page.InstanceTypes ?? [], next: page.NextToken };
-    });
-    const newer = types.filter(({ InstanceType = '' }) => !findInstanceType(InstanceType));
-    const instanceTypes = Object.fromEntries(newer.map((type) => [type.InstanceType, factsFromDescription(type)]));
-    return { formatVersion: 1, source: `EC2 DescribeInstanceTypes in ${aws.region}`, date, instanceTypes };
-  });
+export async function describeNewerTypes(aws: Aws, calls: Calls, date: string): Promise<Catalog | undefined> {
+  const types = await calls.list('ec2:DescribeInstanceTypes', 'InstanceTypes', (NextToken) =>
+    aws.ec2.send(new DescribeInstanceTypesCommand({ MaxResults: 100, NextToken })),
+  );
+  if (!types) return undefined;
+  const newer = types.filter(({ InstanceType = '' }) => !findInstanceType(InstanceType));
+  const instanceTypes = Object.fromEntries(newer.map((type) => [type.InstanceType, factsFromDescription(type)]));
+  return { formatVersion: 1, source: `EC2 DescribeInstanceTypes in ${aws.region}`, date, instanceTypes };
 }

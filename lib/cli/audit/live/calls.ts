@@ -1,6 +1,5 @@
 import type { Gap } from '../../../audit/live/snapshot';
-import { codeOf, messageOf } from '../../../files/errors';
-import { formatNumber } from '../../../report/text';
+import { codeOf, InputError, messageOf } from '../../../files/errors';
 import { Context } from '../../context';
 
 /** Every IAM action that a live audit uses, with what the audit lacks without it. */
@@ -20,12 +19,27 @@ export const AWS_ACTIONS = {
   'ec2:DescribeNetworkInterfaces': "who holds each address, so that pods' addresses count twice",
 } as const;
 
-export type AwsAction = keyof typeof AWS_ACTIONS;
+/** The same for every call. Those to Kubernetes are named as in RBAC. */
+const CALLS = {
+  ...AWS_ACTIONS,
+  kubectl: "the NodePools, the nodes, the pods and aws-node's own settings",
+  'list nodes': "the nodes' max-pods and pools",
+  'list pods': 'the pods on each node',
+  'list events': 'the evidence that the CNI refuses pods',
+  'get daemonsets.apps': "aws-node's own settings",
+  'list eniconfigs.crd.k8s.amazonaws.com': 'the pod subnets of custom networking',
+  'list nodepools.karpenter.sh': "Karpenter's limits",
+  'list ec2nodeclasses.karpenter.k8s.aws': "Karpenter's subnets and max-pods",
+  'get configmaps': 'the settings of Cilium, or of Windows nodes',
+  'get installations.operator.tigera.io': "Calico's settings",
+} as const;
 
-export interface Page<T> {
-  readonly items: readonly T[];
-  readonly next?: string;
-}
+export type Call = keyof typeof CALLS;
+
+/** The services differ in how they spell the token of the next page. */
+type Page<Key extends string> = Partial<Record<Key, unknown[]>> & { NextToken?: string; nextToken?: string };
+
+export const failure = (name: string, message: string): Error => Object.assign(new Error(message), { name });
 
 /** The error's kind, such as `AccessDeniedException` or `ECONNREFUSED`. */
 export function reasonOf(error: unknown): string {
@@ -43,40 +57,45 @@ export class Calls {
 
   constructor(private readonly context: Context) {}
 
-  aws<T>(action: AwsAction, call: () => Promise<T>): Promise<T | undefined> {
-    return this.attempt(action, AWS_ACTIONS[action], call);
-  }
-
-  async attempt<T>(name: string, lacking: string, call: () => Promise<T>): Promise<T | undefined> {
+  /** Bad usage is no gap, and stops the audit. */
+  async attempt<T>(call: Call, run: () => Promise<T>): Promise<T | undefined> {
+    const earlier = this.gaps.find((gap) => gap.call === call);
     // A denial would only be repeated, for each of many groups or subnets.
-    if (this.gaps.some((gap) => gap.call === name && gap.denied)) return undefined;
+    if (earlier?.denied) return undefined;
     try {
-      return await call();
+      return await run();
     } catch (error) {
+      if (error instanceof InputError) throw error;
       const denied = isDenied(error);
-      this.context.note(`${name}: ${denied ? 'denied' : messageOf(error).split('\n')[0]}; going on without it`);
-      this.addGap({ call: name, denied, reason: reasonOf(error), lacking });
+      this.context.note(`${call}: ${denied ? 'denied' : messageOf(error).split('\n')[0]}; going on without it`);
+      if (!earlier) this.gaps.push({ call, denied, reason: reasonOf(error), lacking: CALLS[call] });
       return undefined;
     }
   }
 
-  addGap(gap: Gap): void {
-    if (!this.gaps.some(({ call }) => call === gap.call)) this.gaps.push(gap);
-  }
-
-  /** Every page, or an error: a part of a list would pass for a smaller cluster. */
-  async pages<T>(what: string, read: (token: string | undefined) => Promise<Page<T>>): Promise<T[]> {
-    const all: T[] = [];
-    const tokens = new Set<string | undefined>();
-    let token: string | undefined;
-    do {
-      if (tokens.has(token)) throw Object.assign(new Error('the same page came twice'), { name: 'RepeatedPage' });
-      tokens.add(token);
-      const { items, next } = await read(token);
-      for (const item of items) all.push(item);
-      token = next || undefined;
-      if (what) this.context.note(`${what}: ${formatNumber(all.length)}${token ? ' so far' : ''}`);
-    } while (token);
-    return all;
+  /** The items under `key` of every page, or a gap: a part of a list would pass for a smaller cluster. */
+  list<Key extends string, P extends Page<Key>>(
+    call: Call,
+    key: Key,
+    read: (token?: string) => Promise<P>,
+  ): Promise<P[Key] | undefined> {
+    const readAll = async (): Promise<P[Key]> => {
+      const pages: unknown[] = [];
+      const tokens = new Set<string | undefined>();
+      let token: string | undefined;
+      do {
+        if (tokens.has(token)) throw failure('RepeatedPage', 'the same page came twice');
+        tokens.add(token);
+        const page = await read(token);
+        pages.push(page[key] ?? []);
+        token = page.NextToken ?? page.nextToken;
+        if (token) this.context.note(`${call}: page ${pages.length} read`);
+      } while (token);
+      return pages.flat() as P[Key];
+    };
+    // Kubernetes' page tokens last only until etcd compacts, about five minutes.
+    const again = (error: unknown): Promise<P[Key]> =>
+      reasonOf(error) === 'Expired' ? readAll() : Promise.reject(error);
+    return this.attempt(call, () => readAll().catch(again));
   }
 }

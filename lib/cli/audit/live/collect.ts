@@ -1,9 +1,8 @@
-import type { Cluster } from '@aws-sdk/client-eks';
 import { CNI_VARIABLES } from '../../../audit/inventory/cni';
 import type { FoundGroup } from '../../../audit/inventory/inventory';
+import { windowsPrefixesIn } from '../../../audit/kubernetes/manifests';
 import { readNodePool } from '../../../audit/kubernetes/node-pool';
 import type { Snapshot } from '../../../audit/live/snapshot';
-import { InputError } from '../../../files/errors';
 import { Context } from '../../context';
 import {
   type Aws,
@@ -13,14 +12,13 @@ import {
   describeEnis,
   describeNewerTypes,
   describeSubnets,
-  disconnect,
   tagMap,
   withReservations,
 } from './aws';
 import { describeGroups } from './aws-groups';
 import { Calls } from './calls';
-import { Kubectl, type KubectlOptions } from './kubectl';
-import { type KubernetesState, readKubernetes, readWindowsPrefixes } from './kubernetes';
+import { CONFIG_MAPS, get, type KubectlOptions, reach } from './kubectl';
+import { type KubernetesState, readKubernetes } from './kubernetes';
 
 export interface LiveOptions extends KubectlOptions {
   readonly region?: string;
@@ -29,19 +27,12 @@ export interface LiveOptions extends KubectlOptions {
 /** Reads a live cluster. It changes nothing there. */
 export async function collectSnapshot(name: string, options: LiveOptions, context: Context): Promise<Snapshot> {
   const aws = await connect(options);
-  try {
-    context.note(`Reading cluster ${name} in ${aws.region}`);
-    return await collect(aws, name, options, context);
-  } finally {
-    disconnect(aws);
-  }
-}
-
-async function collect(aws: Aws, name: string, options: LiveOptions, context: Context): Promise<Snapshot> {
+  context.note(`Reading cluster ${name} in ${aws.region}`);
   const takenAt = new Date().toISOString();
   const calls = new Calls(context);
+  const { env } = context.streams;
   const cluster = await describeCluster(aws, calls, name);
-  const kubectl = cluster && (await reach(cluster, new Kubectl(calls, context.streams.env, options), calls));
+  const kubectl = cluster && (await calls.attempt('kubectl', () => reach(cluster, { ...options, env })));
   const kubernetes = kubectl ? await readKubernetes(kubectl, calls) : {};
   const groups = await describeGroups(aws, calls, name, new Set(kubernetes.nodes?.map(({ instance }) => instance)));
 
@@ -60,8 +51,11 @@ async function collect(aws: Aws, name: string, options: LiveOptions, context: Co
     return { ...group, openMaxPods: group.openMaxPods ?? unknowns?.map(({ message, fix }) => ({ message, fix }))[0] };
   });
   const hasWindows = [...groups, ...pools].some(({ os }) => os === 'windows');
-  const windowsPrefixes = hasWindows && kubectl ? await readWindowsPrefixes(kubectl, calls) : undefined;
-  const cni = await readCni(aws, calls, name, { ...kubernetes, windowsPrefixes });
+  const windows =
+    hasWindows &&
+    kubectl &&
+    (await calls.attempt('get configmaps', () => get(kubectl, `${CONFIG_MAPS}/amazon-vpc-cni`)));
+  const cni = await readCni(aws, calls, name, kubernetes, windowsPrefixesIn(windows));
   const used = new Set([...[...groups, ...pools].flatMap((group) => group.subnets), ...(cni?.podSubnets ?? [])]);
 
   return {
@@ -83,30 +77,25 @@ async function collect(aws: Aws, name: string, options: LiveOptions, context: Co
   };
 }
 
-async function reach(cluster: Cluster, kubectl: Kubectl, calls: Calls): Promise<Kubectl | undefined> {
-  const opened = kubectl.forCluster(cluster);
-  // A context that the user named and that is wrong is bad usage, not a gap.
-  await opened.catch((error: unknown) => (error instanceof InputError ? Promise.reject(error) : undefined));
-  return calls.attempt('kubectl', "the NodePools, the nodes, the pods and aws-node's own settings", async () => {
-    await (await opened).get('/version');
-    return opened;
-  });
-}
-
 /** aws-node itself comes first, since edits to it do not show in the add-on. */
-async function readCni(aws: Aws, calls: Calls, name: string, state: KubernetesState): Promise<Snapshot['cni']> {
-  const addon = state.cni && state.eniConfigs ? undefined : await describeCni(aws, calls, name);
-  const found = state.cni ?? addon;
+async function readCni(
+  aws: Aws,
+  calls: Calls,
+  name: string,
+  state: KubernetesState,
+  windowsPrefixes?: boolean,
+): Promise<Snapshot['cni']> {
+  const addon = state.awsNode && state.eniConfigs ? undefined : await describeCni(aws, calls, name);
+  const found = state.awsNode ?? addon;
   if (!found) return undefined;
   const env = Object.entries(found.env).filter(([key]) => CNI_VARIABLES.some((variable) => variable === key));
   const eniConfigs = state.eniConfigs ?? addon?.eniConfigs ?? {};
-  const windowsPrefixes = state.windowsPrefixes ?? addon?.windowsPrefixes;
   return {
     env: Object.fromEntries(env),
     version: found.version,
     podSubnets: Object.values(eniConfigs),
     eniConfigs,
-    windowsPrefixes,
+    windowsPrefixes: windowsPrefixes ?? addon?.windowsPrefixes,
   };
 }
 
