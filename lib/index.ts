@@ -40,8 +40,7 @@ export type { ExistingClusterProps } from './constructs/cluster/existing-cluster
 export { AccessEntry, type AccessEntryProps, type AccessOptions } from './constructs/access/access-entry';
 export { type IngressRule, NodeIngress, type NodeIngressProps } from './constructs/access/node-ingress';
 export { Addon, type AddonOptions, type AddonProps } from './constructs/addons/addon';
-export type { CoreAddonName, CoreAddons } from './constructs/addons/eks-addon';
-export type { AddonSettings } from './constructs/addons/eks-addon';
+export type { AddonSettings, CoreAddonName, CoreAddons } from './constructs/addons/eks-addon';
 export {
   type PodIdentityOptions,
   PodIdentityRole,
@@ -51,10 +50,13 @@ export {
 export type { RoleOptions } from './constructs/iam/role';
 export type { GroupOptions } from './constructs/node-defaults';
 export { type KubernetesAccess, kubernetesAccess } from './constructs/providers/kubernetes-access';
-export type { AdoptOptions } from './constructs/cluster/adopt';
 export { ControlPlane, type ControlPlaneProps } from './constructs/cluster/control-plane';
-export type { ControlPlaneOptions } from './constructs/cluster/control-plane-options';
-export type { ControlPlaneLogType, LogOptions } from './constructs/cluster/control-plane-options';
+export type {
+  AdoptOptions,
+  ControlPlaneLogType,
+  ControlPlaneOptions,
+  LogOptions,
+} from './constructs/cluster/control-plane-options';
 export { AwsNodeSettings, type AwsNodeSettingsProps } from './constructs/cni/aws-node-settings';
 export { VpcCni, type VpcCniMode, type VpcCniOptions, type VpcCniProps } from './constructs/cni/vpc-cni';
 export { SizedVpc, type SizedVpcProps, type VpcOptions } from './constructs/network/sized-vpc';

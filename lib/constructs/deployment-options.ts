@@ -1,10 +1,9 @@
 import * as v from 'valibot';
-import { didYouMean } from '../catalog/nearest';
-import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
+import type { ClusterPlan } from '../plan/cluster-plan';
 import type { ClusterSpec } from '../plan/spec/cluster-spec';
+import { formatList } from '../plan/util/format';
 import type { Problem } from '../plan/validation/problems';
-import { either, fields, type Fields, flag, map, optional, type Schema } from '../plan/validation/schema-parts';
-import { isDrained } from '../render/nodes/termination-handler';
+import { either, fields, type Fields, map, optional } from '../plan/validation/schema-parts';
 import { systemHosts, systemRoomProblems } from '../render/system-pods';
 import { ingressProblems, type IngressRule, ingressRulesSchema } from './access/node-ingress';
 import type { AddonOptions } from './addons/addon';
@@ -19,20 +18,15 @@ import { commonFields, type CommonProps } from './common-props';
 import {
   type KarpenterControllerOptions,
   type KarpenterGroupOptions,
-  karpenterGroupOptionsFields,
   type KarpenterOptions,
   karpenterOptionsFields,
 } from './karpenter/karpenter-options';
-import { controllerProblems, karpenterGroupProblems, nodeRoleCountProblems } from './karpenter/karpenter-problems';
-import { vpcFields, type VpcOptions, vpcProblems } from './network/sized-vpc';
+import { controllerProblems } from './karpenter/karpenter-problems';
+import { endpointServices, vpcFields, type VpcOptions, vpcProblems } from './network/sized-vpc';
 import { isIsolated } from './network/vpc-routes';
-import { type GroupOptions, type GroupWithOptions, sharingProblems, withDefaults } from './node-defaults';
-import { nodeOptionProblems } from './nodes/node-option-problems';
+import { type GroupOptions, groupOptionsSchema, groupProblems } from './node-defaults';
 import { type NodeOptions, nodeOptionsFields } from './nodes/node-options';
 import { type GuardOptions, wiring } from './wiring';
-
-type Path = Problem['path'];
-type ClusterKarpenterOptions = Pick<KarpenterOptions, 'controller' | 'helmProvider'>;
 
 /** What a SizedCluster takes beside the spec. None of it changes the plan. */
 export interface DeploymentOptions extends GuardOptions, CommonProps {
@@ -58,10 +52,7 @@ export interface DeploymentOptions extends GuardOptions, CommonProps {
   readonly nodeIngress?: Readonly<Record<string, IngressRule>>;
 }
 
-export const groupOptionsSchema = v.optional(
-  fields<GroupOptions>({ ...karpenterGroupOptionsFields, extendDefaults: optional(flag) }),
-) as Schema<GroupOptions>;
-
+const { controller, helmProvider } = karpenterOptionsFields;
 const autoscalerSwitch = v.literal(false, 'Give a map of options, or false for no autoscaler.');
 
 export const deploymentFields: Fields<DeploymentOptions> = {
@@ -71,33 +62,13 @@ export const deploymentFields: Fields<DeploymentOptions> = {
   controlPlane: optional(fields(controlPlaneFields)),
   vpcCni: optional(fields(vpcCniFields)),
   autoscaler: optional(either((input) => typeof input !== 'object', autoscalerSwitch, fields(autoscalerFields))),
-  karpenter: optional(
-    fields<ClusterKarpenterOptions>({
-      controller: karpenterOptionsFields.controller,
-      helmProvider: karpenterOptionsFields.helmProvider,
-    }),
-  ),
+  karpenter: optional(fields<NonNullable<DeploymentOptions['karpenter']>>({ controller, helmProvider })),
   placeholders: optional(fields(placeholderFields)),
   nodeDefaults: optional(fields(nodeOptionsFields)),
   nodeOptions: optional(map(v.string(), groupOptionsSchema)),
   addons: optional(clusterAddonsSchema),
   nodeIngress: optional(ingressRulesSchema),
 };
-
-/** The options that were given for one group of the spec. */
-export function ownOptions({ nodeOptions = {} }: DeploymentOptions, name: string): GroupOptions {
-  return (Object.hasOwn(nodeOptions, name) && nodeOptions[name]) || {};
-}
-
-/** A group's own options over `nodeDefaults`, with its tags over the cluster's. */
-export function mergedOptions(
-  options: DeploymentOptions,
-  group: NodeGroupPlan,
-  own: GroupOptions,
-): KarpenterGroupOptions {
-  const merged = withDefaults(group, options.nodeDefaults, own);
-  return { ...merged, tags: { ...options.tags, ...merged.tags } };
-}
 
 /** With no route to the internet, Karpenter is isolated unless the user says otherwise. */
 export function controllerOptions({ vpc, karpenter }: DeploymentOptions): KarpenterControllerOptions {
@@ -113,163 +84,104 @@ export function deploymentProblems(
   options: DeploymentOptions & Pick<ClusterSpec, 'acknowledge'>,
   isSound: (key: keyof DeploymentOptions) => boolean,
 ): Problem[] {
-  const { vpc, controlPlane, autoscaler } = options;
+  const hosts = systemHosts(plan);
   // An override or an add-on's values can lower the requests, which cannot be seen from here.
   const checksRoom = !options.acknowledge?.includes('no-room-for-pods');
-  const rules: [(keyof DeploymentOptions)[], () => Problem[]][] = [
-    [[], () => systemNodeProblems(plan)],
-    [[], () => (checksRoom ? systemRoomProblems(systemHosts(plan), autoscaler !== false) : [])],
-    [['placeholders', 'vpc'], () => placeholderProblems(plan, options)],
-    [['vpc'], () => (vpc || !plan.existingNetwork ? under(['vpc'], vpcProblems(plan, vpc ?? {})) : [])],
-    [['controlPlane'], () => under(['controlPlane'], controlPlaneProblems(plan, controlPlane ?? {}))],
-    [['autoscaler', 'vpc'], () => (autoscaler === false ? [] : clusterAutoscalerProblems(plan, autoscaler ?? {}, vpc))],
-    [['addons', 'controlPlane'], () => under(['addons'], clusterAddonProblems(options.addons, controlPlane?.adopt))],
-    [
-      ['vpcCni', 'controlPlane'],
-      () => under(['vpcCni'], vpcCniProblems({ ...options.vpcCni, plan, mode: cniModeFor(controlPlane?.adopt) })),
-    ],
-    [['nodeIngress'], () => under(['nodeIngress'], ingressProblems(options.nodeIngress))],
-    [['karpenter', 'vpc'], () => karpenterProblems(plan, options)],
-    [['nodeDefaults', 'nodeOptions', 'tags'], () => allGroupProblems(plan, options)],
-  ];
-  return rules.flatMap(([keys, rule]) => (keys.every(isSound) ? rule() : []));
-}
-
-/** One group's problems. Each is reported under `path`, or under `nodeDefaults` if the option came from there. */
-export function groupProblems(
-  plan: ClusterPlan,
-  { group, options: own }: GroupWithOptions,
-  path: Path,
-  options: DeploymentOptions,
-  earlier: readonly GroupWithOptions[],
-): Problem[] {
-  const merged = { group, options: mergedOptions(options, group, own) };
-  const ofKind = (karpenter: boolean): GroupWithOptions[] =>
-    earlier.filter((each) => (each.group.kind === 'karpenter') === karpenter);
-  const problems =
-    group.kind === 'karpenter'
-      ? [
-          ...karpenterGroupProblems(plan, group, merged.options),
-          ...nodeRoleCountProblems([...ofKind(true), merged].map((each) => each.options)),
-        ]
-      : [
-          ...misplaced(own),
-          ...problemIf(
-            isDrained(group) && isIsolated(options.vpc) && !merged.options.terminationHandlerImage,
-            ['terminationHandlerImage'],
-            'With no NAT gateway, nodes cannot pull from public.ecr.aws the image of the handler that drains them.',
-            'Set it to a copy in ECR.',
-          ),
-          ...nodeOptionProblems(plan, group, merged.options),
-          ...sharingProblems(merged, ofKind(false)),
-        ];
-  const { nodeDefaults } = options;
-  return problems.map((problem) => {
-    let [ownPath, sharedPath] = [problem.path, problem.path];
-    const [key = '', index] = problem.path;
-    if (key === 'userData' && typeof index === 'number') {
-      const entry = merged.options.userData?.[index] as string;
-      ownPath = [key, own.userData?.indexOf(entry) ?? -1];
-      sharedPath = [key, nodeDefaults?.userData?.indexOf(entry) ?? -1];
-    }
-    const isShared = !has(own, ownPath) && has(nodeDefaults, sharedPath);
-    const isClusterTag = !has(own, ownPath) && key === 'tags' && has(options, sharedPath);
-    if (!isShared && !isClusterTag) return { ...problem, path: [...path, ...ownPath] };
-    const orReplace = isShared && has(own, [key]) ? ' Or give the group `extendDefaults: false`.' : '';
-    return {
-      path: isShared ? ['nodeDefaults', ...sharedPath] : sharedPath,
-      message: `For group "${group.name}": ${problem.message}`,
-      remedy: problem.remedy + orReplace,
-    };
-  });
-}
-
-/** Whether the user wrote anything at this path. */
-function has(options: unknown, [key, ...rest]: Path): boolean {
-  if (key === undefined) return options !== undefined;
-  return has((options as Record<string, unknown> | undefined)?.[key], rest);
-}
-
-export function karpenterProblems(plan: ClusterPlan, options: DeploymentOptions): Problem[] {
-  if (!Object.values(plan.nodeGroups).some(({ kind }) => kind === 'karpenter')) return [];
-  return under(['karpenter', 'controller'], controllerProblems(plan, controllerOptions(options)));
-}
-
-function systemNodeProblems(plan: ClusterPlan): Problem[] {
-  return problemIf(
-    systemHosts(plan).length === 0,
-    ['nodeGroups'],
-    'CoreDNS and the autoscalers would have no node to run on.',
-    'Give `minNodes: 2` to a managed or self-managed Linux group with no taint but CriticalAddonsOnly, or add ' +
-      "`system: { instanceTypes: ['m7i.large'], minNodes: 2, maxNodes: 4 }`.",
-  );
-}
-
-export function placeholderProblems(plan: ClusterPlan, { vpc, placeholders }: DeploymentOptions): Problem[] {
-  const spare = Object.values(plan.nodeGroups).filter(({ spareNodes }) => spareNodes);
-  return [...new Set(spare.map(({ os }) => placeholderImageKey(os)))].flatMap((key) =>
-    problemIf(
-      isIsolated(vpc) && placeholders?.[key] === undefined,
-      ['placeholders', key],
-      'With no NAT gateway, nodes cannot pull the public image that keeps `spareNodes` free.',
-      'Set it to a copy in ECR.',
+  const checksGroups = isSound('nodeDefaults') && isSound('nodeOptions') && isSound('tags');
+  return [
+    ...problemIf(
+      hosts.length === 0,
+      ['nodeGroups'],
+      'CoreDNS and the autoscalers would have no node to run on.',
+      'Give `minNodes: 2` to a managed or self-managed Linux group with no taint but CriticalAddonsOnly, or add ' +
+        "`system: { instanceTypes: ['m7i.large'], minNodes: 2, maxNodes: 4 }`.",
     ),
-  );
+    ...(checksRoom ? systemRoomProblems(hosts, options.autoscaler !== false) : []),
+    ...partProblems(plan, options, isSound),
+    ...(checksGroups ? groupProblems(plan, options) : []),
+  ];
 }
 
-/** The subnets are sized for the cap, and without our autoscaler nothing that we build enforces it. */
-export function unenforcedCapWarnings(plan: ClusterPlan): Problem[] {
-  return problemIf(
-    plan.findings.some(({ code, acknowledged }) => code === 'total-nodes-capped' && !acknowledged),
-    ['maxTotalNodes'],
-    'The subnets are sized for it, but with `autoscaler: false` nothing here enforces it.',
-    `Give your own Cluster Autoscaler --max-nodes-total=${plan.maxTotalNodes}, then add 'total-nodes-capped' to \`acknowledge\`.`,
-  );
+/** What stands in the way of extending the plan `before` by the group `name`. `options` hold that group's too. */
+export function additionProblems(
+  plan: ClusterPlan,
+  options: DeploymentOptions,
+  name: string,
+  before: ClusterPlan,
+): Problem[] {
+  const built = endpointServices(before, options.vpc);
+  const missing = endpointServices(plan, options.vpc).filter((service) => !built.includes(service));
+  return [
+    ...groupProblems(plan, options, name),
+    ...partProblems(plan, options, () => true),
+    ...problemIf(
+      missing.length > 0,
+      ['nodeGroups', name],
+      `The VPC was built without endpoints for ${formatList(missing)}, which this group needs.`,
+      'Move the group into `nodeGroups`, or list `vpc.interfaceEndpoints`.',
+    ),
+  ];
 }
 
-/** Placeholders only wait for room. It takes an autoscaler to start nodes for them, and Karpenter is its groups' own. */
-export function unscaledSpareWarnings(plan: ClusterPlan, group: NodeGroupPlan): Problem[] {
-  const accepted = plan.findings.some(({ code, acknowledged }) => code === 'spare-nodes-cost' && acknowledged);
-  return problemIf(
-    group.kind !== 'karpenter' && !accepted,
-    ['spareNodes'],
-    'With `autoscaler: false`, nothing here starts a node for a placeholder, so none is kept free.',
-    "Remove it, or run a Cluster Autoscaler of your own and add 'spare-nodes-cost' to `acknowledge`.",
+function partProblems(
+  plan: ClusterPlan,
+  options: DeploymentOptions,
+  isSound: (key: keyof DeploymentOptions) => boolean,
+): Problem[] {
+  const { vpc, controlPlane = {}, autoscaler = {} } = options;
+  /** The problems of the first prop, by a rule that also reads the others. */
+  const of = (keys: (keyof DeploymentOptions)[], rule: () => Problem[]): Problem[] =>
+    keys.every(isSound) ? under(keys.slice(0, 1), rule()) : [];
+  const hasPools = Object.values(plan.nodeGroups).some(({ kind }) => kind === 'karpenter');
+  return [
+    ...of(['placeholders', 'vpc'], () =>
+      isIsolated(vpc) ? isolatedPlaceholderProblems(plan, options.placeholders) : [],
+    ),
+    ...of(['vpc'], () => (vpc || !plan.existingNetwork ? vpcProblems(plan, vpc ?? {}) : [])),
+    ...of(['controlPlane'], () => controlPlaneProblems(plan, controlPlane)),
+    ...of(['autoscaler', 'vpc'], () => (autoscaler ? clusterAutoscalerProblems(plan, autoscaler, vpc) : [])),
+    ...of(['addons', 'controlPlane'], () => clusterAddonProblems(options.addons, controlPlane.adopt)),
+    ...of(['vpcCni', 'controlPlane'], () =>
+      vpcCniProblems({ ...options.vpcCni, plan, mode: cniModeFor(controlPlane.adopt) }),
+    ),
+    ...of(['nodeIngress'], () => ingressProblems(options.nodeIngress)),
+    ...of(['karpenter', 'vpc'], () =>
+      hasPools ? under(['controller'], controllerProblems(plan, controllerOptions(options))) : [],
+    ),
+  ];
+}
+
+function isolatedPlaceholderProblems(plan: ClusterPlan, placeholders: PlaceholderOptions = {}): Problem[] {
+  const spare = Object.values(plan.nodeGroups).filter(({ spareNodes }) => spareNodes);
+  const message = 'With no NAT gateway, nodes cannot pull the public image that keeps `spareNodes` free.';
+  return [...new Set(spare.map(({ os }) => placeholderImageKey(os)))].flatMap((key) =>
+    problemIf(!placeholders[key], [key], message, 'Set it to a copy in ECR.'),
   );
 }
 
 function clusterAutoscalerProblems(plan: ClusterPlan, autoscaler: AutoscalerOptions, vpc?: VpcOptions): Problem[] {
-  if (!isIsolated(vpc) || autoscaler.image) return under(['autoscaler'], autoscalerProblems(plan, autoscaler));
+  if (!isIsolated(vpc) || autoscaler.image) return autoscalerProblems(plan, autoscaler);
   const message = 'With no NAT gateway, nodes cannot pull the image from registry.k8s.io.';
-  return [{ path: ['autoscaler', 'image'], message, remedy: 'Set it to a copy in ECR, or set `autoscaler: false`.' }];
+  return [{ path: ['image'], message, remedy: 'Set it to a copy in ECR, or set `autoscaler: false`.' }];
 }
 
-function allGroupProblems(plan: ClusterPlan, options: DeploymentOptions): Problem[] {
-  const names = Object.keys(plan.nodeGroups);
-  const problems = Object.keys(options.nodeOptions ?? {}).flatMap((name) =>
-    problemIf(
-      !names.includes(name),
-      ['nodeOptions', name],
-      'The spec has no such group.',
-      `${didYouMean(name, names)}A group that is added later takes its options in addNodeGroup.`,
+/** What the plan counts on Cluster Autoscaler for: to enforce the cap, and to start nodes for placeholders. */
+export function noAutoscalerWarnings(plan: ClusterPlan): Problem[] {
+  const isAccepted = plan.findings.some(({ code, acknowledged }) => code === 'spare-nodes-cost' && acknowledged);
+  return [
+    ...problemIf(
+      plan.findings.some(({ code, acknowledged }) => code === 'total-nodes-capped' && !acknowledged),
+      ['maxTotalNodes'],
+      'The subnets are sized for it, but with `autoscaler: false` nothing here enforces it.',
+      `Give your own Cluster Autoscaler --max-nodes-total=${plan.maxTotalNodes}, then add 'total-nodes-capped' to \`acknowledge\`.`,
     ),
-  );
-  const earlier: GroupWithOptions[] = [];
-  for (const group of Object.values(plan.nodeGroups)) {
-    const own = ownOptions(options, group.name);
-    problems.push(...groupProblems(plan, { group, options: own }, ['nodeOptions', group.name], options, earlier));
-    earlier.push({ group, options: mergedOptions(options, group, own) });
-  }
-  return problems;
-}
-
-function misplaced(options: NodeOptions): Problem[] {
-  return Object.keys(options).flatMap((key) =>
-    problemIf(
-      key in karpenterGroupOptionsFields && !(key in nodeOptionsFields),
-      [key],
-      "It is only for a group of the kind 'karpenter'.",
-      'Remove it.',
+    ...Object.values(plan.nodeGroups).flatMap(({ name, kind, spareNodes }) =>
+      problemIf(
+        spareNodes && kind !== 'karpenter' && !isAccepted,
+        ['nodeGroups', name, 'spareNodes'],
+        'With `autoscaler: false`, nothing here starts a node for a placeholder, so none is kept free.',
+        "Remove it, or run a Cluster Autoscaler of your own and add 'spare-nodes-cost' to `acknowledge`.",
+      ),
     ),
-  );
+  ];
 }

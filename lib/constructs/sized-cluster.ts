@@ -2,45 +2,49 @@ import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import type { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
 import { type ITerraformDependable, Lazy, TerraformOutput, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan } from '../plan/cluster-plan';
+import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import { clusterSpecFields, openPlan, type OpenPlan } from '../plan/internal';
 import type { ClusterSpec, NodeGroupSpec } from '../plan/spec/cluster-spec';
 import type { Problem } from '../plan/validation/problems';
 import { anyText, checkedElsewhere, fields, optional } from '../plan/validation/schema-parts';
-import { isWithin, schemaProblems } from '../plan/validation/schema-problems';
+import { schemaProblems } from '../plan/validation/schema-problems';
 import { roleNamePrefix } from '../render/iam/cluster-policies';
+import { systemHosts } from '../render/system-pods';
 import { NodeIngress } from './access/node-ingress';
-import type { Addon, AddonOptions } from './addons/addon';
-import { checkAddedAddon, installAddon, isBuiltIn, warnOfMissingEndpoint, warnOfNoNode } from './addons/cluster-addons';
+import type { Addon, AddonOptions, AddonProps } from './addons/addon';
+import { checkAddedAddon, installAddon, isBuiltIn } from './addons/cluster-addons';
 import { ClusterAutoscaler } from './autoscaler/cluster-autoscaler';
-import type { SpareNodes } from './autoscaler/spare-nodes';
+import { SpareNodes } from './autoscaler/spare-nodes';
 import { enforcePlan, planAndCheck, requireJsonSynth, under, warnOf } from './checks';
-import { ClusterGroups, type Wiring } from './cluster-groups';
 import { cniModeFor } from './cluster/adopt';
 import { ControlPlane } from './cluster/control-plane';
 import { VpcCni } from './cni/vpc-cni';
 import { portable } from './common-props';
 import {
+  additionProblems,
+  controllerOptions,
   deploymentFields,
   type DeploymentOptions,
   deploymentProblems,
-  groupOptionsSchema,
-  unenforcedCapWarnings,
+  noAutoscalerWarnings,
 } from './deployment-options';
 import { Guard } from './guard/guard';
 import { checkAddedIdentity, type PodIdentityOptions, PodIdentityRole } from './iam/pod-identity-role';
 import { applyRoleOptions } from './iam/role';
-import type { Karpenter } from './karpenter/karpenter';
+import { lastingHelmProvider, loadHelm } from './karpenter/helm';
+import { Karpenter } from './karpenter/karpenter';
 import type { KarpenterGroup } from './karpenter/karpenter-group';
 import type { KarpenterGroupOptions } from './karpenter/karpenter-options';
+import { mapValues } from './keyed';
 import { readLockFile, tellCommand } from './lock-file';
 import { SizedVpc } from './network/sized-vpc';
-import type { GroupOptions } from './node-defaults';
-import type { NodeGroup } from './nodes/node-group';
+import { subnetIdOf } from './network/subnet-check';
+import { type GroupOptions, groupOptionsSchema, optionsOf } from './node-defaults';
+import { NodeGroup } from './nodes/node-group';
 import type { NodeOptions } from './nodes/node-options';
 import { checkRegion, findAwsProvider } from './providers/aws-provider';
 import { kubeconfigFlags, kubernetesProviderOf } from './providers/kubernetes-access';
-import { forPart } from './wiring';
+import { forPart, type SubnetProps } from './wiring';
 
 /** The spec, and beside it what only a deployment needs. */
 export interface SizedClusterProps extends ClusterSpec, DeploymentOptions {
@@ -85,62 +89,76 @@ export class SizedCluster extends Construct {
   readonly kubernetesProvider: KubernetesProvider;
   /** Once these exist, the cluster runs pods. */
   readonly dependables: readonly ITerraformDependable[];
+  /** The managed and self-managed groups, by name. */
+  readonly nodeGroups: Readonly<Record<string, NodeGroup>> = {};
+  /** The placeholders of each group that has `spareNodes`, by the group's name. */
+  readonly spareNodes: Readonly<Record<string, SpareNodes>> = {};
+  /** The add-ons of `addons` and `addAddon`, by name, apart from the four that every cluster has. */
+  readonly addons: Readonly<Record<string, Addon>> = {};
 
-  private readonly installed = new Map<string, Addon>();
-  private readonly groups: ClusterGroups;
-  private readonly wiring: Wiring;
+  private readonly nodes: Construct;
+  private readonly beforeNodes: readonly ITerraformDependable[];
+  private readonly helmProvider?: TerraformProvider;
+  private builtKarpenter?: Karpenter;
   private open: OpenPlan;
 
+  /** @param props `addNodeGroup` adds each group's options to a copy of these. */
   constructor(
     scope: Construct,
     id: string,
-    private readonly props: SizedClusterProps,
+    private props: SizedClusterProps,
   ) {
     super(scope, id);
     const malformed = schemaProblems(propsSchema, props);
-    const isSound = (key: string): boolean => !malformed.some(({ path }) => isWithin(path, [key]));
-    const lockPath = isSound('lockFile') ? props?.lockFile : undefined;
+    const isSound = (key: string): boolean => !malformed.some(({ path }) => path.length === 0 || path[0] === key);
+    const lockPath = isSound('lockFile') ? props.lockFile : undefined;
     const spec = { ...specOf(props), ...(lockPath && { lock: readLockFile(lockPath) }) };
     const problems = (plan: ClusterPlan): Problem[] => deploymentProblems(plan, props, isSound);
     this.open = planAndCheck(this, () => openPlan(spec), malformed, problems);
-    const { plan } = this.open;
+    const { plan } = this;
+    const { provider, tags, dependsOn, nodeIngress: rules, addons = {} } = props;
     tellCommand(this, { spec, lockPath });
     enforcePlan(this, plan);
-    checkRegion(this, plan, props.provider);
+    checkRegion(this, plan, provider);
     requireJsonSynth(this);
     applyRoleOptions(this, props);
+    Guard.of(this, { ...props, plan });
 
-    const { provider, tags, dependsOn, nodeIngress: rules, addons = {} } = props;
-    Guard.of(this, { plan, provider, confirm: props.confirm });
-    const common = { ...forPart({ plan, provider, tags }), dependsOn };
-    if (!plan.existingNetwork) this.vpc = new SizedVpc(this, 'Vpc', { ...props.vpc, ...common });
-    const subnetIds = this.vpc?.subnetIds;
-    const own = { ...props.controlPlane, addons };
-    this.controlPlane = new ControlPlane(this, 'ControlPlane', { ...own, ...common, subnetIds });
+    const first = { ...forPart({ plan, provider, tags }), dependsOn };
+    if (!plan.existingNetwork) this.vpc = new SizedVpc(this, 'Vpc', { ...props.vpc, ...first });
+    const own = { ...props.controlPlane, addons, subnetIds: this.vpc?.subnetIds };
+    this.controlPlane = new ControlPlane(this, 'ControlPlane', { ...own, ...first });
     const cluster = this.controlPlane.reference;
     this.kubernetesProvider = kubernetesProviderOf(this, { plan, cluster, provider }) as KubernetesProvider;
-    const { kubernetesProvider } = this;
-    this.wiring = forPart({ cluster, subnetIds, provider, tags, kubernetesProvider, _latestPlan: () => this.plan });
-    this.vpcCni = this.buildCni(plan);
-    if (rules) this.nodeIngress = new NodeIngress(this, 'NodeIngress', { ...this.wiring, rules });
+    this.helmProvider = props.karpenter?.helmProvider ?? lastingHelmProvider(this, this.kubernetesProvider);
+    const adopt = props.controlPlane?.adopt;
+    this.vpcCni = new VpcCni(this, 'VpcCni', {
+      ...props.vpcCni,
+      // aws-node reaches the API through kube-proxy.
+      ...this.after([this.controlPlane.kubeProxy]),
+      // With the name as text, the checks of the running CNI happen at plan time, before anything changes.
+      ...(adopt && { mode: cniModeFor(adopt), cluster: { ...cluster, name: plan.name } }),
+    });
+    if (rules) this.nodeIngress = new NodeIngress(this, 'NodeIngress', { ...this.after([]), rules });
 
-    const beforeNodes = [
-      ...this.vpcCni.dependables,
-      ...this.controlPlane.dependables,
-      ...(this.vpc?.dependables ?? []),
-    ];
-    this.groups = new ClusterGroups(this, plan, props, this.wiring, beforeNodes);
-    this.coreDns = this.controlPlane.addCoreDns(this.groups.systemNodes(plan));
+    this.nodes = new Construct(this, 'Nodes');
+    this.beforeNodes = [this.vpcCni, this.controlPlane, this.vpc].flatMap((part) => part?.dependables ?? []);
+    const groups = Object.values(plan.nodeGroups);
+    for (const group of groups) if (group.kind !== 'karpenter') this.buildGroup(group);
+    const systemNodes = systemHosts(plan).flatMap(({ name }) => this.nodeGroups[name]?.dependables ?? []);
+    this.coreDns = this.controlPlane.addCoreDns(systemNodes);
     this.dependables = portable([this.coreDns, ...this.controlPlane.dependables]);
-    if (props.autoscaler !== false) {
-      const wiring = { ...this.wiring, plan, dependsOn: this.dependables };
-      this.autoscaler = new ClusterAutoscaler(this, 'Autoscaler', { ...props.autoscaler, ...wiring });
+
+    if (props.autoscaler === false) {
+      warnOf(this, `Cluster ${plan.name}`, noAutoscalerWarnings(plan));
     } else {
-      warnOf(this, `Cluster ${plan.name}`, unenforcedCapWarnings(plan));
+      const part = this.after(this.dependables);
+      this.autoscaler = new ClusterAutoscaler(this, 'Autoscaler', { ...props.autoscaler, ...part });
     }
-    this.groups.finish(plan, this.coreDns, this.dependables);
+    for (const group of groups) if (group.kind === 'karpenter') this.buildPools(group);
+    for (const group of groups) this.buildSpareNodes(group);
     for (const name of Object.keys(addons)) if (!isBuiltIn(name)) this.install(name, addons[name]);
-    addOutputs(this, () => this.plan, provider);
+    addOutputs(this, provider);
   }
 
   /** The plan, with the groups that have been added so far. */
@@ -148,24 +166,9 @@ export class SizedCluster extends Construct {
     return this.open.plan;
   }
 
-  /** The managed and self-managed groups, by name. */
-  get nodeGroups(): Readonly<Record<string, NodeGroup>> {
-    return Object.fromEntries(this.groups.nodeGroups);
-  }
-
-  /** The placeholders of each group that has `spareNodes`, by the group's name. */
-  get spareNodes(): Readonly<Record<string, SpareNodes>> {
-    return Object.fromEntries(this.groups.spareNodes);
-  }
-
-  /** The add-ons of `addons` and `addAddon`, by name, apart from the four that every cluster has. */
-  get addons(): Readonly<Record<string, Addon>> {
-    return Object.fromEntries(this.installed);
-  }
-
   /** Karpenter and its groups. Absent until a group has the kind `karpenter`. */
   get karpenter(): Karpenter | undefined {
-    return this.groups.karpenter;
+    return this.builtKarpenter;
   }
 
   /**
@@ -177,57 +180,85 @@ export class SizedCluster extends Construct {
     group: NodeGroupSpec,
     options: NodeOptions | KarpenterGroupOptions | GroupOptions = {},
   ): NodeGroup | KarpenterGroup {
+    const props = { ...this.props, nodeOptions: { ...this.props.nodeOptions, [name]: options } };
     const malformed = under(['options'], schemaProblems(groupOptionsSchema, options));
-    const open = planAndCheck(
-      this,
-      () => this.open.withGroup(name, group),
-      malformed,
-      (extended) => (malformed.length > 0 ? [] : this.groups.additionProblems(extended, name, options)),
-    );
-    const { plan } = open;
-    const built = this.groups.add(plan, name, options);
-    tellCommand(this, { added: [[name, group]] });
+    const problems = (plan: ClusterPlan): Problem[] =>
+      malformed.length > 0 ? [] : additionProblems(plan, props, name, this.plan);
+    const open = planAndCheck(this, () => this.open.withGroup(name, group), malformed, problems);
+    const added = open.plan.nodeGroups[name] as NodeGroupPlan;
+    // Whatever else can throw also comes before the first change.
+    if (added.kind === 'karpenter') loadHelm(this);
+    const keys = added.placements.flatMap(({ nodeSubnets }) => nodeSubnets);
+    const used = open.plan.subnets.filter(({ key }) => keys.includes(key));
+    for (const subnet of used) subnetIdOf(this, subnet, this.vpc?.subnetIds);
+    enforcePlan(this, open.plan);
+
     this.open = open;
-    return built;
+    this.props = props;
+    tellCommand(this, { added: [[name, group]] });
+    if (!this.autoscaler) warnOf(this, `Cluster ${this.plan.name}`, noAutoscalerWarnings(this.plan));
+    this.buildSpareNodes(added);
+    return added.kind === 'karpenter' ? this.buildPools(added) : this.buildGroup(added);
   }
 
   /** Installs an EKS add-on, once the cluster runs pods. The prop `addons` does the same. */
   addAddon(name: string, options: AddonOptions = {}): Addon {
-    checkAddedAddon(this, name, options, this.wiring, this.props.controlPlane?.adopt);
+    checkAddedAddon(this, name, options, this.after([]), this.props.controlPlane?.adopt);
     return this.install(name, options);
   }
 
   /** Gives the pods of a service account an IAM role. `id` is part of its Terraform address and of the role's name. */
   addPodIdentity(id: string, options: PodIdentityOptions): PodIdentityRole {
-    checkAddedIdentity(this, id, options, this.wiring);
-    const wiring = { ...this.wiring, dependsOn: [this.controlPlane.podIdentityAgent] };
+    const part = this.after([this.controlPlane.podIdentityAgent]);
+    checkAddedIdentity(this, id, options, part);
     const namePrefix = roleNamePrefix(this.plan.name, id);
-    return new PodIdentityRole(this, `identity-${id}`, { ...options, ...wiring, namePrefix });
+    return new PodIdentityRole(this, `identity-${id}`, { ...options, ...part, namePrefix });
   }
 
+  /** The props of a part that comes after the control plane, and waits for `dependsOn`. */
+  private after(dependsOn: readonly ITerraformDependable[]): Omit<AddonProps, 'name'> & SubnetProps {
+    const { plan, kubernetesProvider, vpc, controlPlane } = this;
+    const wired = { plan, kubernetesProvider, subnetIds: vpc?.subnetIds, cluster: controlPlane.reference };
+    return { ...forPart({ ...this.props, ...wired, _latestPlan: () => this.plan }), dependsOn };
+  }
+
+  private buildGroup(group: NodeGroupPlan): NodeGroup {
+    const props = { ...this.after(this.beforeNodes), ...optionsOf(this.props, group), group: group.name };
+    return keep(this.nodeGroups, group.name, new NodeGroup(this.nodes, group.name, props));
+  }
+
+  /** The first call installs Karpenter, which builds every Karpenter group that the plan has by then. */
+  private buildPools(group: NodeGroupPlan): KarpenterGroup {
+    this.builtKarpenter ??= new Karpenter(this, 'Karpenter', {
+      ...this.after([this.coreDns, ...this.beforeNodes]),
+      helmProvider: this.helmProvider,
+      controller: controllerOptions(this.props),
+      groupOptions: mapValues(this.plan.nodeGroups, (each) => optionsOf(this.props, each)),
+    });
+    const { groups } = this.builtKarpenter;
+    if (Object.hasOwn(groups, group.name)) return groups[group.name] as KarpenterGroup;
+    return this.builtKarpenter._addGroup(this.plan, group.name, optionsOf(this.props, group));
+  }
+
+  private buildSpareNodes({ name, spareNodes }: NodeGroupPlan): void {
+    if (!spareNodes) return;
+    const props = { ...this.props.placeholders, ...this.after(this.dependables), group: name };
+    keep(this.spareNodes, name, new SpareNodes(this, `Spare-${name}`, props));
+  }
+
+  /** An add-on waits for the autoscalers, since its pods may need a node from them. */
   private install(name: string, options?: AddonOptions): Addon {
     const pools = Object.values(this.karpenter?.groups ?? {}).map(({ release }) => release);
     const autoscalers = [...(this.autoscaler ? [this.autoscaler.deployment] : []), ...pools];
-    const props = { ...options, ...this.wiring, name, plan: this.plan, dependsOn: this.dependables };
-    const addon = installAddon(this, props, autoscalers, this.props.controlPlane?.adopt);
-    warnOfNoNode(addon, props, () => this.plan, this.autoscaler !== undefined);
-    warnOfMissingEndpoint(addon, name, this.plan, this.props.vpc);
-    this.installed.set(name, addon);
-    return addon;
+    const props = { ...options, ...this.after([...this.dependables, ...autoscalers]), name };
+    return keep(this.addons, name, installAddon(this, props, this.props));
   }
+}
 
-  private buildCni(plan: ClusterPlan): VpcCni {
-    const adopt = this.props.controlPlane?.adopt;
-    return new VpcCni(this, 'VpcCni', {
-      ...this.props.vpcCni,
-      ...this.wiring,
-      // With the name as text, the checks of the running CNI happen at plan time, before anything changes.
-      ...(adopt && { mode: cniModeFor(adopt), cluster: { ...this.wiring.cluster, name: plan.name } }),
-      plan,
-      // aws-node reaches the API through kube-proxy.
-      dependsOn: [this.controlPlane.kubeProxy],
-    });
-  }
+/** Enters a part in one of the cluster's records, which are read-only to everyone else. */
+function keep<T>(record: Record<string, T>, name: string, part: T): T {
+  record[name] = part;
+  return part;
 }
 
 function specOf(props: SizedClusterProps): ClusterSpec {
@@ -236,8 +267,8 @@ function specOf(props: SizedClusterProps): ClusterSpec {
 }
 
 /** Both values are worked out at synth: the AWS provider may be declared later, and groups may still be added. */
-function addOutputs(scope: Construct, plan: () => ClusterPlan, provider?: TerraformProvider): void {
-  const { name, region } = plan();
+function addOutputs(scope: SizedCluster, provider?: TerraformProvider): void {
+  const { name, region } = scope.plan;
   const flags = (): string[] => kubeconfigFlags(findAwsProvider(scope, provider));
   const command = (): string => ['aws eks update-kubeconfig --name', name, '--region', region, ...flags()].join(' ');
   new TerraformOutput(scope, 'KubeconfigCommand', {
@@ -246,7 +277,7 @@ function addOutputs(scope: Construct, plan: () => ClusterPlan, provider?: Terraf
   });
   const capacity = (): object =>
     Object.fromEntries(
-      plan().zones.map(({ zone, usable, expected, worstCase }) => [zone, { usable, expected, worstCase }]),
+      scope.plan.zones.map(({ zone, usable, expected, worstCase }) => [zone, { usable, expected, worstCase }]),
     );
   new TerraformOutput(scope, 'Capacity', {
     description: 'Addresses in each zone: usable, and held with every group at its maximum',

@@ -43,11 +43,12 @@ export interface GuardOptions {
   readonly confirm?: readonly string[];
 }
 
+export const NOT_A_REFERENCE = 'Pass the `reference` of a ControlPlane, or what `ControlPlane.fromExisting` returns.';
+
 /** For a construct that reads the name and these fields of its `cluster`. The object may have any other keys. */
 export function clusterWith<T extends Pick<ClusterReference, 'name'>>(...keys: (keyof ClusterReference)[]): Schema<T> {
   const entries = { ...Object.fromEntries(keys.map((key) => [key, textOrEmpty])), name: anyText };
-  const remedy = 'Pass the `reference` of a ControlPlane, or what `ControlPlane.fromExisting` returns.';
-  return v.looseObject(entries, remedy) as Schema<unknown> as Schema<T>;
+  return v.looseObject(entries, NOT_A_REFERENCE) as Schema<unknown> as Schema<T>;
 }
 
 const WIRING = {
@@ -72,7 +73,8 @@ const HANDED_ON = ['plan', '_latestPlan', 'cluster', 'subnetIds', 'kubernetesPro
  * were checked where they entered the library. `dependsOn` is not handed on, since each part waits for something else.
  */
 export function forPart<T extends object>(props: T): Pick<T, keyof T & (typeof HANDED_ON)[number]> {
-  return Object.fromEntries([[TRUSTED, true], ...HANDED_ON.map((key) => [key, props[key as keyof T]])]);
+  const given = HANDED_ON.filter((key) => key in props);
+  return Object.fromEntries([[TRUSTED, true], ...given.map((key) => [key, props[key as keyof T]])]);
 }
 
 export const isPart = (props: object): boolean => isMap(props) && TRUSTED in props;

@@ -20,17 +20,17 @@ export interface KnownAddon {
   readonly identity?: KnownIdentity;
   /** The AWS service that it cannot work without, by the short name of its VPC endpoint. */
   readonly service?: string;
-  /** Whether its pods tolerate `CriticalAddonsOnly` by themselves. */
-  readonly needsNoToleration?: true;
-  /** Values that give its Deployments these tolerations. */
+  /** Values that give its Deployments these tolerations. Absent if we know no way to run it on a system group. */
   readonly tolerating?: (tolerations: readonly object[]) => object;
 }
+
+const toleratesAlready = (): object => ({});
 
 // Service accounts and policies are from the EKS user guide, and tolerations from each add-on's upstream chart.
 const KNOWN_ADDONS: Readonly<Record<string, KnownAddon>> = {
   [EBS_ADDON]: {
     service: 'ec2',
-    needsNoToleration: true,
+    tolerating: toleratesAlready,
     identity: {
       namespace: 'kube-system',
       serviceAccount: 'ebs-csi-controller-sa',
@@ -40,7 +40,7 @@ const KNOWN_ADDONS: Readonly<Record<string, KnownAddon>> = {
   },
   'aws-efs-csi-driver': {
     service: 'elasticfilesystem',
-    needsNoToleration: true,
+    tolerating: toleratesAlready,
     identity: {
       namespace: 'kube-system',
       serviceAccount: 'efs-csi-controller-sa',
@@ -55,7 +55,7 @@ const KNOWN_ADDONS: Readonly<Record<string, KnownAddon>> = {
       awsPolicies: ['CloudWatchAgentServerPolicy', 'AWSXrayWriteOnlyAccess'],
     },
   },
-  'eks-node-monitoring-agent': { needsNoToleration: true },
+  'eks-node-monitoring-agent': { tolerating: toleratesAlready },
   'metrics-server': { tolerating: (tolerations) => ({ tolerations }) },
   'cert-manager': {
     tolerating: (tolerations) => ({ tolerations, webhook: { tolerations }, cainjector: { tolerations } }),

@@ -6,16 +6,6 @@ import { groupBy, maxOf, sum } from '../plan/util/arithmetic';
 import { poolName } from './karpenter/node-pool';
 import { nameDigest, needsOwnTemplate, placementName } from './text';
 
-export interface GuardedSubnet {
-  readonly zone: string;
-  readonly role: string;
-  readonly ips: number;
-  readonly blocks: number;
-  readonly usable_blocks?: number;
-  /** Set where only AWS knows the subnet's size. */
-  readonly id?: string;
-}
-
 /** A subnet with no stated CIDR block holds its zone's whole demand, so its role and zone tell it from the others. */
 const subnetKey = ({ cidr, role, zone }: SubnetPlan): string => cidr ?? `${role} ${zone}`;
 
@@ -26,18 +16,22 @@ const subnetsOf = (plan: ClusterPlan, keys: readonly string[]): SubnetPlan[] =>
 export const groupKey = (plan: ClusterPlan, group: NodeGroupPlan, placement: Placement): string =>
   placementName(plan.name, group.name, placement.key).slice(-8);
 
-export function ownSubnets({ name, subnets }: ClusterPlan): Record<string, string> {
-  return Object.fromEntries(subnets.map(({ key, cidr = '' }) => [`${name}-${key}`, cidr]));
-}
-
-export function guardedSubnets({ subnets }: ClusterPlan): [string, GuardedSubnet][] {
-  return subnets.flatMap((subnet): [string, GuardedSubnet][] => {
+/**
+ * Each subnet's largest demand in any of the plans, since each group that is added later brings a plan with more. `ids`
+ * are those of the subnets whose size only AWS knows.
+ */
+export function guardedSubnets(plans: Iterable<ClusterPlan>): { subnets: object; ids: Record<string, string> } {
+  const subnets: Record<string, { ips: number }> = {};
+  const ids: Record<string, string> = {};
+  for (const subnet of [...plans].flatMap((plan) => plan.subnets)) {
     const { zone, role, cidr, id, takenByOthers, worstCase, prefixBlocks } = subnet;
-    if ((role !== 'node' && role !== 'pod') || (cidr === undefined && id === undefined)) return [];
-    const demand = { ips: worstCase + takenByOthers, blocks: prefixBlocks?.worstCase ?? 0 };
-    const size = cidr === undefined ? { id } : { usable_blocks: prefixBlocks?.usable };
-    return [[subnetKey(subnet), { zone, role, ...demand, ...size }]];
-  });
+    const key = subnetKey(subnet);
+    const demand = { zone, role, ips: worstCase + takenByOthers, blocks: prefixBlocks?.worstCase ?? 0 };
+    if ((role !== 'node' && role !== 'pod') || !(cidr ?? id) || demand.ips < (subnets[key]?.ips ?? 0)) continue;
+    subnets[key] = { ...demand, ...(cidr && { usable_blocks: prefixBlocks?.usable }) };
+    if (!cidr && id) ids[key] = id;
+  }
+  return { subnets, ids };
 }
 
 /** A single IP can make a whole /28 unusable, unless a reservation keeps it away from the prefixes. */

@@ -6,9 +6,10 @@ import type { Problem } from '../../plan/validation/problems';
 import { either, type Fields, list, map, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { problemIf } from '../checks';
 import { type CommonProps, entry } from '../common-props';
+import { mapValues } from '../keyed';
+import { partitionOf } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
 import { type ClusterReference, wiring } from '../wiring';
-import { accessPolicyArn, principalArnSchema } from './cluster-admins';
 
 /** What one IAM role or user may do in a cluster. */
 export interface AccessOptions {
@@ -28,6 +29,13 @@ export interface AccessEntryProps extends AccessOptions, CommonProps {
   /** The cluster, which must accept access entries. */
   readonly cluster: Pick<ClusterReference, 'name'>;
 }
+
+export const principalArnSchema = orToken(
+  text(
+    /^arn:[a-z-]+:iam::\d{12}:(root|(role|user)\/[\w+=,.@/-]+)$/,
+    'Give the IAM ARN of a role or user, not that of a session.',
+  ),
+);
 
 const scopeSchema = either(
   (input) => !Array.isArray(input),
@@ -84,24 +92,32 @@ export class AccessEntry extends Construct {
   constructor(scope: Construct, id: string, props: AccessEntryProps) {
     super(scope, id);
     const common = enter(this, props);
-    const clusterName = literal(props.cluster.name);
     this.entry = new EksAccessEntry(this, 'Entry', {
       ...common,
-      clusterName,
+      clusterName: literal(props.cluster.name),
       principalArn: literal(props.principalArn),
       // Left out, Terraform would keep the groups that an earlier apply gave.
       kubernetesGroups: (props.kubernetesGroups ?? []).map(literal),
     });
-    const associate = (name: string, where: 'cluster' | readonly string[]): EksAccessPolicyAssociation =>
-      new EksAccessPolicyAssociation(this, name, {
-        clusterName,
-        principalArn: this.entry.principalArn,
-        policyArn: accessPolicyArn(this, name, common.provider),
-        accessScope: where === 'cluster' ? { type: 'cluster' } : { type: 'namespace', namespaces: [...where] },
-        provider: common.provider,
-      });
-    this.policyAssociations = Object.fromEntries(
-      Object.entries(props.policies ?? {}).map(([name, where]) => [name, associate(name, where)]),
+    this.policyAssociations = mapValues(props.policies ?? {}, (where, name) =>
+      associate(this, name, this.entry, name, where),
     );
   }
+}
+
+/** Gives an entry one of EKS's access policies. */
+export function associate(
+  scope: Construct,
+  id: string,
+  to: EksAccessEntry,
+  policy: string,
+  where: 'cluster' | readonly string[],
+): EksAccessPolicyAssociation {
+  return new EksAccessPolicyAssociation(scope, id, {
+    clusterName: to.clusterNameInput as string,
+    principalArn: to.principalArn,
+    policyArn: `arn:${partitionOf(scope, to.provider)}:eks::aws:cluster-access-policy/${policy}`,
+    accessScope: where === 'cluster' ? { type: 'cluster' } : { type: 'namespace', namespaces: [...where] },
+    provider: to.provider,
+  });
 }

@@ -1,15 +1,16 @@
 import { EksAccessEntry } from '@cdktf/provider-aws/lib/eks-access-entry';
-import { EksAccessPolicyAssociation } from '@cdktf/provider-aws/lib/eks-access-policy-association';
+import type { EksAccessPolicyAssociation } from '@cdktf/provider-aws/lib/eks-access-policy-association';
 import { TerraformLocal, type TerraformProvider, type TerraformResourceLifecycle, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Problem } from '../../plan/validation/problems';
-import { type Fields, flag, map, optional, orToken, text } from '../../plan/validation/schema-parts';
-import { idPartSchema, problemIf } from '../checks';
+import { type Fields, flag, map, optional } from '../../plan/validation/schema-parts';
+import { idPartSchema } from '../checks';
 import { type CommonProps, entry } from '../common-props';
-import { awsContext } from '../providers/aws-provider';
+import { mapValues } from '../keyed';
 import { condition, Lookup, terraformData } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
 import { type ClusterReference, wiring } from '../wiring';
+import { type AccessOptions, associate, principalArnSchema } from './access-entry';
 
 /** Who administers a cluster. */
 export interface AdminOptions {
@@ -32,13 +33,6 @@ export interface ClusterAdmin {
   readonly policyAssociation: EksAccessPolicyAssociation;
 }
 
-export const principalArnSchema = orToken(
-  text(
-    /^arn:[a-z-]+:iam::\d{12}:(root|(role|user)\/[\w+=,.@/-]+)$/,
-    'Give the IAM ARN of a role or user, not that of a session.',
-  ),
-);
-
 export const adminFields: Fields<AdminOptions> = {
   admins: optional(map(idPartSchema, principalArnSchema)),
   creatorIsAdmin: optional(flag),
@@ -46,23 +40,24 @@ export const adminFields: Fields<AdminOptions> = {
 
 const enter = entry<ClusterAdminsProps>(
   { ...adminFields, ...wiring('cluster') },
-  { rules: (props) => repeatedPrincipals(adminPrincipals(props)) },
+  { rules: ({ admins }) => repeatedPrincipals(admins) },
 );
 
-export function accessPolicyArn(scope: Construct, name: string, provider?: TerraformProvider): string {
-  return `arn:${awsContext(scope, provider).partition}:eks::aws:cluster-access-policy/${name}`;
+/** A principal can have only one access entry. */
+export function repeatedPrincipals(
+  admins: AdminOptions['admins'] = {},
+  access: Readonly<Record<string, AccessOptions>> = {},
+): Problem[] {
+  const principals = [
+    ...Object.entries(admins).map(([name, arn]) => ({ arn, path: ['admins', name] })),
+    ...Object.entries(access).map(([name, each]) => ({
+      arn: each.principalArn,
+      path: ['access', name, 'principalArn'],
+    })),
+  ];
+  const repeated = principals.filter((each) => principals.find(({ arn }) => arn === each.arn) !== each);
+  return repeated.map(({ path }) => ({ path, message: 'It is listed under another name too.', remedy: 'Remove one.' }));
 }
-
-/** A principal can have only one access entry. Each ARN comes with the path at which the user wrote it. */
-export function repeatedPrincipals(principals: readonly (readonly [Problem['path'], string])[]): Problem[] {
-  const arns = principals.map(([, arn]) => arn);
-  return principals.flatMap(([path, arn], index) =>
-    problemIf(arns.indexOf(arn) < index, path, 'It is listed under another name too.', 'Remove one.'),
-  );
-}
-
-export const adminPrincipals = ({ admins = {} }: AdminOptions): (readonly [Problem['path'], string])[] =>
-  Object.entries(admins).map(([name, arn]) => [['admins', name], arn]);
 
 /** Whoever runs the apply that makes the cluster. In CI the plan is often made by another role, which may only read. */
 function applier(scope: Construct, clusterName: string, provider?: TerraformProvider): string {
@@ -87,29 +82,18 @@ export class ClusterAdmins extends Construct {
     const { admins = {}, creatorIsAdmin = true } = props;
     const { provider } = common;
     const clusterName = literal(props.cluster.name);
-    const policyArn = accessPolicyArn(this, 'AmazonEKSClusterAdminPolicy', provider);
     const grant = (name: string, principalArn: string, lifecycle?: TerraformResourceLifecycle): ClusterAdmin => {
       const admin = new Construct(this, name);
       const entry = new EksAccessEntry(admin, 'Entry', { ...common, clusterName, principalArn, lifecycle });
-      const policyAssociation = new EksAccessPolicyAssociation(admin, 'Policy', {
-        clusterName,
-        principalArn: entry.principalArn,
-        policyArn,
-        accessScope: { type: 'cluster' },
-        provider,
-      });
-      return { entry, policyAssociation };
+      return { entry, policyAssociation: associate(admin, 'Policy', entry, 'AmazonEKSClusterAdminPolicy', 'cluster') };
     };
 
     if (creatorIsAdmin) {
       // A colleague's later apply must not take the entry over.
       this.creator = grant('Creator', applier(this, clusterName, provider), { ignoreChanges: ['principal_arn'] });
     }
-    this.named = Object.fromEntries(
-      Object.entries(admins).map(([name, arn]) => [
-        name,
-        grant(`admin-${name}`, literal(arn), this._notTheCreator('admins', name, arn)),
-      ]),
+    this.named = mapValues(admins, (arn, name) =>
+      grant(`admin-${name}`, literal(arn), this._notTheCreator('admins', name, arn)),
     );
   }
 

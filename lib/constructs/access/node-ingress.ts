@@ -4,6 +4,7 @@ import type { Problem } from '../../plan/validation/problems';
 import { fields, map, oneOf, optional, orToken, text, whole } from '../../plan/validation/schema-parts';
 import { idPartSchema, problemIf, under } from '../checks';
 import { type CommonProps, entry } from '../common-props';
+import { mapValues } from '../keyed';
 import { literal } from '../terraform/escape';
 import { type ClusterReference, clusterWith } from '../wiring';
 import { ipv4CidrSchema, ipv6CidrSchema } from './api-access';
@@ -25,8 +26,6 @@ export interface IngressRule {
   /** The managed prefix list that it comes from. May be a token. @default - none */
   readonly prefixListId?: string;
 }
-
-export type IngressRules = Readonly<Record<string, IngressRule>>;
 
 export interface NodeIngressProps extends CommonProps {
   /** The cluster whose `securityGroupId` gets the rules. */
@@ -58,7 +57,7 @@ const enter = entry<NodeIngressProps>(
 const trafficOf = ({ protocol = 'tcp', port, lastPort = port, ...rule }: IngressRule): string =>
   JSON.stringify([protocol, port, lastPort, ...SOURCES.map((key) => rule[key])]);
 
-export function ingressProblems(rules: IngressRules = {}): Problem[] {
+export function ingressProblems(rules: NodeIngressProps['rules'] = {}): Problem[] {
   const entries = Object.entries(rules);
   return entries.flatMap(([name, rule], index) => {
     const [twin] = entries.slice(0, index).find(([, other]) => trafficOf(other) === trafficOf(rule)) ?? [];
@@ -94,8 +93,8 @@ export class NodeIngress extends Construct {
   constructor(scope: Construct, id: string, props: NodeIngressProps) {
     super(scope, id);
     const common = enter(this, props);
-    const build = (name: string, { protocol = 'tcp', ...rule }: IngressRule): VpcSecurityGroupIngressRule =>
-      new VpcSecurityGroupIngressRule(this, name, {
+    this.rules = mapValues(props.rules, ({ protocol = 'tcp', ...rule }, name) => {
+      return new VpcSecurityGroupIngressRule(this, name, {
         ...common,
         description: name,
         securityGroupId: literal(props.cluster.securityGroupId),
@@ -107,6 +106,6 @@ export class NodeIngress extends Construct {
         referencedSecurityGroupId: rule.securityGroupId,
         prefixListId: rule.prefixListId,
       });
-    this.rules = Object.fromEntries(Object.entries(props.rules).map(([name, rule]) => [name, build(name, rule)]));
+    });
   }
 }

@@ -1,4 +1,4 @@
-import type { EksAddon, EksAddonPodIdentityAssociation } from '@cdktf/provider-aws/lib/eks-addon';
+import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import { StorageClassV1 } from '@cdktf/provider-kubernetes/lib/storage-class-v1';
 import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
@@ -18,7 +18,7 @@ import {
 } from '../../render/addons';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { perStack, problemIf, warnAtSynth } from '../checks';
-import { type CommonProps, entry, inThisStack, portable, resolveCommon } from '../common-props';
+import { type CommonProps, entry, portable } from '../common-props';
 import {
   podIdentityFields,
   type PodIdentityOptions,
@@ -26,11 +26,10 @@ import {
   podRole,
   type PodRole,
 } from '../iam/pod-identity-role';
-import { awsPolicyArn } from '../iam/role';
-import { awsContext } from '../providers/aws-provider';
+import { awsPolicyArns } from '../iam/role';
+import { partitionOf } from '../providers/aws-provider';
 import { kubernetesProviderOf } from '../providers/kubernetes-access';
 import { Lookup } from '../terraform/blocks';
-import { literal } from '../terraform/escape';
 import { type ClusterReference, forPart, type PlanProps, wiring } from '../wiring';
 import { type AddonSettings, addonSettingsFields, configuredAddon } from './eks-addon';
 
@@ -56,6 +55,8 @@ export interface AddonProps extends AddonOptions, PlanProps, CommonProps {
   /** The provider for `defaultStorageClass`. @default - one of its own, which signs in with the AWS CLI */
   readonly kubernetesProvider?: TerraformProvider;
 }
+
+export type NamedAddon = AddonOptions & { readonly name: string };
 
 export const addonNameSchema = v.pipe(
   text(
@@ -86,9 +87,13 @@ export const addonFields: Fields<AddonOptions> = {
 };
 
 const enter = entry<AddonProps>(
-  { ...addonFields, ...wiring('plan', 'cluster', 'kubernetesProvider'), name: addonNameSchema },
   {
-    rules: propsProblems,
+    ...addonFields,
+    ...wiring('plan', 'cluster', 'kubernetesProvider'),
+    name: v.pipe(addonNameSchema, v.notValue('vpc-cni', "Install it with VpcCni, which gives it the plan's settings.")),
+  },
+  {
+    rules: addonProblems,
     mistaken: {
       addonVersion: '`version`',
       configurationValues: '`values`',
@@ -98,7 +103,7 @@ const enter = entry<AddonProps>(
   },
 );
 
-export function addonProblems(name: string, { identity, defaultStorageClass, hostedZoneIds }: AddonOptions): Problem[] {
+export function addonProblems({ name, identity, defaultStorageClass, hostedZoneIds }: NamedAddon): Problem[] {
   const needsZones = name === DNS_ADDON && identity !== false;
   const needed = identity && !knownAddon(name).identity ? (['namespace', 'serviceAccount'] as const) : [];
   return [
@@ -126,14 +131,6 @@ export function addonProblems(name: string, { identity, defaultStorageClass, hos
   ];
 }
 
-function propsProblems(props: AddonProps): Problem[] {
-  const isCni = props.name === 'vpc-cni';
-  return [
-    ...problemIf(isCni, ['name'], "The CNI's settings must be the plan's.", 'Install it with VpcCni.'),
-    ...addonProblems(props.name, props),
-  ];
-}
-
 /**
  * Any EKS add-on, with its version, values and role. A common one needs only its name.
  *
@@ -152,23 +149,29 @@ export class Addon extends Construct {
 
   constructor(scope: Construct, id: string, props: AddonProps) {
     super(scope, id);
-    enter(this, props);
-    const { plan, cluster, name } = props;
-    const { provider, tags, dependsOn = [] } = resolveCommon(this, props);
-
-    const { identity, association, dependables = [] } = identityOf(this, props);
+    const { dependsOn = [] } = enter(this, props);
+    const { plan, name } = props;
+    const account = accountOf(props);
+    const known = knownAddon(name).identity;
+    // Pods that start just after a separate association was made may get no credentials, so the add-on makes its own
+    // where it can. EKS takes that only for the service account that it knows the add-on to have.
+    const isOwn = known && account?.namespace === known.namespace && account.serviceAccount === known.serviceAccount;
+    const role = account && {
+      ...forPart(props),
+      ...account,
+      ...policiesOf(this, props),
+      namePrefix: roleNamePrefix(plan.name, name),
+    };
+    const identity =
+      role && (isOwn ? podRole(new Construct(this, 'Identity'), role) : new PodIdentityRole(this, 'Identity', role));
     this.identity = identity;
     this.addon = configuredAddon(this, 'Addon', {
-      addonName: name,
-      clusterName: literal(cluster.name),
-      kubernetesVersion: plan.kubernetesVersion,
-      version: props.version,
+      ...props,
       values: addonValues(plan, name, props.tags, props.values),
-      provider,
-      tags,
-      dependsOn: inThisStack(this, [...dependsOn, ...dependables]),
+      dependsOn: [...dependsOn, ...(identity?.dependables ?? [])],
     });
-    if (association) this.addon.putPodIdentityAssociation([association]);
+    if (isOwn && identity)
+      this.addon.putPodIdentityAssociation([{ serviceAccount: known.serviceAccount, roleArn: identity.role.arn }]);
     if (props.defaultStorageClass) {
       this.storageClass = new StorageClassV1(this, 'StorageClass', {
         metadata: { name: 'gp3', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } },
@@ -187,53 +190,25 @@ export class Addon extends Construct {
 }
 
 /** The service account that gets a role, if one does. */
-export function accountOf({
-  name,
-  identity,
-}: AddonOptions & { name: string }): Pick<PodIdentityOptions, 'namespace' | 'serviceAccount'> | undefined {
+export function accountOf({ name, identity }: NamedAddon): { namespace: string; serviceAccount: string } | undefined {
   if (identity === false) return undefined;
   const known = knownAddon(name).identity;
   const { namespace = known?.namespace, serviceAccount = known?.serviceAccount } = identity ?? {};
   return namespace && serviceAccount ? { namespace, serviceAccount } : undefined;
 }
 
-interface Identity {
-  readonly identity?: PodRole;
-  /** Present if the add-on itself is to make the association. */
-  readonly association?: EksAddonPodIdentityAssociation;
-  readonly dependables?: readonly ITerraformDependable[];
-}
-
-function identityOf(scope: Construct, props: AddonProps): Identity {
-  const account = accountOf(props);
-  if (!account) return {};
-  const { plan, cluster, name, provider, tags } = props;
+/** What the add-on is known to need, and then the user's policies. */
+function policiesOf(scope: Construct, props: AddonProps): Pick<PodIdentityOptions, 'policyArns' | 'statements'> {
+  const { name, provider } = props;
   const own = props.identity || {};
   const known = knownAddon(name).identity;
-  const arns = (known?.awsPolicies ?? []).map((policy) => [
-    policy.replace(/.*\//, ''),
-    awsPolicyArn(scope, policy, provider),
-  ]);
+  const arns = awsPolicyArns(scope, known?.awsPolicies ?? [], provider);
   if (known?.policyByName) {
     const policy = new Lookup(scope, 'AwsPolicy', 'aws_iam_policy', { query: { name: known.policyByName }, provider });
-    arns.push([known.policyByName, policy.getStringAttribute('arn')]);
+    arns[known.policyByName] = policy.getStringAttribute('arn');
   }
-  const dns = props.hostedZoneIds && externalDnsStatements(awsContext(scope, provider).partition, props.hostedZoneIds);
-  const options = {
-    ...{ ...account, cluster, provider, tags },
-    policyArns: { ...Object.fromEntries(arns), ...own.policyArns },
-    statements: [...(dns ?? []), ...(own.statements ?? [])],
-    namePrefix: roleNamePrefix(plan.name, name),
-  };
-  // EKS takes an association of the add-on's own only for the service account that it knows the add-on to have.
-  if (account.namespace !== known?.namespace || account.serviceAccount !== known.serviceAccount) {
-    const identity = new PodIdentityRole(scope, 'Identity', { ...forPart(props), ...options });
-    return { identity, dependables: identity.dependables };
-  }
-  // Pods that start just after a separate association was made may get no credentials. This leaves the order to EKS.
-  const identity = podRole(new Construct(scope, 'Identity'), options);
-  const association = { serviceAccount: account.serviceAccount, roleArn: identity.role.arn };
-  return { identity, association, dependables: portable([identity.policy, ...identity.policyAttachments]) };
+  const dns = props.hostedZoneIds && externalDnsStatements(partitionOf(scope, provider), props.hostedZoneIds);
+  return { policyArns: { ...arns, ...own.policyArns }, statements: [...(dns ?? []), ...(own.statements ?? [])] };
 }
 
 /** The add-ons with DaemonSets of each cluster in a stack, by the cluster's name. */

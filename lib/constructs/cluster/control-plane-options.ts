@@ -1,24 +1,21 @@
-import { CloudwatchLogGroup } from '@cdktf/provider-aws/lib/cloudwatch-log-group';
-import type { Construct } from 'constructs';
+import type { ClusterPlan } from '../../plan/cluster-plan';
+import type { Problem } from '../../plan/validation/problems';
 import {
+  fields,
   type Fields,
+  flag,
   list,
+  map,
   oneOf,
   optional,
   orToken,
-  fields,
-  flag,
-  map,
   text,
 } from '../../plan/validation/schema-parts';
-import type { Common } from '../common-props';
-import type { ClusterPlan } from '../../plan/cluster-plan';
-import type { Problem } from '../../plan/validation/problems';
-import { accessFields, accessProblems, type AccessOptions } from '../access/access-entry';
-import { apiAccessFields, apiAccessProblems, type ApiAccessOptions } from '../access/api-access';
-import { adminFields, adminPrincipals, repeatedPrincipals, type AdminOptions } from '../access/cluster-admins';
+import { accessFields, type AccessOptions, accessProblems } from '../access/access-entry';
+import { apiAccessFields, type ApiAccessOptions, apiAccessProblems } from '../access/api-access';
+import { adminFields, type AdminOptions, repeatedPrincipals } from '../access/cluster-admins';
+import { addonNameSchema } from '../addons/addon';
 import { idPartSchema, problemIf, under } from '../checks';
-import { adoptProblems, adoptSchema, type AdoptOptions } from './adopt';
 import { roleArnSchema } from '../iam/role';
 
 export type ControlPlaneLogType = 'api' | 'audit' | 'authenticator' | 'controllerManager' | 'scheduler';
@@ -44,23 +41,10 @@ export interface LogOptions {
   readonly logRetentionDays?: number;
 }
 
-const logFields: Fields<LogOptions> = {
-  logTypes: optional(orToken(list(oneOf(LOG_TYPES), 0))),
-  logRetentionDays: optional(orToken(oneOf<number>(RETENTION_DAYS))),
-};
-
-/** If EKS made the log group itself, it would keep its logs for ever and outlive the cluster. */
-export function logGroup(
-  scope: Construct,
-  clusterName: string,
-  options: LogOptions,
-  common: Common,
-): CloudwatchLogGroup {
-  return new CloudwatchLogGroup(scope, 'Logs', {
-    ...common,
-    name: `/aws/eks/${clusterName}/cluster`,
-    retentionInDays: options.logRetentionDays ?? 365,
-  });
+/** A running cluster that another tool made. */
+export interface AdoptOptions {
+  /** The EKS add-ons that it has, as `aws eks list-addons` prints them. Those that this stack manages are imported. */
+  readonly addons: readonly string[];
 }
 
 /** What only a deployment needs to know about the control plane. ControlPlane and SizedCluster both take it. */
@@ -88,30 +72,45 @@ export interface ControlPlaneOptions extends AdminOptions, ApiAccessOptions, Log
 export const controlPlaneFields: Fields<ControlPlaneOptions> = {
   ...adminFields,
   ...apiAccessFields,
-  ...logFields,
+  logTypes: optional(orToken(list(oneOf(LOG_TYPES), 0))),
+  logRetentionDays: optional(orToken(oneOf<number>(RETENTION_DAYS))),
   access: optional(map(idPartSchema, fields(accessFields))),
   oidcProvider: optional(flag),
   roleArn: optional(roleArnSchema),
   kmsKeyArn: optional(orToken(text(/^arn:[\w-]+:kms:\S+$/, "Give the key's ARN, not its id or alias name."))),
-  adopt: optional(adoptSchema),
+  adopt: optional(fields<AdoptOptions>({ addons: list(addonNameSchema, 0) })),
 };
 
 export function controlPlaneProblems(plan: ClusterPlan, options: ControlPlaneOptions): Problem[] {
   const access = Object.entries(options.access ?? {});
-  const admins = adminPrincipals(options);
   return [
     ...problemIf(
-      options.creatorIsAdmin === false && admins.length === 0 && !options.adopt,
+      options.creatorIsAdmin === false && Object.keys(options.admins ?? {}).length === 0 && !options.adopt,
       ['creatorIsAdmin'],
       'With it off and no `admins`, nobody could use this cluster.',
       'List `admins`, or leave it on.',
     ),
-    ...repeatedPrincipals([
-      ...admins,
-      ...access.map(([name, each]) => [['access', name, 'principalArn'], each.principalArn] as const),
-    ]),
+    ...repeatedPrincipals(options.admins, options.access),
     ...access.flatMap(([name, each]) => under(['access', name], accessProblems(each))),
     ...apiAccessProblems(plan, options),
     ...(options.adopt ? adoptProblems(plan, options) : []),
+  ];
+}
+
+function adoptProblems(plan: ClusterPlan, { roleArn, logRetentionDays }: ControlPlaneOptions): Problem[] {
+  return [
+    ...problemIf(
+      !plan.existingNetwork,
+      ['adopt'],
+      'The spec asks for a new VPC, and a cluster cannot move.',
+      'List the subnets of its VPC in `network.subnets`.',
+    ),
+    ...problemIf(roleArn, ['roleArn'], 'An adopted cluster keeps the role that it has.', 'Remove it.'),
+    ...problemIf(
+      logRetentionDays,
+      ['logRetentionDays'],
+      "An adopted cluster's log group stays yours.",
+      'Set it there.',
+    ),
   ];
 }

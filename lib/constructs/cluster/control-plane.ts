@@ -1,4 +1,4 @@
-import type { CloudwatchLogGroup } from '@cdktf/provider-aws/lib/cloudwatch-log-group';
+import { CloudwatchLogGroup } from '@cdktf/provider-aws/lib/cloudwatch-log-group';
 import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import { EksCluster } from '@cdktf/provider-aws/lib/eks-cluster';
 import { IamOpenidConnectProvider } from '@cdktf/provider-aws/lib/iam-openid-connect-provider';
@@ -8,27 +8,23 @@ import { Annotations, type ITerraformDependable, type TerraformProvider, Terrafo
 import { Construct } from 'constructs';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { REFUSED_ZONE_IDS } from '../../plan/formulas';
+import { formatList } from '../../plan/util/format';
 import { fields, optional } from '../../plan/validation/schema-parts';
-import { AccessEntry, type AccessOptions } from '../access/access-entry';
+import { AccessEntry } from '../access/access-entry';
 import { allowPrivateAccess, publicEndpoint } from '../access/api-access';
 import { ClusterAdmins } from '../access/cluster-admins';
 import { configuredAddon, type CoreAddonName, type CoreAddons, coreAddonsSchema } from '../addons/eks-addon';
 import { checkProps, constructError } from '../checks';
-import { type Common, commonFields, type CommonProps, entry, inThisStack, portable } from '../common-props';
+import { type Common, commonFields, type CommonProps, entry, portable } from '../common-props';
 import { Guard } from '../guard/guard';
+import { mapValues } from '../keyed';
 import { checkSubnets, subnetIdOf } from '../network/subnet-check';
 import { condition, Lookup } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
 import { type ClusterReference, forPart, type GuardOptions, type SubnetProps, wiring } from '../wiring';
-import { adoptAddon, adoptCluster, presentCluster, warnOfPlainImport, warnOfSecondOidcProvider } from './adopt';
-import { type ClusterRole, givenClusterRole, newClusterRole } from './cluster-role';
-import {
-  controlPlaneFields,
-  type ControlPlaneOptions,
-  controlPlaneProblems,
-  LOG_TYPES,
-  logGroup,
-} from './control-plane-options';
+import { adoptAddon, adoptCluster, presentCluster, warnOfPlainImport } from './adopt';
+import { checkSameRole, newClusterRole } from './cluster-role';
+import { controlPlaneFields, type ControlPlaneOptions, controlPlaneProblems, LOG_TYPES } from './control-plane-options';
 import { type ExistingClusterProps, lookUpCluster, referenceTo } from './existing-cluster';
 
 export interface ControlPlaneProps extends ControlPlaneOptions, GuardOptions, SubnetProps, CommonProps {
@@ -48,6 +44,10 @@ const enter = entry<ControlPlaneProps>(
     },
   },
 );
+
+const SECOND_OIDC_PROVIDER =
+  '`oidcProvider` makes a new IAM OIDC provider, and the apply fails if the adopted cluster has one already. If ' +
+  '`aws iam list-open-id-connect-providers` shows its issuer, leave the option out and use that ARN.';
 
 const nodesSchema = fields<{ nodes?: CommonProps['dependsOn'] }>({ nodes: commonFields.dependsOn });
 
@@ -87,7 +87,6 @@ export class ControlPlane extends Construct {
   readonly reference: ClusterReference;
   /** What nodes and Kubernetes resources must wait for: the two add-ons, and the administrators' access. */
   readonly dependables: readonly ITerraformDependable[];
-  private readonly common: Common;
 
   constructor(
     scope: Construct,
@@ -95,23 +94,25 @@ export class ControlPlane extends Construct {
     private readonly props: ControlPlaneProps,
   ) {
     super(scope, id);
-    const common = (this.common = enter(this, props));
+    const common = enter(this, props);
     const { plan, provider, roleArn, adopt } = props;
 
     if (adopt) {
       const present = presentCluster(this, plan, provider);
-      this.cluster = this.buildCluster({
-        arn: present.getStringAttribute('role_arn'),
-        dependables: common.dependsOn ?? [],
-      });
+      this.cluster = this.buildCluster(present.getStringAttribute('role_arn'), common);
       adoptCluster(this, this.cluster, present, props);
     } else {
-      const role = roleArn
-        ? givenClusterRole(this, plan, common, roleArn)
-        : newClusterRole(this, plan, common, props.kmsKeyArn);
-      this.role = role.role;
-      this.logGroup = logGroup(this, plan.name, props, common);
-      this.cluster = this.buildCluster({ ...role, dependables: [...role.dependables, this.logGroup] });
+      // If EKS made the log group itself, it would keep its logs for ever and outlive the cluster.
+      const logs = { name: `/aws/eks/${plan.name}/cluster`, retentionInDays: props.logRetentionDays ?? 365 };
+      this.logGroup = new CloudwatchLogGroup(this, 'Logs', { ...common, ...logs });
+      if (roleArn) {
+        const dependsOn = [...(common.dependsOn ?? []), checkSameRole(this, plan, roleArn, provider), this.logGroup];
+        this.cluster = this.buildCluster(literal(roleArn), { ...common, dependsOn });
+      } else {
+        const { role, policies } = newClusterRole(this, props, common);
+        this.role = role;
+        this.cluster = this.buildCluster(role.arn, { ...common, dependsOn: [...policies, this.logGroup] });
+      }
       warnOfPlainImport(this, this.cluster);
     }
     const guard = Guard.of(this, props);
@@ -124,9 +125,11 @@ export class ControlPlane extends Construct {
     const { admins, creatorIsAdmin = !adopt } = props;
     const part = forPart({ ...props, cluster: this.reference });
     this.admins = new ClusterAdmins(this, 'Admins', { ...part, admins, creatorIsAdmin });
-    this.access = Object.fromEntries(
-      Object.entries(props.access ?? {}).map(([name, options]) => [name, this.accessEntry(name, options)]),
-    );
+    this.access = mapValues(props.access ?? {}, (options, name) => {
+      const access = new AccessEntry(this, `access-${name}`, { ...part, ...options });
+      access.entry.lifecycle = this.admins._notTheCreator('access', name, options.principalArn);
+      return access;
+    });
     if (props.oidcProvider) {
       this.oidcProvider = new IamOpenidConnectProvider(this, 'Oidc', {
         url: this.cluster.identity.get(0).oidc.get(0).issuer,
@@ -134,7 +137,8 @@ export class ControlPlane extends Construct {
         provider,
         tags: common.tags,
       });
-      if (adopt) warnOfSecondOidcProvider(this.oidcProvider);
+      // IAM takes one provider for an issuer, and terraform-aws-modules/eks makes one by default.
+      if (adopt) Annotations.of(this.oidcProvider).addWarning(SECOND_OIDC_PROVIDER);
     }
     this.kubeProxy = this.addon(this, 'kube-proxy');
     this.podIdentityAgent = this.addon(this, 'eks-pod-identity-agent');
@@ -160,17 +164,17 @@ export class ControlPlane extends Construct {
         'a provider alias belongs to one stack. Make the coredns add-on in the other yourself.',
       );
     }
-    return this.addon(scope, 'coredns', inThisStack(scope, nodes));
+    return this.addon(scope, 'coredns', nodes);
   }
 
-  private buildCluster(role: ClusterRole): EksCluster {
+  private buildCluster(roleArn: string, common: Common): EksCluster {
     const { plan, provider, kmsKeyArn, subnetIds, logTypes } = this.props;
     const { config, ignored, postcondition } = publicEndpoint(this.props);
     return new EksCluster(this, 'Cluster', {
-      ...this.common,
+      ...common,
       name: plan.name,
       version: plan.kubernetesVersion,
-      roleArn: role.arn,
+      roleArn,
       // Removing `roleArn` or `kmsKeyArn` would replace the cluster.
       lifecycle: {
         ignoreChanges: ['role_arn', ...(kmsKeyArn ? [] : ['encryption_config']), ...ignored],
@@ -190,38 +194,29 @@ export class ControlPlane extends Construct {
       enabledClusterLogTypes: [...(logTypes ?? LOG_TYPES)],
       encryptionConfig: kmsKeyArn ? { resources: ['secrets'], provider: { keyArn: literal(kmsKeyArn) } } : undefined,
       dependsOn: [
-        ...role.dependables,
+        ...(common.dependsOn ?? []),
         ...plan.controlPlaneZones.map((zone) => checkZoneId(this, zone, provider)),
         ...checkSubnets(this, plan, subnetIds, provider),
       ],
     });
   }
 
-  private accessEntry(name: string, options: AccessOptions): AccessEntry {
-    const access = new AccessEntry(this, `access-${name}`, {
-      ...forPart(this.props),
-      ...options,
-      cluster: this.reference,
-    });
-    access.entry.lifecycle = this.admins._notTheCreator('access', name, options.principalArn);
-    return access;
-  }
-
-  private addon(scope: Construct, addonName: CoreAddonName, dependsOn?: ITerraformDependable[]): EksAddon {
+  private addon(scope: Construct, name: CoreAddonName, dependsOn?: readonly ITerraformDependable[]): EksAddon {
     const { plan, addons, adopt } = this.props;
-    const { version, values } = addons?.[addonName] ?? {};
-    const addon = configuredAddon(scope, addonName, {
-      ...{ addonName, version, values, dependsOn },
-      clusterName: this.cluster.name,
-      kubernetesVersion: plan.kubernetesVersion,
-      provider: this.common.provider,
-      tags: this.common.tags,
+    const { version, values } = addons?.[name] ?? {};
+    const addon = configuredAddon(scope, name, {
+      ...this.props,
+      cluster: this.reference,
+      name,
+      version,
+      values,
+      dependsOn,
     });
-    if (adopt?.addons.includes(addonName)) adoptAddon(addon, plan.name, { version, values });
-    else if (adopt && addonName !== 'eks-pod-identity-agent' && !values) {
+    if (adopt?.addons.includes(name)) adoptAddon(addon, plan.name, { version, values });
+    else if (adopt && name !== 'eks-pod-identity-agent' && !values) {
       Annotations.of(addon).addWarning(
-        `The ${addonName} add-on takes over the cluster's self-managed one, and resets any edits to its configuration. ` +
-          `Repeat those in \`addons['${addonName}'].values\`, or give {} there if it has none.`,
+        `The ${name} add-on takes over the cluster's self-managed one, and resets any edits to its configuration. ` +
+          `Repeat those in \`addons['${name}'].values\`, or give {} there if it has none.`,
       );
     }
     return addon;
@@ -230,18 +225,16 @@ export class ControlPlane extends Construct {
 
 /** The subnet for the control plane's ENIs in each of its zones: one set apart for it, or else a node subnet. */
 function controlPlaneSubnets(scope: Construct, plan: ClusterPlan): SubnetPlan[] {
-  if (plan.controlPlaneZones.length < 2) {
-    throw constructError(scope, 'EKS needs subnets in two zones. Add a zone, or a second `control-plane` subnet.');
-  }
-  return plan.controlPlaneZones.map((zone) => {
+  const subnets = plan.controlPlaneZones.flatMap((zone) => {
     const inZone = plan.subnets.filter((subnet) => subnet.zone === zone);
-    const subnet = inZone.find(({ role }) => role === 'control-plane') ?? inZone.find(({ role }) => role === 'node');
-    if (subnet) return subnet;
-    throw constructError(
-      scope,
-      `the control plane has no subnet in ${zone}. Add one, or set network.controlPlaneZones.`,
-    );
+    return inZone.find(({ role }) => role === 'control-plane') ?? inZone.find(({ role }) => role === 'node') ?? [];
   });
+  if (subnets.length >= Math.max(2, plan.controlPlaneZones.length)) return subnets;
+  throw constructError(
+    scope,
+    `EKS needs a subnet in each of two or more zones, and the control plane's are ${formatList(plan.controlPlaneZones)}. ` +
+      'Add a zone or a `control-plane` subnet, or set network.controlPlaneZones.',
+  );
 }
 
 /** EKS refuses some zone ids. Which zone name has which id differs between accounts, so only Terraform can check. */

@@ -5,7 +5,8 @@ import type { TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import { POD_ENI_INIT_ENV, POOL_DEFAULTS, windowsConfigMap } from '../../render/cni-values';
 import { providerSchema } from '../checks';
-import { type CommonProps, entry, inThisStack } from '../common-props';
+import { type CommonProps, entry } from '../common-props';
+import { mapValues } from '../keyed';
 import { podSubnetIds } from '../network/subnet-check';
 import { literal } from '../terraform/escape';
 import { type SubnetProps, wiring } from '../wiring';
@@ -45,11 +46,9 @@ export class AwsNodeSettings extends Construct {
 
   constructor(scope: Construct, id: string, props: AwsNodeSettingsProps) {
     super(scope, id);
-    enter(this, props);
+    const { dependsOn = [] } = enter(this, props);
     const { plan, kubernetesProvider: provider } = props;
     const { cni } = plan;
-    const dependsOn = inThisStack(this, props.dependsOn);
-    const podSubnets = podSubnetIds(this, plan, props.subnetIds);
     // An image known only by its digest passes.
     const version = `try(regex(":(v[0-9][^@/]*)", ${CONTAINER}.image)[0], "unknown")`;
     // Every apply of ours sets the cooldown. Where someone else did, VpcCni's check after the apply stops it.
@@ -60,18 +59,11 @@ export class AwsNodeSettings extends Construct {
       ...(cni.version === undefined ? [copiesTimeouts(version)] : []),
     ];
     const present = runningAwsNode(this, 'Present', provider, conditions);
-    const eniConfig = (name: string, subnet: string): Manifest =>
-      new Manifest(this, `eni-config-${name}`, {
-        manifest: {
-          apiVersion: 'crd.k8s.amazonaws.com/v1alpha1',
-          kind: 'ENIConfig',
-          metadata: { name },
-          spec: { subnet: literal(subnet) },
-        },
-        provider,
-        dependsOn,
-      });
-    this.eniConfigs = Object.fromEntries(Object.entries(podSubnets).map(([name, id]) => [name, eniConfig(name, id)]));
+    this.eniConfigs = mapValues(podSubnetIds(this, plan, props.subnetIds), (subnet, name) => {
+      const kind = { apiVersion: 'crd.k8s.amazonaws.com/v1alpha1', kind: 'ENIConfig' };
+      const manifest = { ...kind, metadata: { name }, spec: { subnet: literal(subnet) } };
+      return new Manifest(this, `eni-config-${name}`, { manifest, provider, dependsOn });
+    });
 
     // Each resource has its own field manager: a second apply under one name would drop the first one's fields.
     const patch = { ...DAEMON_SET, provider, force: true };

@@ -1,15 +1,17 @@
-import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
+import { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import type { ITerraformDependable, Precondition, TerraformProvider } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { ClusterPlan, CniPlan } from '../../plan/cluster-plan';
+import type { CniPlan } from '../../plan/cluster-plan';
 import { cniAuditTags, CONNTRACK_COPYING_VERSIONS, NOT_COPYING_CONNTRACK } from '../../plan/formulas';
 import { AUDIT_TAG_PREFIX } from '../../plan/spec/kubernetes-names';
-import { mapAt, POOL_DEFAULTS, type AddonValues, MODE_SWITCHES } from '../../render/cni-values';
-import { eksAddon, lookUpAddonVersion } from '../addons/eks-addon';
-import type { Common } from '../common-props';
-import { condition, ImportBlock, keptValue, Lookup } from '../terraform/blocks';
-import { literal } from '../terraform/escape';
+import { type AddonValues, mapAt, MODE_SWITCHES, POOL_DEFAULTS } from '../../render/cni-values';
+import { OVERWRITE } from '../addons/eks-addon';
 import { constructError } from '../checks';
+import { importAddon } from '../cluster/adopt';
+import type { CommonProps } from '../common-props';
+import { type KubernetesProps, kubernetesProviderOf } from '../providers/kubernetes-access';
+import { condition, keptValue, Lookup } from '../terraform/blocks';
+import { literal, literalMap } from '../terraform/escape';
 
 const CNI_ADDON = 'vpc-cni';
 export const DAEMON_SET = {
@@ -20,54 +22,41 @@ export const DAEMON_SET = {
 export const CONTAINER =
   'one([for each in self.object.spec.template.spec.containers : each if each.name == "aws-node"])';
 
-export interface CniAddonInput extends Common {
-  readonly plan: ClusterPlan;
-  readonly clusterName: string;
+interface CniAddonInput extends KubernetesProps, CommonProps {
   readonly values: AddonValues;
   readonly keepVersion?: string;
+  readonly dependsOn: ITerraformDependable[];
 }
 
 /** Creates the add-on. It takes over a self-managed aws-node if there is one. */
 export function createCniAddon(scope: Construct, input: CniAddonInput): EksAddon {
-  const { plan, provider } = input;
+  const { plan, provider, keepVersion } = input;
   if (plan.cni.version !== undefined) return cniAddon(scope, input, pinnedVersion(scope, plan.cni.version));
-  const newest = lookUpAddonVersion(scope, 'Newest', {
-    addonName: CNI_ADDON,
-    kubernetesVersion: plan.kubernetesVersion,
+  const newest = new Lookup(scope, 'Newest', 'aws_eks_addon_version', {
     // EKS's default version can be too old to copy the timeouts.
-    mostRecent: true,
+    query: { addon_name: CNI_ADDON, kubernetes_version: plan.kubernetesVersion, most_recent: true },
     postcondition: [copiesTimeouts('self.version')],
     provider,
-  });
-  return cniAddon(scope, input, keptValue(scope, 'KeptVersion', newest, [plan.kubernetesVersion, input.keepVersion]));
+  }).getStringAttribute('version');
+  return cniAddon(scope, input, keptValue(scope, 'KeptVersion', newest, [plan.kubernetesVersion, keepVersion]));
 }
 
 /** Imports the add-on of a running cluster. Its version and its role stay, and destroy leaves aws-node running. */
-export function adoptCniAddon(scope: Construct, input: CniAddonInput, kubernetes: TerraformProvider): EksAddon {
-  const { version } = input.plan.cni;
-  const clusterName = literal(input.clusterName);
+export function adoptCniAddon(scope: Construct, input: CniAddonInput): EksAddon {
+  const { cni } = input.plan;
+  const clusterName = literal(input.cluster.name);
   const present = new Lookup(scope, 'Present', 'aws_eks_addon', {
     query: { addon_name: CNI_ADDON, cluster_name: clusterName },
     provider: input.provider,
-    postcondition: [
-      losesNoValue(input.values),
-      ...(version === undefined ? [copiesTimeouts('self.addon_version')] : []),
-    ],
+    postcondition: [losesNoValue(input.values), ...(cni.version ? [] : [copiesTimeouts('self.addon_version')])],
   });
   // The add-on's values do not show what `kubectl set env` changed, and the next update overwrites that.
   const ownEnv = `(${isOurs(present.fqn)} ? yamldecode(${present.fqn}.configuration_values).env : null)`;
-  const running = runningAwsNode(scope, 'Running', kubernetes, [
-    ...statesModes(input.plan.cni, ownEnv),
-    ...leavesTargetsToNodes(input.plan.cni, isOurs(present.fqn)),
-  ]);
-  const adopted = cniAddon(
-    scope,
-    { ...input, dependsOn: [...(input.dependsOn ?? []), present, running] },
-    version && pinnedVersion(scope, version),
-  );
-  adopted.preserve = true;
-  adopted.lifecycle = { ignoreChanges: ['service_account_role_arn', 'pod_identity_association'] };
-  new ImportBlock(scope, 'Import', adopted, `${clusterName}:${CNI_ADDON}`);
+  const conditions = [...statesModes(cni, ownEnv), ...leavesTargetsToNodes(cni, isOurs(present.fqn))];
+  const running = runningAwsNode(scope, 'Running', kubernetesProviderOf(scope, input), conditions);
+  const dependsOn = [...input.dependsOn, present, running];
+  const adopted = cniAddon(scope, { ...input, dependsOn }, cni.version && pinnedVersion(scope, cni.version));
+  importAddon(adopted, clusterName, ['pod_identity_association']);
   return adopted;
 }
 
@@ -128,12 +117,12 @@ export function leavesTargetsToNodes(cni: CniPlan, isOurs = 'false'): Preconditi
  */
 export function checkTargetsLeft(
   scope: Construct,
-  cni: CniPlan,
-  provider: () => TerraformProvider,
-  after: readonly ITerraformDependable[],
+  props: KubernetesProps,
+  after: ITerraformDependable[],
 ): Lookup | undefined {
-  const conditions = leavesTargetsToNodes(cni);
-  return conditions.length > 0 ? runningAwsNode(scope, 'Applied', provider(), conditions, [...after]) : undefined;
+  const conditions = leavesTargetsToNodes(props.plan.cni);
+  if (conditions.length === 0) return undefined;
+  return runningAwsNode(scope, 'Applied', kubernetesProviderOf(scope, props), conditions, after);
 }
 
 /** Stops `terraform plan` at a CNI that does not copy connection-tracking timeouts. `version` is an expression. */
@@ -146,14 +135,15 @@ export function copiesTimeouts(version: string): Precondition {
 }
 
 function cniAddon(scope: Construct, input: CniAddonInput, addonVersion?: string): EksAddon {
-  return eksAddon(scope, 'Addon', {
+  return new EksAddon(scope, 'Addon', {
+    ...OVERWRITE,
     addonName: CNI_ADDON,
     addonVersion,
-    clusterName: literal(input.clusterName),
+    clusterName: literal(input.cluster.name),
     configurationValues: literal(JSON.stringify(input.values)),
     provider: input.provider,
     dependsOn: input.dependsOn,
-    tags: { ...input.tags, ...cniAuditTags(input.plan.cni) },
+    tags: { ...literalMap(input.tags), ...cniAuditTags(input.plan.cni) },
   });
 }
 

@@ -75,30 +75,25 @@ export class VpcCni extends Construct {
   constructor(scope: Construct, id: string, props: VpcCniProps) {
     super(scope, id);
     const common = enter(this, props);
-    const { plan, cluster, provider, subnetIds, mode } = props;
+    const { plan, provider, subnetIds, mode = 'create-addon' } = props;
     warnOf(this, `The CNI of ${plan.name}`, under(['values'], multiNicWarnings(plan, props.values)));
 
-    const kubernetes = (): TerraformProvider => kubernetesProviderOf(this, props);
     if (mode === 'stated') {
-      this.dependables = portable([...(props.dependsOn ?? []), checkTargetsLeft(this, plan.cni, kubernetes, [])]);
+      this.dependables = portable([...(props.dependsOn ?? []), checkTargetsLeft(this, props, [])]);
       return;
     }
     const dependsOn = [...(common.dependsOn ?? []), ...checkSubnets(this, plan, subnetIds, provider)];
     if (mode === 'self-managed') {
-      this.settings = new AwsNodeSettings(this, 'Settings', {
-        ...forPart(props),
-        kubernetesProvider: kubernetes(),
-        dependsOn,
-      });
-      const check = checkTargetsLeft(this, plan.cni, kubernetes, [this.settings.env]);
-      this.dependables = portable([this.settings.env, this.settings.windows, check]);
-    } else {
-      const values = cniAddonValues(plan.cni, plan.region, podSubnetIds(this, plan, subnetIds), props.values);
-      const input = { ...common, dependsOn, plan, clusterName: cluster.name, values, keepVersion: props.keepVersion };
-      this.addon = mode === 'adopt-addon' ? adoptCniAddon(this, input, kubernetes()) : createCniAddon(this, input);
-      const check = mode === 'adopt-addon' ? checkTargetsLeft(this, plan.cni, kubernetes, [this.addon]) : undefined;
-      this.dependables = portable([this.addon, check]);
+      const kubernetesProvider = kubernetesProviderOf(this, props);
+      this.settings = new AwsNodeSettings(this, 'Settings', { ...forPart(props), kubernetesProvider, dependsOn });
+      const { env, windows } = this.settings;
+      this.dependables = portable([env, windows, checkTargetsLeft(this, props, [env])]);
+      return;
     }
+    const values = cniAddonValues(plan.cni, plan.region, podSubnetIds(this, plan, subnetIds), props.values);
+    const isAdopted = mode === 'adopt-addon';
+    this.addon = (isAdopted ? adoptCniAddon : createCniAddon)(this, { ...props, values, dependsOn });
+    this.dependables = portable([this.addon, isAdopted ? checkTargetsLeft(this, props, [this.addon]) : undefined]);
   }
 }
 

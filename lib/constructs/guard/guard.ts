@@ -9,18 +9,11 @@ import {
 } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
-import {
-  groupKey,
-  guardedGroups,
-  guardedPools,
-  type GuardedSubnet,
-  guardedSubnets,
-  ownSubnets,
-} from '../../render/guard-input';
+import { groupKey, guardedGroups, guardedPools, guardedSubnets } from '../../render/guard-input';
 import { uniqueName } from '../../render/text';
 import { findAwsProvider } from '../providers/aws-provider';
 import { terraformData } from '../terraform/blocks';
-import { literal } from '../terraform/escape';
+import { literal, literalMap } from '../terraform/escape';
 import type { GuardOptions, PlanProps } from '../wiring';
 
 // The same place from lib/ and from dist/.
@@ -86,7 +79,7 @@ export class Guard extends TerraformModule {
 
   watchVpc(scope: Construct, plan: ClusterPlan): void {
     this.addresses['the VPC'] = pathInStack(scope);
-    this.ownSubnets = ownSubnets(plan);
+    this.ownSubnets = Object.fromEntries(plan.subnets.map(({ key, cidr = '' }) => [`${plan.name}-${key}`, cidr]));
   }
 
   /** For a cluster that this stack makes. */
@@ -125,11 +118,7 @@ export class Guard extends TerraformModule {
 
   protected override synthesizeAttributes(): Record<string, unknown> {
     const { plan, provider, cdktfStack: stack } = this;
-    // Each group that is added later brings a plan with more demand.
-    const subnets = new Map<string, GuardedSubnet>();
-    for (const [key, subnet] of [...this.plans].flatMap(guardedSubnets)) {
-      if (subnet.ips >= (subnets.get(key)?.ips ?? 0)) subnets.set(key, subnet);
-    }
+    const { subnets, ids } = guardedSubnets(this.plans);
     const aws = findAwsProvider(stack, provider);
     const roleArns = Array.isArray(aws?.assumeRole) ? aws.assumeRole.flatMap(({ roleArn }) => roleArn ?? []) : [];
     return {
@@ -144,8 +133,8 @@ export class Guard extends TerraformModule {
       cluster: this.cluster,
       mode: { ip: plan.cni.ipMode, custom_networking: plan.cni.customNetworking },
       own_subnets: this.ownSubnets,
-      subnets: Object.fromEntries([...subnets].map(([key, subnet]) => [key, { ...subnet, id: undefined }])),
-      subnet_ids: Object.fromEntries([...subnets].flatMap(([key, { id }]) => (id ? [[key, literal(id)]] : []))),
+      subnets,
+      subnet_ids: literalMap(ids),
       groups: this.groups,
       pools: this.pools,
       max_total_nodes: plan.maxTotalNodes,

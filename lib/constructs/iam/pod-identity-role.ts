@@ -56,24 +56,14 @@ export interface PodRole {
   readonly policyAttachments: readonly IamRolePolicyAttachment[];
 }
 
-interface Statement {
-  readonly Sid?: string;
-  readonly Effect?: 'Allow' | 'Deny';
-  readonly Action?: string | string[];
-  readonly NotAction?: string | string[];
-  readonly Resource?: string | string[];
-  readonly NotResource?: string | string[];
-  readonly Condition?: Record<string, unknown>;
-}
-
-const oneOrSeveral = (one: Schema<string>): Fields<Statement>['Action'] =>
-  optional(either(Array.isArray, orToken(list(orToken(one))), orToken(one)));
+const oneOrSeveral = (one: Schema<string>): v.OptionalSchema<Schema<unknown>, undefined> =>
+  optional<unknown>(either(Array.isArray, orToken(list(orToken(one))), orToken(one)));
 
 const actions = oneOrSeveral(text(/^(\*|\S+:\S+)$/, "Begin it with the service, as in 's3:GetObject'."));
 const resources = oneOrSeveral(text(/^(\*$|arn:)/, "Give an ARN, or '*'."));
 
 const statementSchema = v.pipe(
-  fields<Statement>({
+  fields<Record<string, unknown>>({
     Sid: optional(orToken(text(/^[A-Za-z0-9]*$/, 'Use only letters and digits.'))),
     Effect: optional(orToken(oneOf(['Allow', 'Deny']))),
     Action: actions,
@@ -142,7 +132,8 @@ export class PodIdentityRole extends Construct implements PodRole {
     super(scope, id);
     const { provider, tags } = enter(this, props);
     const { cluster, namespace, serviceAccount } = props;
-    ({ role: this.role, policy: this.policy, policyAttachments: this.policyAttachments } = podRole(this, props));
+    const own = podRole(this, props);
+    ({ role: this.role, policy: this.policy, policyAttachments: this.policyAttachments } = own);
     this.association = new EksPodIdentityAssociation(this, 'PodIdentity', {
       clusterName: literal(cluster.name),
       namespace,
@@ -151,12 +142,12 @@ export class PodIdentityRole extends Construct implements PodRole {
       provider,
       tags,
     });
-    this.dependables = portable([this.association, this.policy, ...this.policyAttachments]);
+    this.dependables = portable([this.association, ...own.dependables]);
   }
 }
 
 /** The role without its association, which the caller must make. */
-export function podRole(scope: Construct, props: PodIdentityRoleProps): PodRole {
+export function podRole(scope: Construct, props: PodIdentityRoleProps): PodRole & Pick<PodIdentityRole, 'dependables'> {
   const { cluster, namespace, serviceAccount, policyArns, statements = [] } = props;
   const common = resolveCommon(scope, props);
   const { provider } = common;
@@ -169,11 +160,11 @@ export function podRole(scope: Construct, props: PodIdentityRoleProps): PodRole 
     assumeRolePolicy: literal(JSON.stringify(podIdentityTrust(cluster.name, namespace, serviceAccount))),
   });
   const policyAttachments = attachPolicies(scope, { role: role.name, policyArns, provider });
-  if (statements.length === 0) return { role, policyAttachments };
+  if (statements.length === 0) return { role, policyAttachments, dependables: policyAttachments };
   const name = holdsToken(serviceAccount) ? serviceAccount : serviceAccount.slice(0, 128);
   const document = policyJson(scope, 'Document', allow(...statements));
   const policy = new IamRolePolicy(scope, 'Policy', { name, role: role.name, policy: document, provider });
-  return { role, policy, policyAttachments };
+  return { role, policy, policyAttachments, dependables: [policy, ...policyAttachments] };
 }
 
 const addedSchema = fields<{ id: string; options: PodIdentityOptions }>({

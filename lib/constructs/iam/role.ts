@@ -1,12 +1,12 @@
 import { IamRole, type IamRoleConfig } from '@cdktf/provider-aws/lib/iam-role';
+import { IamRolePolicyAttachment } from '@cdktf/provider-aws/lib/iam-role-policy-attachment';
+import { type IResolveContext, Lazy, type TerraformProvider, type TerraformResource } from 'cdktf';
 import type { Construct } from 'constructs';
 import * as v from 'valibot';
-import { IamRolePolicyAttachment } from '@cdktf/provider-aws/lib/iam-role-policy-attachment';
-import { Lazy, type IResolveContext, type TerraformProvider, type TerraformResource } from 'cdktf';
 import { type Fields, map, optional, orToken, text } from '../../plan/validation/schema-parts';
+import { partitionOf } from '../providers/aws-provider';
 import { condition, terraformData } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
-import { awsContext } from '../providers/aws-provider';
 
 const CONTEXT = { permissionsBoundaryArn: 'eks-headroom:boundary', rolePath: 'eks-headroom:role-path' } as const;
 
@@ -75,7 +75,7 @@ export function attachPolicies(scope: Construct, policies: RolePolicies): IamRol
   const attach = (id: string, policyArn: string, dependsOn?: TerraformResource[]): IamRolePolicyAttachment =>
     new IamRolePolicyAttachment(scope, id, { role, policyArn, provider, dependsOn });
   return [
-    ...awsPolicies.map((name) => attach(name.replace(/.*\//, ''), awsPolicyArn(scope, name, provider))),
+    ...Object.entries(awsPolicyArns(scope, awsPolicies, provider)).map(([name, arn]) => attach(name, arn)),
     ...Object.entries(policyArns).map(([name, arn]) => attach(`Policy-${name}`, literal(arn), checks)),
   ];
 }
@@ -102,6 +102,12 @@ function refuseRenames(scope: Construct, policyArns: Readonly<Record<string, str
   return names;
 }
 
-export function awsPolicyArn(scope: Construct, name: string, provider?: TerraformProvider): string {
-  return `arn:${awsContext(scope, provider).partition}:iam::aws:policy/${name}`;
+/** The ARNs of AWS managed policies, by their names without a path. */
+export function awsPolicyArns(
+  scope: Construct,
+  names: readonly string[],
+  provider?: TerraformProvider,
+): Record<string, string> {
+  const arnOf = (name: string): string => `arn:${partitionOf(scope, provider)}:iam::aws:policy/${name}`;
+  return Object.fromEntries(names.map((name) => [name.replace(/.*\//, ''), arnOf(name)]));
 }

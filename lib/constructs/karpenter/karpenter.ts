@@ -6,7 +6,7 @@ import type { Problem } from '../../plan/validation/problems';
 import { launchPolicy } from '../../render/iam/karpenter-policies';
 import { type CommonProps, entry } from '../common-props';
 import { groupNameProblems } from '../nodes/node-option-problems';
-import { accessTo } from '../providers/kubernetes-access';
+import { kubernetesAccess } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
 import { under } from '../checks';
 import { helmProvider, loadHelm } from './helm';
@@ -64,7 +64,8 @@ export class Karpenter extends Construct {
     loadHelm(this);
     Guard.of(this, props).watchName(this);
 
-    this.helmProvider = props.helmProvider ?? helmProvider(this, accessTo(this, cluster, plan.region, provider));
+    this.helmProvider =
+      props.helmProvider ?? helmProvider(this, kubernetesAccess(this, cluster, plan.region, provider));
     if (!props.existingController) {
       this.controller = new KarpenterController(this, 'Controller', {
         ...forPart(props),

@@ -14,6 +14,7 @@ import { isDrained } from '../../render/nodes/termination-handler';
 import { problemIf, under } from '../checks';
 import { type CommonProps, entry, portable } from '../common-props';
 import { Guard } from '../guard/guard';
+import { keyed, mapValues } from '../keyed';
 import { forPart, type GuardOptions, type SubnetIds, wiring } from '../wiring';
 import { endpointProblems, InterfaceEndpoints, serviceSchema } from './vpc-endpoints';
 import { cidrId } from './vpc-part';
@@ -21,7 +22,6 @@ import { hasInternetGateway, isIsolated, routeFields, type RouteOptions, routePr
 
 // What nodes, Pod Identity and the autoscalers call. Cluster Autoscaler's main loop asks EKS about managed groups.
 const NODE_SERVICES = ['ec2', 'ecr.api', 'ecr.dkr', 'sts', 'eks', 'eks-auth', 'autoscaling'];
-const KARPENTER_SERVICES = ['sqs', 'ssm'];
 
 // Adding, changing or removing a pool would replace the CIDR block, and with it the subnets and the cluster.
 const keepPool = (): TerraformResourceLifecycle => ({ ignoreChanges: ['ipv4_ipam_pool_id'] });
@@ -59,6 +59,8 @@ const enter = entry<SizedVpcProps>(
 );
 
 export function vpcProblems(plan: ClusterPlan, options: VpcOptions): Problem[] {
+  const blocks = [...plan.cidrs, ...plan.podCidrs];
+  const useBlock = `Use one of ${blocks.join(', ')}, or add it to network.cidrs.`;
   return [
     ...problemIf(
       plan.existingNetwork,
@@ -73,17 +75,11 @@ export function vpcProblems(plan: ClusterPlan, options: VpcOptions): Problem[] {
       'Remove the Local Zone, or make the VPC yourself and list its subnets in `network.subnets`.',
     ),
     ...routeProblems(plan, options),
-    ...under(['ipamPoolIds'], ipamProblems(plan, options.ipamPoolIds)),
+    ...Object.keys(options.ipamPoolIds ?? {}).flatMap((cidr) =>
+      problemIf(!blocks.includes(cidr), ['ipamPoolIds', cidr], 'The VPC has no such CIDR block.', useBlock),
+    ),
     ...under(['interfaceEndpoints'], endpointProblems(plan, endpointServices(plan, options))),
   ];
-}
-
-function ipamProblems({ cidrs, podCidrs }: ClusterPlan, pools: VpcOptions['ipamPoolIds'] = {}): Problem[] {
-  const blocks = [...cidrs, ...podCidrs];
-  const remedy = `Use one of ${blocks.join(', ')}, or add it to network.cidrs.`;
-  return Object.keys(pools).flatMap((cidr) =>
-    problemIf(!blocks.includes(cidr), [cidr], 'The VPC has no such CIDR block.', remedy),
-  );
 }
 
 /**
@@ -148,8 +144,8 @@ export class SizedVpc extends Construct {
       return lastBlock;
     });
 
-    const subnets: Record<string, Subnet> = {};
     const reservations: Record<string, Ec2SubnetCidrReservation> = {};
+    const subnets: Record<string, Subnet> = {};
     for (const subnet of plan.subnets) {
       // Through its subnets the cluster waits for every block: it can take an hour to reach one that comes after it.
       const block =
@@ -179,7 +175,7 @@ export class SizedVpc extends Construct {
       }
     }
     this.subnets = subnets;
-    this.subnetIds = Object.fromEntries(Object.entries(subnets).map(([key, subnet]) => [key, subnet.id]));
+    this.subnetIds = mapValues(subnets, (subnet) => subnet.id);
     this.prefixReservations = reservations;
 
     const part = { ...forPart(props), vpcId, subnetIds: this.subnetIds };
@@ -222,15 +218,8 @@ function roleTags(subnet: SubnetPlan, internet: boolean): Record<string, string>
 
 /** The services that get an interface endpoint. */
 export function endpointServices(plan: ClusterPlan, options?: VpcOptions): readonly string[] {
-  return options?.interfaceEndpoints ?? (isIsolated(options) ? neededServices(plan) : []);
-}
-
-function neededServices(plan: ClusterPlan): string[] {
-  const karpenter = Object.values(plan.nodeGroups).some((group) => group.kind === 'karpenter');
-  const drains = Object.values(plan.nodeGroups).some(isDrained);
-  return [...new Set([...NODE_SERVICES, ...(karpenter ? KARPENTER_SERVICES : []), ...(drains ? ['sqs'] : [])])];
-}
-
-function keyed<T>(keys: readonly string[], make: (key: string) => T): Record<string, T> {
-  return Object.fromEntries(keys.map((key) => [key, make(key)]));
+  if (options?.interfaceEndpoints || !isIsolated(options)) return options?.interfaceEndpoints ?? [];
+  const groups = Object.values(plan.nodeGroups);
+  if (groups.some(({ kind }) => kind === 'karpenter')) return [...NODE_SERVICES, 'sqs', 'ssm'];
+  return groups.some(isDrained) ? [...NODE_SERVICES, 'sqs'] : NODE_SERVICES;
 }

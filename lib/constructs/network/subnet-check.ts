@@ -5,18 +5,18 @@ import {
   type TerraformResource,
   TerraformStack,
 } from 'cdktf';
-import { Construct } from 'constructs';
+import { Construct, type IConstruct } from 'constructs';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { AWS_RESERVED } from '../../plan/util/cidr';
 import { formatNumber } from '../../plan/util/format';
 import { constructError } from '../checks';
-import { condition, conditionHolder, Lookup } from '../terraform/blocks';
+import { condition, Lookup, terraformData } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
 import type { SubnetIds } from '../wiring';
 
 /** The id of one of the plan's subnets: from `subnetIds`, else as the spec states it. */
 export function subnetIdOf(scope: Construct, subnet: SubnetPlan, subnetIds?: SubnetIds): string {
-  const id = statedId(subnet, subnetIds);
+  const id = subnetIds?.[subnet.key] ?? subnet.id;
   if (id) return id;
   throw constructError(
     scope,
@@ -43,72 +43,53 @@ export function checkSubnets(
 ): ITerraformDependable[] {
   if (!plan.existingNetwork) return [];
   const subnets = plan.subnets.flatMap((subnet) => {
-    const id = subnet.role !== 'public' && statedId(subnet, subnetIds);
+    const id = subnet.role !== 'public' && (subnetIds?.[subnet.key] ?? subnet.id);
     return id ? { subnet, id } : [];
   });
   if (subnets.length === 0) return [];
   const stack = TerraformStack.of(scope);
   const name = `EksHeadroomSubnets${provider?.alias ? `-${provider.alias}` : ''}--${plan.name}`;
-  const check = (stack.node.tryFindChild(name) as SubnetCheck | undefined) ?? new SubnetCheck(stack, name, provider);
-  for (const { subnet, id } of subnets) check.require(subnet, id);
-  return [check.holder];
-}
-
-function statedId(subnet: SubnetPlan, subnetIds?: SubnetIds): string | undefined {
-  return subnetIds?.[subnet.key] ?? subnet.id;
-}
-
-class SubnetCheck extends Construct {
-  readonly holder: TerraformResource;
-  private readonly checked = new Map<string, { subnet: SubnetPlan; real: Lookup }>();
-
-  constructor(
-    scope: Construct,
-    id: string,
-    private readonly provider?: TerraformProvider,
-  ) {
-    super(scope, id);
-    this.holder = conditionHolder(this, 'Check');
-  }
-
-  require(subnet: SubnetPlan, id: string): void {
-    const key = `${subnet.key} ${id}`;
-    const earlier = this.checked.get(key);
+  const check = stack.node.tryFindChild(name) ?? new Construct(stack, name);
+  const checked = checkedBy.get(check) ?? new Map<string, Checked>();
+  checkedBy.set(check, checked);
+  for (const { subnet, id } of subnets) {
+    const earlier = checked.get(`${subnet.key} ${id}`);
     // A group added later raises the demand; an older plan must not lower it again.
-    if (earlier && (earlier.subnet === subnet || earlier.subnet.worstCase > subnet.worstCase)) return;
+    if (earlier && (earlier.subnet === subnet || earlier.subnet.worstCase > subnet.worstCase)) continue;
     // Two plans for one cluster may give the same key to different subnets.
-    const name = this.node.tryFindChild(subnet.key) ? `${subnet.key}--${this.checked.size}` : subnet.key;
-    const real =
-      earlier?.real ?? new Lookup(this, name, 'aws_subnet', { query: { id: literal(id) }, provider: this.provider });
-    this.checked.set(key, { subnet, real });
-    this.holder.lifecycle = {
-      precondition: [...this.checked.values()].flatMap((each) => conditions(each.subnet, each.real)),
-    };
+    const unique = check.node.tryFindChild(subnet.key) ? `${subnet.key}--${checked.size}` : subnet.key;
+    const real = earlier?.real ?? new Lookup(check, unique, 'aws_subnet', { query: { id: literal(id) }, provider });
+    checked.set(`${subnet.key} ${id}`, { subnet, real, conditions: conditions(subnet, real) });
   }
+  const holder =
+    (check.node.tryFindChild('Check') as TerraformResource | undefined) ?? terraformData(check, 'Check', {});
+  holder.lifecycle = { precondition: [...checked.values()].flatMap((each) => each.conditions) };
+  return [holder];
 }
+
+interface Checked {
+  readonly subnet: SubnetPlan;
+  readonly real: Lookup;
+  readonly conditions: Precondition[];
+}
+
+const checkedBy = new WeakMap<IConstruct, Map<string, Checked>>();
 
 function conditions(subnet: SubnetPlan, real: Lookup): Precondition[] {
   const [id, block, realZone] = ['id', 'cidr_block', 'availability_zone'].map((key) => real.getStringAttribute(key));
-  const { zone, cidr, requiredPrefixLength } = subnet;
+  const { zone, cidr, requiredPrefixLength: length, worstCase, prefixBlocks } = subnet;
   const named = `Subnet ${id} (${block})`;
   const correct = 'Correct it in network.subnets.';
-  return [
-    condition(`${realZone} == "${zone}"`, `${named} is in ${realZone}, not ${zone}. ${correct}`),
-    ...(cidr ? [condition(`${block} == "${cidr}"`, `${named} was planned as ${cidr}. ${correct}`)] : []),
-    ...(!cidr && requiredPrefixLength !== undefined
-      ? [capacity(subnet, `${id} (${block})`, `${block}`, requiredPrefixLength)]
-      : []),
-  ];
-}
+  const inZone = condition(`${realZone} == "${zone}"`, `${named} is in ${realZone}, not ${zone}. ${correct}`);
+  if (cidr) return [inZone, condition(`${block} == "${cidr}"`, `${named} was planned as ${cidr}. ${correct}`)];
+  if (length === undefined) return [inZone];
 
-function capacity({ worstCase, prefixBlocks }: SubnetPlan, named: string, block: string, length: number): Precondition {
   const realLength = `tonumber(split("/", ${block})[1])`;
   const blocks = prefixBlocks ? `, as ${formatNumber(prefixBlocks.worstCase)} free aligned /28s` : '';
-  return condition(
-    `${realLength} <= ${length}`,
-    `${named} has \${pow(2, 32 - ${realLength}) - ${AWS_RESERVED}} usable addresses. ` +
-      `The worst case needs ${formatNumber(worstCase)} addresses${blocks}, with full nodes and an upgrade under way: ` +
-      `a /${length} or larger. Use a larger subnet, or lower maxNodes or maxPods. ` +
-      'Give its cidr in network.subnets to have the limits that fit worked out.',
-  );
+  const tooSmall =
+    `${id} (${block}) has \${pow(2, 32 - ${realLength}) - ${AWS_RESERVED}} usable addresses. ` +
+    `The worst case needs ${formatNumber(worstCase)} addresses${blocks}, with full nodes and an upgrade under way: ` +
+    `a /${length} or larger. Use a larger subnet, or lower maxNodes or maxPods. ` +
+    'Give its cidr in network.subnets to have the limits that fit worked out.';
+  return [inZone, condition(`${realLength} <= ${length}`, tooSmall)];
 }

@@ -5,10 +5,11 @@ import type { ClusterPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { list, text } from '../../plan/validation/schema-parts';
 import { problemIf, under } from '../checks';
+import { entry } from '../common-props';
+import { keyed } from '../keyed';
+import { Lookup } from '../terraform/blocks';
 import { subnetIdOf } from './subnet-check';
 import { inVpc, regionalControlPlaneSubnets, vpcPartFields, type VpcPartProps } from './vpc-part';
-import { Lookup } from '../terraform/blocks';
-import { entry } from '../common-props';
 
 // In these regions only some services' names start with com.amazonaws, so each is looked up.
 const IRREGULAR_REGIONS = /^(cn-|eusc-|[a-z]+-iso)/;
@@ -83,8 +84,8 @@ export class InterfaceEndpoints extends Construct {
         },
       ],
     });
-    const endpoint = (service: string): VpcEndpoint =>
-      new VpcEndpoint(this, service, {
+    this.endpoints = keyed(new Set(props.services), (service) => {
+      return new VpcEndpoint(this, service, {
         ...inVpc(this, props, service),
         serviceName: this.serviceName(props, service),
         vpcEndpointType: 'Interface',
@@ -92,7 +93,7 @@ export class InterfaceEndpoints extends Construct {
         subnetIds: regionalControlPlaneSubnets(plan).map((subnet) => subnetIdOf(this, subnet, props.subnetIds)),
         securityGroupIds: [this.securityGroup.id],
       });
-    this.endpoints = Object.fromEntries([...new Set(props.services)].map((service) => [service, endpoint(service)]));
+    });
   }
 
   private serviceName({ plan, provider }: VpcPartProps, service: string): string {

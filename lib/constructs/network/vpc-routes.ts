@@ -8,21 +8,22 @@ import { RouteTable } from '@cdktf/provider-aws/lib/route-table';
 import { RouteTableAssociation } from '@cdktf/provider-aws/lib/route-table-association';
 import type { ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
+import type { ClusterPlan } from '../../plan/cluster-plan';
 import { isLocalZone } from '../../plan/formulas';
 import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, oneOf, optional } from '../../plan/validation/schema-parts';
-import { problemIf, under, constructError } from '../checks';
+import { constructError, problemIf, under } from '../checks';
+import { entry, portable } from '../common-props';
+import { keyed } from '../keyed';
 import { subnetIdOf } from './subnet-check';
 import {
   connectTransitGateway,
   EVERYWHERE,
+  type TransitGatewayOptions,
   transitGatewayProblems,
   transitGatewaySchema,
-  type TransitGatewayOptions,
 } from './transit-gateway';
 import { inVpc, vpcPartFields, type VpcPartProps } from './vpc-part';
-import { portable, entry } from '../common-props';
 
 const ANY_IPV4 = { destinationCidrBlock: '0.0.0.0/0' };
 const ANY_IPV6 = { destinationIpv6CidrBlock: '::/0' };
@@ -75,11 +76,6 @@ export const isIsolated = (options?: RouteOptions): boolean =>
 export const hasInternetGateway = (options: RouteOptions): boolean =>
   options.internetGateway ?? options.natGateways !== 'none';
 
-interface Member {
-  readonly subnet: SubnetPlan;
-  readonly association: RouteTableAssociation;
-}
-
 /**
  * The gateways and route tables for a plan's subnets. SizedVpc makes one of these.
  * Each zone has its own table, so a change of `natGateways` only changes routes.
@@ -100,91 +96,65 @@ export class VpcRoutes extends Construct {
   /** What a node needs to reach the outside. */
   readonly dependables: readonly ITerraformDependable[];
 
-  constructor(
-    scope: Construct,
-    id: string,
-    private readonly props: VpcRoutesProps,
-  ) {
+  constructor(scope: Construct, id: string, props: VpcRoutesProps) {
     super(scope, id);
     enter(this, props);
-    const { plan } = props;
-    const nat = props.natGateways ?? 'per-zone';
+    const { plan, provider, subnetIds, natGateways: nat = 'per-zone', transitGateway } = props;
     const ipv6 = plan.cni.ipMode === 'ipv6';
     const zones = plan.zones.map(({ zone }) => zone);
-    const table = (name: string): RouteTable => new RouteTable(this, name, inVpc(this, props, name));
+    const newTable = (name: string): RouteTable => new RouteTable(this, name, inVpc(this, props, name));
+    const route = (name: string, table: RouteTable, target: Partial<RouteConfig>): Route =>
+      new Route(this, name, { ...target, routeTableId: table.id, provider });
 
-    this.publicRouteTable = table('public');
-    this.privateRouteTables = Object.fromEntries(zones.map((zone) => [zone, table(`private-${zone}`)]));
-    const members = plan.subnets.map((subnet) => this.associate(subnet));
+    this.publicRouteTable = newTable('public');
+    this.privateRouteTables = keyed(zones, (zone) => newTable(`private-${zone}`));
+    const members = plan.subnets.map((subnet) => {
+      const table = (subnet.role !== 'public' && this.privateRouteTables[subnet.zone]) || this.publicRouteTable;
+      const config = { subnetId: subnetIdOf(this, subnet, subnetIds), routeTableId: table.id, provider };
+      return { ...subnet, association: new RouteTableAssociation(this, `member-${subnet.key}`, config) };
+    });
 
     const publicRoutes: Route[] = [];
     if (hasInternetGateway(props)) {
       this.internetGateway = new InternetGateway(this, 'internet', inVpc(this, props, 'internet'));
       const gatewayId = this.internetGateway.id;
-      publicRoutes.push(this.route('ipv4-public', this.publicRouteTable, { ...ANY_IPV4, gatewayId }));
-      if (ipv6) this.route('ipv6-public', this.publicRouteTable, { ...ANY_IPV6, gatewayId });
+      publicRoutes.push(route('ipv4-public', this.publicRouteTable, { ...ANY_IPV4, gatewayId }));
+      if (ipv6) route('ipv6-public', this.publicRouteTable, { ...ANY_IPV6, gatewayId });
     }
 
     // Most Local Zones have no NAT gateways, so their routes lead to the first of the region's.
     const regional = zones.filter((zone) => !isLocalZone(zone));
-    const natZones = { 'per-zone': regional, single: regional.slice(0, 1), none: [] }[nat];
-    this.natGateways = Object.fromEntries(natZones.map((zone) => [zone, this.natGateway(zone, members, publicRoutes)]));
+    this.natGateways = keyed({ 'per-zone': regional, single: regional.slice(0, 1), none: [] }[nat], (zone) => {
+      const host = members.find((each) => each.role === 'public' && each.position === 0 && each.zone === zone);
+      if (!host) {
+        const remedy = "Add one, or set `natGateways: 'none'`.";
+        throw constructError(this, `the plan has no public subnet in ${zone} for a NAT gateway. ${remedy}`);
+      }
+      const { tags } = inVpc(this, props, `nat-${zone}`);
+      // Destroy must release the Elastic IP first: an internet gateway cannot be detached while one is mapped.
+      const { allocationId } = new Eip(this, `address-${zone}`, {
+        domain: 'vpc',
+        provider,
+        tags,
+        dependsOn: publicRoutes,
+      });
+      const config = { allocationId, subnetId: subnetIdOf(this, host, subnetIds), provider, tags };
+      return new NatGateway(this, `nat-${zone}`, { ...config, dependsOn: [host.association] });
+    });
     if (ipv6 && nat !== 'none') {
       this.egressOnlyGateway = new EgressOnlyInternetGateway(this, 'egress', inVpc(this, props, 'egress'));
     }
+    const routesOut = Object.entries(this.privateRouteTables).flatMap(([zone, table]) => {
+      const [gateway, egress] = [this.natGateways[zone] ?? Object.values(this.natGateways)[0], this.egressOnlyGateway];
+      return [
+        gateway && route(`ipv4-${zone}`, table, { ...ANY_IPV4, natGatewayId: gateway.id }),
+        egress && route(`ipv6-${zone}`, table, { ...ANY_IPV6, egressOnlyGatewayId: egress.id }),
+      ];
+    });
 
-    const transit =
-      props.transitGateway && connectTransitGateway(this, props, props.transitGateway, this.privateRouteTables);
+    const transit = transitGateway && connectTransitGateway(this, props, transitGateway, this.privateRouteTables);
     this.transitGatewayAttachment = transit?.attachment;
-
-    const usedByNodes = members.filter(({ subnet }) => subnet.role === 'node' || subnet.role === 'pod');
-    this.dependables = portable([
-      ...usedByNodes.map(({ association }) => association),
-      ...Object.entries(this.privateRouteTables).flatMap(([zone, each]) => this.routesOut(zone, each)),
-      ...(transit?.routes ?? []),
-    ]);
-  }
-
-  private associate(subnet: SubnetPlan): Member {
-    const table = (subnet.role !== 'public' && this.privateRouteTables[subnet.zone]) || this.publicRouteTable;
-    const association = new RouteTableAssociation(this, `member-${subnet.key}`, {
-      subnetId: subnetIdOf(this, subnet, this.props.subnetIds),
-      routeTableId: table.id,
-      provider: this.props.provider,
-    });
-    return { subnet, association };
-  }
-
-  private natGateway(zone: string, members: readonly Member[], publicRoutes: Route[]): NatGateway {
-    const host = members.find(
-      ({ subnet }) => subnet.role === 'public' && subnet.position === 0 && subnet.zone === zone,
-    );
-    if (!host) {
-      const remedy = "Add one, or set `natGateways: 'none'`.";
-      throw constructError(this, `the plan has no public subnet in ${zone} for a NAT gateway. ${remedy}`);
-    }
-    const { provider, tags } = inVpc(this, this.props, `nat-${zone}`);
-    // Destroy must release the Elastic IP first: an internet gateway cannot be detached while one is mapped.
-    const elasticIp = new Eip(this, `address-${zone}`, { domain: 'vpc', provider, tags, dependsOn: publicRoutes });
-    return new NatGateway(this, `nat-${zone}`, {
-      allocationId: elasticIp.allocationId,
-      subnetId: subnetIdOf(this, host.subnet, this.props.subnetIds),
-      provider,
-      tags,
-      dependsOn: [host.association],
-    });
-  }
-
-  private routesOut(zone: string, table: RouteTable): Route[] {
-    const natGatewayId = (this.natGateways[zone] ?? Object.values(this.natGateways)[0])?.id;
-    const egressOnlyGatewayId = this.egressOnlyGateway?.id;
-    return [
-      ...(natGatewayId ? [this.route(`ipv4-${zone}`, table, { ...ANY_IPV4, natGatewayId })] : []),
-      ...(egressOnlyGatewayId ? [this.route(`ipv6-${zone}`, table, { ...ANY_IPV6, egressOnlyGatewayId })] : []),
-    ];
-  }
-
-  private route(id: string, table: RouteTable, target: Omit<RouteConfig, 'routeTableId'>): Route {
-    return new Route(this, id, { ...target, routeTableId: table.id, provider: this.props.provider });
+    const usedByNodes = members.filter(({ role }) => role === 'node' || role === 'pod').map((each) => each.association);
+    this.dependables = portable([...usedByNodes, ...routesOut, ...(transit?.routes ?? [])]);
   }
 }

@@ -11,7 +11,7 @@ import { lifecycleHookPolicy } from '../../render/iam/cluster-policies';
 import { needsOwnTemplate, placementName, uniqueName } from '../../render/text';
 import { inThisStack, portable, resolveCommon, type CommonProps, entry } from '../common-props';
 import { checkSubnets, subnetIdOf } from '../network/subnet-check';
-import { awsContext } from '../providers/aws-provider';
+import { clusterLocation } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
 import { instanceProfile, nodeIamPrefix, NodeRole } from './node-role';
 import { InstanceTypeCheck } from './instance-type-check';
@@ -216,6 +216,6 @@ function hookPolicy(scope: Construct, props: NodeGroupProps, group: NodeGroupPla
     dependsOn: resolveCommon(scope, props).dependsOn,
     // Groups may share an existing role.
     name: uniqueName(['warm-pool', plan.name, group.name], 128, [plan.region]),
-    policy: lifecycleHookPolicy(awsContext(scope, provider), plan.region, groupNames),
+    policy: lifecycleHookPolicy(clusterLocation(scope, props), groupNames),
   });
 }

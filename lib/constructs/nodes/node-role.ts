@@ -11,7 +11,7 @@ import { ipv6CniPolicy, nodeManagedPolicies, nodeTrustPolicy } from '../../rende
 import { sortedEntries, uniqueName } from '../../render/text';
 import { type CommonProps, portable, entry, type Common } from '../common-props';
 import { attachPolicies, iamRole, fixedPath } from '../iam/role';
-import { awsContext } from '../providers/aws-provider';
+import { partitionOf } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
 import { roleProblems } from './node-option-problems';
 import { nodeOptionsFields } from './node-options';
@@ -68,7 +68,7 @@ export class NodeRole extends Construct {
     super(scope, id);
     const { tags, dependsOn } = enter(this, props);
     const { plan, provider, os = 'al2023' } = props;
-    const { partition } = awsContext(this, provider);
+    const partition = partitionOf(this, provider);
     const managedPolicies = nodeManagedPolicies(os, plan.cni.ipMode);
     const entryType = os === 'windows' ? 'EC2_WINDOWS' : 'EC2_LINUX';
     // The role is replaced when its access entry passes between EKS and Terraform, because a role can have only one.

@@ -2,11 +2,9 @@ import type { AwsProvider } from '@cdktf/provider-aws/lib/provider';
 import { TerraformProvider, TerraformStack, Token } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
-import { constructError, perStack, warnAtSynth } from '../checks';
-import { Lookup } from '../terraform/blocks';
 import type { ClusterLocation } from '../../render/iam/cluster-policies';
-
-const awaited = perStack(() => new Set<string>());
+import { constructError, warnAtSynth } from '../checks';
+import { Lookup } from '../terraform/blocks';
 
 /** The provider that a construct's AWS resources use, if it has been declared yet. */
 export function findAwsProvider(scope: Construct, provider?: TerraformProvider): AwsProvider | undefined {
@@ -20,54 +18,37 @@ export function findAwsProvider(scope: Construct, provider?: TerraformProvider):
 
 /** Says at synth what AWS would say part of the way through an apply. */
 export function checkRegion(scope: Construct, plan: ClusterPlan, provider?: TerraformProvider): void {
-  const aws = findAwsProvider(scope, provider);
-  const [problem] = regionProblems(plan, aws);
+  const validate = (): string[] => {
+    const region = findAwsProvider(scope, provider)?.region;
+    if (region === undefined || region.includes('${') || region === plan.region) return [];
+    return [
+      `the zones are in ${plan.region}, but the AWS provider's region is ${region}. ` +
+        `Change \`zones\`, or pass a \`provider\` for ${plan.region}.`,
+    ];
+  };
+  const [problem] = validate();
   if (problem) throw constructError(scope, problem);
-  if (aws) return;
-  // The provider is yet to be declared. One check will do for all the constructs of a plan.
-  if (awaited(scope).has(plan.region)) return;
-  awaited(scope).add(plan.region);
-  scope.node.addValidation({ validate: () => regionProblems(plan, findAwsProvider(scope)) });
+  // The provider may be declared after the construct.
+  scope.node.addValidation({ validate });
 }
 
-function regionProblems(plan: ClusterPlan, aws?: AwsProvider): string[] {
-  const region = aws?.region;
-  if (region === undefined || region.includes('${') || region === plan.region) return [];
-  return [
-    `the zones are in ${plan.region}, but the AWS provider's region is ${region}. ` +
-      `Change \`zones\`, or pass a \`provider\` for ${plan.region}.`,
-  ];
-}
-
-/** Tokens that are known at plan time. */
-export interface AwsContext {
-  /** Such as `aws`, `aws-cn` or `aws-us-gov`. */
-  readonly partition: string;
-  readonly accountId: string;
-}
-
-/** Each data source is made on first use, once for a stack and provider. Read the fields in a constructor. */
-export function awsContext(scope: Construct, provider?: TerraformProvider): AwsContext {
+/** A data source that is made on first use, once for a stack and provider. So call this in a constructor. */
+function sharedLookup(scope: Construct, name: string, type: string, provider?: TerraformProvider): Lookup {
   const stack = TerraformStack.of(scope);
-  const shared = (name: string, type: string): Lookup => {
-    const id = provider?.alias ? `EksHeadroom${name}-${provider.alias}` : `EksHeadroom${name}`;
-    return (stack.node.tryFindChild(id) as Lookup | undefined) ?? new Lookup(stack, id, type, { provider });
-  };
-  return {
-    get partition() {
-      return shared('Partition', 'aws_partition').getStringAttribute('partition');
-    },
-    get accountId() {
-      return shared('Caller', 'aws_caller_identity').getStringAttribute('account_id');
-    },
-  };
+  const id = provider?.alias ? `EksHeadroom${name}-${provider.alias}` : `EksHeadroom${name}`;
+  return (stack.node.tryFindChild(id) as Lookup | undefined) ?? new Lookup(stack, id, type, { provider });
 }
+
+/** A token for `aws`, `aws-cn` or the like, which is known at plan time. */
+export const partitionOf = (scope: Construct, provider?: TerraformProvider): string =>
+  sharedLookup(scope, 'Partition', 'aws_partition', provider).getStringAttribute('partition');
 
 export function clusterLocation(
   scope: Construct,
   { plan, cluster, provider }: { plan: ClusterPlan; cluster: { name: string }; provider?: TerraformProvider },
 ): ClusterLocation {
-  return { ...awsContext(scope, provider), region: plan.region, clusterName: cluster.name };
+  const accountId = sharedLookup(scope, 'Caller', 'aws_caller_identity', provider).getStringAttribute('account_id');
+  return { partition: partitionOf(scope, provider), accountId, region: plan.region, clusterName: cluster.name };
 }
 
 /**

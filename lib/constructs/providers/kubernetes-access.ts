@@ -2,11 +2,12 @@ import type { AwsProvider } from '@cdktf/provider-aws/lib/provider';
 import { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
 import { Fn, Lazy, type TerraformProvider, TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
-import { anyText, fields, optional } from '../../plan/validation/schema-parts';
+import * as v from 'valibot';
+import { anyText, optional } from '../../plan/validation/schema-parts';
 import { quote } from '../../render/text';
-import { checkProps, problemIf, providerSchema, throwProblems, warnAtSynth } from '../checks';
+import { checkProps, providerSchema, warnAtSynth } from '../checks';
 import { literal } from '../terraform/escape';
-import { type ClusterReference, clusterWith, type PlanProps } from '../wiring';
+import { type ClusterReference, NOT_A_REFERENCE, type PlanProps } from '../wiring';
 import { findAwsProvider } from './aws-provider';
 
 /** How a provider reaches a cluster. Helm's takes this as its `kubernetes`; the Kubernetes provider wants `exec` in a list. */
@@ -19,8 +20,8 @@ export interface KubernetesAccess {
   readonly exec: { readonly apiVersion: string; readonly command: string; readonly args: string[] };
 }
 
-const argumentsSchema = fields<{ cluster: ClusterReference; region: string; provider?: TerraformProvider }>({
-  cluster: clusterWith(),
+const argumentsSchema = v.object({
+  cluster: v.looseObject({ name: anyText, endpoint: anyText, certificateAuthority: anyText }, NOT_A_REFERENCE),
   region: anyText,
   provider: optional(providerSchema('aws')),
 });
@@ -41,25 +42,7 @@ export function kubernetesAccess(
   region: string,
   provider?: TerraformProvider,
 ): KubernetesAccess {
-  checkProps(scope, argumentsSchema, { cluster, region, provider });
-  return accessTo(scope, cluster, region, provider);
-}
-
-export function accessTo(
-  scope: Construct,
-  cluster: ClusterReference,
-  region: string,
-  provider?: TerraformProvider,
-): KubernetesAccess {
-  const [message, remedy] = [
-    'It is missing, and a provider needs it to reach the cluster.',
-    'Add it, or pass a provider of your own.',
-  ];
-  const needed = ['endpoint', 'certificateAuthority'] as const;
-  throwProblems(
-    scope,
-    needed.flatMap((key) => problemIf(!cluster[key], ['cluster', key], message, remedy)),
-  );
+  checkProps<object>(scope, argumentsSchema, { cluster, region, provider });
   const args = ['eks', 'get-token', '--cluster-name', literal(cluster.name), '--region', region, '--output', 'json'];
   // The flags and the warning are worked out at synth, since the AWS provider may be declared after the cluster.
   const flags = (): string[] => tokenFlags(findAwsProvider(scope, provider));
@@ -81,7 +64,7 @@ export function providerAlias(scope: Construct): string {
   return /^[A-Za-z]/.test(id) ? id : `eks_${id}`;
 }
 
-interface KubernetesProps extends PlanProps {
+export interface KubernetesProps extends PlanProps {
   readonly cluster: ClusterReference;
   readonly provider?: TerraformProvider;
   readonly kubernetesProvider?: TerraformProvider;
@@ -91,7 +74,7 @@ interface KubernetesProps extends PlanProps {
 export function kubernetesProviderOf(scope: Construct, props: KubernetesProps): TerraformProvider {
   const existing = props.kubernetesProvider ?? scope.node.tryFindChild('Kubernetes');
   if (existing) return existing as TerraformProvider;
-  const { exec, ...server } = accessTo(scope, props.cluster, props.plan.region, props.provider);
+  const { exec, ...server } = kubernetesAccess(scope, props.cluster, props.plan.region, props.provider);
   return new KubernetesProvider(scope, 'Kubernetes', { ...server, exec: [exec], alias: providerAlias(scope) });
 }
 

@@ -1,11 +1,10 @@
 import {
-  TerraformDataSource,
   type Postcondition,
+  type Precondition,
+  TerraformDataSource,
+  TerraformElement,
   type TerraformMetaArguments,
   TerraformResource,
-  type Precondition,
-  dependable,
-  TerraformElement,
 } from 'cdktf';
 import type { Construct } from 'constructs';
 import { literal } from './escape';
@@ -43,11 +42,6 @@ export function condition(test: string, message: string): Precondition {
   return { condition: `\${${test}}`, errorMessage: message };
 }
 
-/** A resource that only carries preconditions. cdktf's own `DataResource` would make synth need Terraform. */
-export function conditionHolder(scope: Construct, id: string): TerraformResource {
-  return new TerraformResource(scope, id, { terraformResourceType: 'terraform_data' });
-}
-
 export interface TerraformDataConfig extends Pick<TerraformMetaArguments, 'lifecycle' | 'dependsOn'> {
   /** A change updates the resource. */
   readonly input?: string | object;
@@ -55,11 +49,10 @@ export interface TerraformDataConfig extends Pick<TerraformMetaArguments, 'lifec
   readonly triggersReplace?: readonly (string | number)[];
 }
 
-/** A `terraform_data`: a value that Terraform remembers in its state. */
+/** A `terraform_data`: a value that Terraform remembers in its state. cdktf's own `DataResource` would make synth need Terraform. */
 export function terraformData(scope: Construct, id: string, config: TerraformDataConfig): TerraformResource {
-  const resource = conditionHolder(scope, id);
-  resource.lifecycle = config.lifecycle;
-  resource.dependsOn = config.dependsOn?.map(dependable);
+  const { lifecycle, dependsOn } = config;
+  const resource = new TerraformResource(scope, id, { terraformResourceType: 'terraform_data', lifecycle, dependsOn });
   if (config.input !== undefined) resource.addOverride('input', config.input);
   if (config.triggersReplace) resource.addOverride('triggers_replace', config.triggersReplace);
   return resource;

@@ -1,4 +1,4 @@
-import { Token, Fn, TerraformLocal } from 'cdktf';
+import { Fn, TerraformLocal, Token } from 'cdktf';
 import type { Construct } from 'constructs';
 import { NUMBER_TOKENS, STRING_TOKENS } from '../../plan/validation/tokens';
 
@@ -20,12 +20,6 @@ export function literal(text: string): string {
 
 /** `literal` for each key and value: Terraform evaluates a map's keys too. */
 export function literalMap(map: Readonly<Record<string, string>> = {}): Record<string, string> {
-  if (Token.isUnresolved(map)) {
-    throw new Error('A whole map of tags or labels cannot be a token. Write out its keys; each value may be a token.');
-  }
-  if (Object.hasOwn(map, '__proto__')) {
-    throw new Error('The key "__proto__" would be lost on its way to Terraform. Choose another key.');
-  }
   return Object.fromEntries(Object.entries(map).map(([key, value]) => [literal(key), literal(value)]));
 }
 

@@ -14,14 +14,6 @@ export interface ClusterLocation {
   readonly clusterName: string;
 }
 
-export function controlPlaneTrust(): PolicyDocument {
-  return allow({ Principal: { Service: 'eks.amazonaws.com' }, Action: 'sts:AssumeRole' });
-}
-
-export function secretsKeyPolicy(keyArn: string): PolicyDocument {
-  return allow({ Action: ['kms:Decrypt', 'kms:DescribeKey', 'kms:Encrypt', 'kms:ListGrants'], Resource: keyArn });
-}
-
 /** Only one service account of one cluster may take the role. */
 export function podIdentityTrust(clusterName: string, namespace: string, serviceAccount: string): PolicyDocument {
   return allow({
@@ -107,11 +99,10 @@ export function ipv6CniPolicy(partition: string, region: string): string {
 
 /** By name, not by reference: the permission must be there before the groups launch their first instances. */
 export function lifecycleHookPolicy(
-  account: { readonly partition: string; readonly accountId: string },
-  region: string,
+  { partition, region, accountId }: ClusterLocation,
   groupNames: readonly string[],
 ): string {
-  const prefix = `arn:${account.partition}:autoscaling:${region}:${account.accountId}:autoScalingGroup:*`;
+  const prefix = `arn:${partition}:autoscaling:${region}:${accountId}:autoScalingGroup:*`;
   return JSON.stringify(
     allow({
       Action: ['autoscaling:CompleteLifecycleAction'],
