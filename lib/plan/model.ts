@@ -1,17 +1,17 @@
 import { poolOf } from './cni/cooldown';
 import { withOwnTargets } from './cni/group-targets';
 import { peakSlots } from './node/ip-pool';
-import type { TargetTest } from './cni/target-search';
 import { chooseTargets, fixedTuning, type Room, type Tuning } from './cni/warm-targets';
 import { workloadOf } from './cni/workload';
 import { type Group, resolveGroups } from './groups/resolve-groups';
 import { contains, formatCidr, parseCidr } from './util/cidr';
 import { requiredPrefixLength, type Subnet } from './network/subnets';
 import { fullNodePods } from './node/max-pods';
-import type { Allocation } from './placement/allocate';
 import { type EarlierChoices, keptTargets } from './placement/earlier-choices';
-import { crowdsOutLoadBalancers, layOut, type Layout, recount } from './placement/lay-out';
+import { crowdsOutLoadBalancers, layOut, type Layout, underTargets } from './placement/lay-out';
 import { type SubnetShare, subnetSharesOf } from './placement/subnet-shares';
+import type { SubnetUsage } from './placement/subnet-usage';
+import { cached } from './util/arithmetic';
 import type { ClusterSpec, SubnetRole, WarmTargets } from './spec/cluster-spec';
 
 /** Everything that has been worked out, counted under the warm targets. The plan and its findings are read from it. */
@@ -32,49 +32,39 @@ export function buildModel(
   const laidOut = layOut(spec, withOwnTargets(groups, cni, keptTargets(spec, earlier)), earlier);
   const fixed = fixedTuning(cni) ?? earlier.built?.tuning;
   const tuning = fixed ?? chooseTargets(laidOut.groups, cni, roomIn(laidOut), earlier.targets);
-  const counted = fixed ? laidOut : recount(laidOut, tuning.targets);
-  return { ...laidOut, ...counted, subnetShares: subnetSharesOf(counted.allocation.placedNodes), tuning, laidOut };
+  const counted = fixed ? laidOut : underTargets(laidOut, tuning.targets);
+  return { ...counted, subnetShares: subnetSharesOf(counted.allocation.placedNodes), tuning, laidOut };
 }
 
 /** Tests of whether every subnet that has room in this layout still has it under other warm targets. */
 function roomIn(layout: Layout): Room {
-  const before = layout.allocation;
+  const { subnets, allocation: before } = layout;
   const { kinds } = workloadOf(layout.groups, {});
   const peaksUnder = (targets: WarmTargets): number[] =>
     kinds.map(({ nodeType: it }) => peakSlots(poolOf(it, targets), fullNodePods(it.layout, it.maxPods)));
   const packedFor = peaksUnder(layout.packing.roomy ? layout.roomyTargets : layout.leastTargets);
-  const fits = inEverySubnet(layout, peaksUnder, (subnet, after) => keepsRoom(subnet, before, after));
-  const isKnown = layout.subnets.every(({ range }) => range);
+  const isKnown = subnets.every(({ range }) => range);
+
+  // Only full nodes count, and most targets give them the same pools.
+  const byPeaks = new Map<string, Record<keyof Room, boolean>>();
+  const under = (targets: WarmTargets): Record<keyof Room, boolean> =>
+    cached(byPeaks, peaksUnder(targets).join(), () => {
+      const after = underTargets(layout, targets).allocation;
+      const crowded = subnets.filter((subnet) => crowdsOutLoadBalancers(subnet, after));
+      return {
+        fits: subnets.every((subnet) => keepsRoom(subnet, before, after)),
+        sparesLoadBalancers: crowded.every((subnet) => crowdsOutLoadBalancers(subnet, before)),
+      };
+    });
   return {
     fits: (targets) =>
-      (isKnown && peaksUnder(targets).every((peak, index) => peak <= (packedFor[index] ?? 0))) || fits(targets),
-    sparesLoadBalancers: inEverySubnet(
-      layout,
-      peaksUnder,
-      (subnet, after) => crowdsOutLoadBalancers(subnet, before) || !crowdsOutLoadBalancers(subnet, after),
-    ),
-  };
-}
-
-function inEverySubnet(
-  layout: Layout,
-  peaksUnder: (targets: WarmTargets) => number[],
-  passes: (subnet: Subnet, after: Allocation) => boolean,
-): TargetTest {
-  // Only full nodes count, and most targets give them the same pools.
-  const byPeaks = new Map<string, boolean>();
-  return (targets) => {
-    const key = peaksUnder(targets).join();
-    const check = ({ allocation }: { allocation: Allocation }): boolean =>
-      layout.subnets.every((subnet) => passes(subnet, allocation));
-    const fits = byPeaks.get(key) ?? check(recount(layout, targets));
-    byPeaks.set(key, fits);
-    return fits;
+      (isKnown && peaksUnder(targets).every((peak, index) => peak <= (packedFor[index] ?? 0))) || under(targets).fits,
+    sparesLoadBalancers: (targets) => under(targets).sparesLoadBalancers,
   };
 }
 
 /** A subnet that had no room before must at least not be asked for more. */
-function keepsRoom(subnet: Subnet, before: Allocation, after: Allocation): boolean {
+function keepsRoom(subnet: Subnet, before: SubnetUsage, after: SubnetUsage): boolean {
   const [was, is] = [before.load(subnet), after.load(subnet)];
   if (is.singles <= was.singles && is.prefixes <= was.prefixes) return true;
   if (subnet.range) return !after.isOverfull(subnet);

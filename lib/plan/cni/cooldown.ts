@@ -74,8 +74,3 @@ export function leastWarm(groups: readonly Group[], cni: CniSpec): number {
   });
   return Math.max(LEAST_WARM, maxOf(margins, Number));
 }
-
-/** The smallest pool that covers every group's churn. A network with no room for AWS's defaults is laid out for it. */
-export function sizingTargets(groups: readonly Group[], cni: CniSpec): WarmTargets {
-  return groups.some((group) => ipamdNodeTypes(group).length > 0) ? { warmIpTarget: leastWarm(groups, cni) } : {};
-}

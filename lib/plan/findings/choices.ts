@@ -5,7 +5,7 @@ import { finding } from '../finding-codes';
 import { type Model, podBlocks, vpcBlocks } from '../model';
 import { keptTargets } from '../placement/earlier-choices';
 import { type PlacedNodes, placementKey } from '../placement/placed-nodes';
-import { evenLimits } from '../placement/zone-demand';
+import { evenLimits } from '../placement/limits';
 import { groupBy, sum } from '../util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../util/format';
 import { describeFixes, type Findings, onGroup, onGroups } from './fixes';

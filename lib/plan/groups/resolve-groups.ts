@@ -1,4 +1,4 @@
-import { evenShare, minOf, sum } from '../util/arithmetic';
+import { minOf, shareBetween, sum } from '../util/arithmetic';
 import { type Timeouts, wantedTimeouts } from './conntrack';
 import { instanceType } from '../node/instance-type';
 import { type Problem, throwIfAny } from '../validation/problems';
@@ -39,8 +39,6 @@ export interface Group extends NodeSettings {
   readonly timeouts?: Timeouts;
   readonly expectedPods: number;
   readonly spareNodes?: Required<SpareNodesSpec>;
-  /** The subnets have no room for the extra nodes of the default `maxUnavailable`. */
-  readonly rollsSlowly?: boolean;
 }
 
 export const isSelector = (types: NodeGroupSpec['instanceTypes']): types is InstanceSelector => !Array.isArray(types);
@@ -219,13 +217,7 @@ export function nodePoolLimits({ maxPodsClasses, spec: { maxNodes, placements = 
   const pinned = maxPodsClasses.map((maxPodsClass) =>
     sum(pins, ([key, nodes]) => (key.split('-')[0] === maxPodsClass.name ? nodes : 0)),
   );
-  const rest = maxNodes - sum(pinned, Number);
-  const open = maxPodsClasses.filter((_, index) => pinned[index] === 0);
-  const takers = open.length > 0 ? open : maxPodsClasses;
-  return maxPodsClasses.map((maxPodsClass, index) => {
-    const more = takers.includes(maxPodsClass)
-      ? evenShare(Math.max(0, rest), takers.length, takers.indexOf(maxPodsClass))
-      : 0;
-    return (pinned[index] ?? 0) + more;
-  });
+  const rest = Math.max(0, maxNodes - sum(pinned, Number));
+  const mostMore = pinned.map((nodes) => (nodes === 0 || !pinned.includes(0) ? rest : 0));
+  return shareBetween(rest, [], mostMore).map((more, index) => (pinned[index] ?? 0) + more);
 }

@@ -32,16 +32,6 @@ export const CONTROL_PLANE_ADDRESSES = 6;
 export interface Load {
   readonly singles: number;
   readonly prefixes: number;
-  /** Under `maxTotalNodes`, what the two figures were worked out from. */
-  readonly capped?: CappedLoad;
-}
-
-/** Loads under a cap do not simply add up, so their parts are kept. */
-export interface CappedLoad {
-  readonly cap: number;
-  /** What the cap does not bound. */
-  readonly outside: Load;
-  readonly nodes: readonly { readonly count: number; readonly each: Load }[];
 }
 
 export interface Subnet {

@@ -31,7 +31,7 @@ export function describeGroups(model: Model, known: Record<string, NodeGroupPlan
     model.groups.map((group) => {
       const own = demands.get(group) ?? [];
       const placements = own.flatMap((demand) => placementsOf(demand, placedNodes.get(demand) ?? []));
-      return [group.name, describeGroup(model, group, own, placements, moreNodes.get(group.name), known[group.name])];
+      return [group.name, describeGroup(model, group, own, placements, moreNodes.get(group), known[group.name])];
     }),
   );
 }

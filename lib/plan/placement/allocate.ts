@@ -1,9 +1,9 @@
-import { groupBy, binarySearchLast, minOf, sum } from '../util/arithmetic';
-import { SubnetUsage } from './subnet-usage';
-import { primaryEniLoadOf, loadOf, addLoads } from './ip-load';
+import { hasRoomFor, type Subnet } from '../network/subnets';
+import { binarySearchLast, groupBy, minOf, sum } from '../util/arithmetic';
+import { addLoads, loadOf } from './ip-load';
+import { type PlacedNodes, positionOf, spansZones, withNodes, type ZoneDemand } from './placed-nodes';
 import { mostWithinLimits } from './pool-limits';
-import { positionOf, withNodes, type PlacedNodes, type ZoneDemand } from './placed-nodes';
-import { hasRoomFor, type Load, type Subnet } from '../network/subnets';
+import { SubnetUsage } from './subnet-usage';
 
 /** More IPs than any subnet holds. */
 const UNBOUNDED = 2 ** 40;
@@ -11,16 +11,11 @@ const UNBOUNDED = 2 ** 40;
 /** The nodes of a demand that are not placed yet, and the index of the subnet set that they try next. */
 interface Pending extends PlacedNodes {
   readonly setIndex: number;
-  readonly position: number;
 }
 
-const isIdlePool = ({ group, nodes }: ZoneDemand): boolean => nodes === 0 && group.kind === 'karpenter' && !group.efa;
-
-/** With `limits`, the IPs that each of the demand's `nodes` stands for. */
-const ipsEach = (demand: ZoneDemand): number =>
-  demand.sizes
-    ? mostWithinLimits({ demand, nodes: demand.nodes }, ({ worstCase }) => worstCase.addresses) / demand.nodes || 1
-    : demand.worstCase.addresses;
+function pendingAt(demand: ZoneDemand, setIndex = 0, before = 0): Pending {
+  return { demand, setIndex, subnets: demand.subnetSets[setIndex] ?? [], before, nodes: demand.nodes - before };
+}
 
 const isLast = ({ demand, setIndex }: Pending): boolean => setIndex === demand.subnetSets.length - 1;
 
@@ -28,106 +23,86 @@ const isLast = ({ demand, setIndex }: Pending): boolean => setIndex === demand.s
 const mostHere = ({ demand, setIndex, nodes }: Pending): number => nodes - sum(demand.pins.slice(setIndex + 1), Number);
 
 /**
- * Places each demand's nodes in subnets, filling a zone's subnets in order. Within a subnet, the order of priority is:
+ * Places each demand's nodes in the room that `held` leaves, filling a zone's subnets in order. Within a subnet, the
+ * order of priority is:
  * 1. pinned nodes;
  * 2. one node of each demand;
  * 3. each demand's minimum;
  * 4. the rest, by max-min fair share.
  * Nodes that fit nowhere go in the demand's last subnet and overfill it, which becomes a finding.
  */
-export class Allocation extends SubnetUsage {
-  readonly placedNodes: PlacedNodes[] = [];
-
-  isOverfull(subnet: Subnet): boolean {
-    return !hasRoomFor(subnet, this.load(subnet));
+export function allocate(demands: readonly ZoneDemand[], held: SubnetUsage): PlacedNodes[] {
+  const usage = new SubnetUsage(held);
+  const all = demands.map((demand) => pendingAt(demand));
+  // A NodePool without a share stays, with a limit of 0. Deleting it would remove the nodes that it still has.
+  const isIdlePool = ({ demand }: Pending): boolean => demand.nodes === 0 && spansZones(demand.group);
+  // Custom networking first: the primary IPs that it takes from node subnets have nowhere else to go.
+  for (const isCustom of [true, false]) {
+    let pending = all.filter((each) => !isIdlePool(each) && Boolean(each.demand.primarySubnets) === isCustom);
+    while (pending.length > 0) pending = fillNextSubnets(usage, pending);
   }
+  return [...all.filter(isIdlePool), ...usage.placedNodes.filter(({ nodes }) => nodes > 0)];
+}
 
-  /** The demands of a later call get only the room that earlier calls have left. */
-  add(demands: readonly ZoneDemand[]): void {
-    // A NodePool without a share stays, with a limit of 0. Deleting it would remove the nodes that it still has.
-    for (const demand of demands.filter(isIdlePool)) {
-      this.take({ demand, subnets: demand.subnetSets[0] ?? [], nodes: 0, before: 0 });
-    }
-    const wanting = demands.filter((demand) => !isIdlePool(demand));
-    // Custom networking first: the primary IPs that it takes from node subnets have nowhere else to go.
-    this.fill(wanting.filter(({ primarySubnets }) => primarySubnets));
-    this.fill(wanting.filter(({ primarySubnets }) => !primarySubnets));
+/** Fills the earliest subnets that any of these nodes are waiting for, and returns those that are left over. */
+function fillNextSubnets(usage: SubnetUsage, pending: readonly Pending[]): Pending[] {
+  const position = minOf(pending, ({ subnets }) => positionOf(subnets));
+  const isDue = ({ subnets }: Pending): boolean => positionOf(subnets) === position;
+  const due = pending.filter(isDue);
+  // Admitted first: a demand with nowhere else to go must overfill the subnet, not push a running group out of it.
+  const admitted = admit(new SubnetUsage(usage), due);
+  const shares = shareOut(usage.take(due.filter(isLast)), admitted);
+  usage.take([...shares].map(([each, nodes]) => withNodes(each, nodes)));
+  return pending.flatMap((each) => {
+    if (!isDue(each)) return each;
+    const done = isLast(each) || shares.get(each) === each.nodes;
+    return done ? [] : pendingAt(each.demand, each.setIndex + 1, each.before + (shares.get(each) ?? 0));
+  });
+}
+
+/**
+ * The nodes that each demand is guaranteed: priorities 1 to 3. They depend on the order of the groups and not on any
+ * `maxNodes`, so raising one never pushes another group out of its first subnet.
+ */
+function admit(draft: SubnetUsage, due: readonly Pending[]): Map<Pending, number> {
+  const admitted = new Map<Pending, number>();
+  const raise = (each: Pending, most: number): void => {
+    const nodes = draft.grow(withNodes(each, admitted.get(each) ?? 0), most);
+    if (nodes > 0) admitted.set(each, nodes);
+  };
+  for (const each of due) {
+    const pinned = each.demand.pins[each.setIndex];
+    if (!pinned) continue;
+    draft.reserve(each.subnets, loadOf(withNodes(each, pinned)));
+    if (!isLast(each)) admitted.set(each, pinned);
   }
+  const open = due.filter((each) => !isLast(each) && (each.nodes === 0 || mostHere(each) > 0));
+  for (const each of open) if (each.before === 0) raise(each, 1);
+  for (const each of open) if (each.before > 0) raise(each, 1);
+  for (const each of admitted.keys()) raise(each, Math.min(mostHere(each), each.demand.minNodes - each.before));
+  return admitted;
+}
 
-  private fill(demands: readonly ZoneDemand[]): void {
-    const at = (demand: ZoneDemand, setIndex: number, before: number): Pending => {
-      const subnets = demand.subnetSets[setIndex] ?? [];
-      return { demand, setIndex, subnets, position: positionOf(subnets), before, nodes: demand.nodes - before };
+/** Max-min fair share: finds the largest budget of IPs for each demand that fits each subnet. */
+function shareOut(usage: SubnetUsage, admitted: ReadonlyMap<Pending, number>): Map<Pending, number> {
+  const claims = [...admitted].map(([pending, fewest]) => {
+    const [{ demand }, most] = [pending, mostHere(pending)];
+    const ipsEach = mostWithinLimits(pendingAt(demand), ({ worstCase }) => worstCase.addresses) / demand.nodes || 1;
+    return { pending, nodesAt: (budget: number) => Math.min(most, Math.max(fewest, Math.floor(budget / ipsEach))) };
+  });
+  const pairs = claims.flatMap((claim) => claim.pending.subnets.map((subnet) => ({ ...claim, subnet })));
+  const budgets = new Map<Subnet, number>();
+  for (const [subnet, own] of groupBy(pairs, (pair) => pair.subnet)) {
+    const fits = (budget: number): boolean => {
+      const loads = own.map(({ pending, nodesAt }) => loadOf(withNodes(pending, nodesAt(budget))));
+      return hasRoomFor(
+        subnet,
+        loads.reduce((total, load) => addLoads(total, load), usage.load(subnet)),
+      );
     };
-    let pending = demands.map((demand) => at(demand, 0, 0));
-    while (pending.length > 0) {
-      const position = minOf(pending, (each) => each.position);
-      const due = pending.filter((each) => each.position === position);
-      // Admitted first: a demand with nowhere else to go must overfill the subnet, not push a running group out of it.
-      const admitted = this.admit(due);
-      for (const placed of due.filter(isLast)) this.take(placed);
-      const shares = this.shareOut(admitted);
-      for (const [placed, nodes] of shares) this.take(withNodes(placed, nodes));
-      pending = pending.flatMap((each) => {
-        if (each.position > position) return each;
-        const done = isLast(each) || shares.get(each) === each.nodes;
-        return done ? [] : at(each.demand, each.setIndex + 1, each.before + (shares.get(each) ?? 0));
-      });
-    }
+    // Under custom networking a node's budget includes its primary IP, so budgets can exceed the subnet.
+    budgets.set(subnet, fits(UNBOUNDED) ? UNBOUNDED : binarySearchLast(0, 2 * (subnet.range?.size ?? 0), fits));
   }
-
-  /**
-   * The nodes that each demand is guaranteed: priorities 1 to 3. They depend on the order of the groups and not on any
-   * `maxNodes`, so raising one never pushes another group out of its first subnet.
-   */
-  private admit(due: readonly Pending[]): Map<Pending, number> {
-    const draft = new SubnetUsage(this);
-    const admitted = new Map<Pending, number>();
-    const raise = (placed: Pending, most: number): void => {
-      const nodes = draft.grow(withNodes(placed, admitted.get(placed) ?? 0), most);
-      if (nodes > 0) admitted.set(placed, nodes);
-    };
-    for (const placed of due) {
-      const pinned = placed.demand.pins[placed.setIndex];
-      if (!pinned) continue;
-      draft.reserve(placed.subnets, loadOf(withNodes(placed, pinned)));
-      if (!isLast(placed)) admitted.set(placed, pinned);
-    }
-    const open = due.filter((placed) => !isLast(placed) && (placed.nodes === 0 || mostHere(placed) > 0));
-    for (const placed of open) if (placed.before === 0) raise(placed, 1);
-    for (const placed of open) if (placed.before > 0) raise(placed, 1);
-    for (const placed of admitted.keys())
-      raise(placed, Math.min(mostHere(placed), placed.demand.minNodes - placed.before));
-    return admitted;
-  }
-
-  /** Max-min fair share: finds the largest per-demand IP budget that fits each subnet. */
-  private shareOut(admitted: ReadonlyMap<Pending, number>): Map<Pending, number> {
-    const costs = new Map([...admitted.keys()].map((placed) => [placed, ipsEach(placed.demand)]));
-    const nodesAt = (placed: Pending, budget: number): number => {
-      const nodes = Math.floor(budget / (costs.get(placed) ?? 1));
-      return Math.min(mostHere(placed), Math.max(nodes, admitted.get(placed) ?? 0));
-    };
-    const pairs = [...admitted.keys()].flatMap((placed) => placed.subnets.map((subnet) => ({ placed, subnet })));
-    const budgets = new Map<Subnet, number>();
-    for (const [subnet, subnetShares] of groupBy(pairs, (pair) => pair.subnet)) {
-      const fits = (budget: number): boolean => {
-        const add = (total: Load, { placed }: { placed: Pending }): Load =>
-          addLoads(total, loadOf(withNodes(placed, nodesAt(placed, budget))));
-        return hasRoomFor(subnet, subnetShares.reduce(add, this.load(subnet)));
-      };
-      // Under custom networking a node's budget includes its primary IP, so budgets can exceed the subnet.
-      budgets.set(subnet, fits(UNBOUNDED) ? UNBOUNDED : binarySearchLast(0, 2 * (subnet.range?.size ?? 0), fits));
-    }
-    const budgetOf = ({ subnets }: Pending): number => minOf(subnets, (subnet) => budgets.get(subnet) ?? 0);
-    return new Map([...admitted.keys()].map((placed) => [placed, nodesAt(placed, budgetOf(placed))]));
-  }
-
-  take(part: PlacedNodes): void {
-    if (part.nodes === 0 && !isIdlePool(part.demand)) return;
-    const placed = withNodes(part, part.nodes);
-    this.placedNodes.push(placed);
-    this.reserve(placed.subnets, loadOf(placed));
-    this.reserve(placed.demand.primarySubnets ?? [], primaryEniLoadOf(placed));
-  }
+  const budgetOf = ({ subnets }: Pending): number => minOf(subnets, (subnet) => budgets.get(subnet) ?? 0);
+  return new Map(claims.map(({ pending, nodesAt }) => [pending, nodesAt(budgetOf(pending))]));
 }

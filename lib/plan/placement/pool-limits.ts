@@ -1,8 +1,8 @@
 // A group with `limits` is shared out among NodePools and subnets in nodes, like any other. Its `maxNodes` is the most
-// nodes that the limits allow, and a placement with a third of those has a third of each limit.
+// nodes that the limits allow, and a NodePool with a third of those has a third of each limit.
 import type { Group } from '../groups/resolve-groups';
 import { heaviestMix, type Resources } from '../util/heaviest-mix';
-import type { NodeSize, PlacedNodes } from './placed-nodes';
+import type { NodeIps, PlacedNodes } from './placed-nodes';
 import { KARPENTER_BUDGET_PERCENT } from '../spec/node-spec';
 
 /** The part of a group's `limits` that so many of its `maxNodes` stand for. */
@@ -12,19 +12,16 @@ export function scaledLimits(group: Group, nodes: number): Resources {
   return { cpu: part(cpu), memoryMiB: part(memoryMiB), pods: part(pods) };
 }
 
-/** The most of something that a placement with `limits` can hold, or that any `nodes` of its nodes can. */
+/** The most of something that nodes can hold within their limits, or that any `nodes` of them can. */
 export function mostWithinLimits(
   placed: Pick<PlacedNodes, 'demand' | 'nodes'>,
-  weightOf: (size: NodeSize) => number,
+  weightOf: (size: NodeIps & Resources) => number,
   nodes?: number,
 ): number {
-  const types = (placed.demand.sizes ?? []).map((size) => ({
-    cpu: size.cpu,
-    memoryMiB: size.memoryMiB,
-    pods: size.pods,
-    weight: weightOf(size),
-  }));
-  return heaviestMix(types, { ...scaledLimits(placed.demand.group, placed.nodes), nodes }).weight;
+  const { group, sizes } = placed.demand;
+  if (!sizes) return (nodes ?? placed.nodes) * weightOf(placed.demand);
+  const types = sizes.map((it) => ({ cpu: it.cpu, memoryMiB: it.memoryMiB, pods: it.pods, weight: weightOf(it) }));
+  return heaviestMix(types, { ...scaledLimits(group, placed.nodes), nodes }).weight;
 }
 
 /**
@@ -34,6 +31,6 @@ export function mostWithinLimits(
 export function poolBudget(placed: PlacedNodes): number {
   const { maxUnavailable } = placed.demand.group.spec;
   if (typeof maxUnavailable === 'number') return maxUnavailable;
-  const podsOn = (nodes?: number): number => mostWithinLimits(placed, ({ pods }) => pods, nodes);
+  const podsOn = (nodes?: number): number => mostWithinLimits(placed, ({ pods = 0 }) => pods, nodes);
   return Math.ceil((podsOn() * KARPENTER_BUDGET_PERCENT) / 100 / podsOn(1)) || 1;
 }

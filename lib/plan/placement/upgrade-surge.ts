@@ -1,5 +1,4 @@
-import type { Group } from '../groups/resolve-groups';
-import type { NodeDemand, PlacedNodes } from './placed-nodes';
+import type { NodeDemand, PlacedNodes, ZoneDemand } from './placed-nodes';
 import { KARPENTER_BUDGET_PERCENT } from '../spec/node-spec';
 import { mostWithinLimits, poolBudget } from './pool-limits';
 
@@ -20,20 +19,20 @@ export const WORKING_DAY_MINUTES = 8 * 60;
 /** The smallest batch that replaces `nodes` within a working day. From 10 nodes up, it is a tenth of them at most. */
 export const workingDayBatch = (nodes: number): number => Math.ceil(nodes / (WORKING_DAY_MINUTES / BATCH_MINUTES));
 
-/** A placement's limit, or `maxTotalNodes` if that is lower. */
+/** The limit of these nodes, or `maxTotalNodes` if that is lower. */
 export const mostRunning = ({ demand, nodes }: PlacedNodes): number => Math.min(nodes, demand.cap ?? Infinity);
 
-function defaultBatch({ kind, spec, rollsSlowly }: Group, nodes: number): number {
+function defaultBatch({ group: { kind, spec }, rollsSlowly }: ZoneDemand, nodes: number): number {
   // EKS adds two nodes in any case, so a batch of two takes no more room than a batch of one.
   if (kind === 'managed') return Math.min(workingDayBatch(nodes), rollsSlowly ? FEWEST_UPGRADE_NODES : Infinity);
   return spec.rollingUpdate && !rollsSlowly ? workingDayBatch(nodes) : 1;
 }
 
-/** The nodes of a placement that an update replaces at once. EKS refuses more than the placement's own maximum. */
+/** How many of these nodes an update replaces at once. EKS refuses more than their limit. */
 export function maxUnavailableOf(placed: PlacedNodes): number {
   const { demand, nodes } = placed;
   if (demand.sizes) return poolBudget(placed);
-  const { maxUnavailable = defaultBatch(demand.group, mostRunning(placed)) } = demand.group.spec;
+  const { maxUnavailable = defaultBatch(demand, mostRunning(placed)) } = demand.group.spec;
   const wanted =
     typeof maxUnavailable === 'number' ? maxUnavailable : Math.floor((nodes * parseInt(maxUnavailable)) / 100);
   return Math.max(1, Math.min(wanted, nodes, MOST_UNAVAILABLE));
@@ -45,7 +44,7 @@ export function refreshPercent(maxNodes: number, maxUnavailable: number): number
 }
 
 /**
- * `percent` of a placement's nodes, rounded up. The rounding carries over from earlier placements, so that splitting a
+ * `percent` of these nodes, rounded up. The rounding carries over from those in earlier subnets, so that splitting a
  * demand over several subnets never lowers the total.
  */
 function percentOf({ nodes, before }: PlacedNodes, percent: number): number {
@@ -66,45 +65,40 @@ export const nodePoolSurge = (budget: number, spot: boolean): number => (spot ? 
 export const lossSurge = (budget: number, all: number): number => budget + all;
 
 /**
- * The nodes that can exist above a placement's limit while others are being replaced. Managed groups follow the EKS
+ * The nodes that can exist above a limit while others are being replaced. Managed groups follow the EKS
  * User Guide, "Understand each phase of node updates"; NodePools follow Karpenter v1.14, pkg/controllers/disruption.
  */
 export function surgeOf(placed: PlacedNodes): number {
   const { kind, spec } = placed.demand.group;
-  const spot = spec.capacityType === 'spot';
-  if (kind === 'karpenter') return poolPeak(placed, () => 1).surge;
+  if (kind === 'karpenter') {
+    const { atLimits, worstCase } = poolPeak(placed, () => 1);
+    return worstCase - atLimits;
+  }
   // An instance refresh launches a batch above the limit (Auto Scaling API, RefreshPreferences.MaxHealthyPercentage),
   // while the batch before it may still wait in the termination hook. A batch is 1% of the group at least.
   if (spec.rollingUpdate) return 2 * Math.max(maxUnavailableOf(placed), percentOf(placed, 1));
   // EKS adds max(2 x zones, maxUnavailable) nodes during an update, and each of our groups has one zone.
-  // A count is reserved in full even for a smaller placement: freeing that room would move other groups' limits.
+  // A count is reserved in full even for a lower limit: freeing that room would move other groups' limits.
   const upgrade = Math.max(
     FEWEST_UPGRADE_NODES,
     typeof spec.maxUnavailable === 'number' ? spec.maxUnavailable : maxUnavailableOf(placed),
   );
   // EKS turns capacity rebalancing on for Spot, which may exceed the maximum by 10%.
-  return upgrade + (kind === 'managed' && spot ? percentOf(placed, 10) : 0);
+  return upgrade + (kind === 'managed' && spec.capacityType === 'spot' ? percentOf(placed, 10) : 0);
 }
 
-/** The most of something that a NodePool holds: at its limits, above them in the worst case, and above them in a loss. */
+/** The most of something that a NodePool holds: at its limits, in the worst case, and with all nodes being replaced. */
 export function poolPeak(
   placed: PlacedNodes,
   cost: (node: NodeDemand) => number,
-): { atLimits: number; surge: number; lossSurge: number } {
-  const { group, sizes, worstCase } = placed.demand;
-  const heldBy = (nodes?: number): number =>
-    sizes ? mostWithinLimits(placed, (size) => cost(size.worstCase), nodes) : (nodes ?? placed.nodes) * cost(worstCase);
+): Record<'atLimits' | 'worstCase' | 'allReplaced', number> {
+  const { group, sizes } = placed.demand;
+  const heldBy = (nodes?: number): number => mostWithinLimits(placed, ({ worstCase }) => cost(worstCase), nodes);
   const atLimits = heldBy();
   const budget = heldBy(sizes ? poolBudget(placed) : percentOf(placed, KARPENTER_BUDGET_PERCENT));
   return {
     atLimits,
-    surge: nodePoolSurge(budget, group.spec.capacityType === 'spot'),
-    lossSurge: lossSurge(budget, atLimits),
+    worstCase: atLimits + nodePoolSurge(budget, group.spec.capacityType === 'spot'),
+    allReplaced: atLimits + lossSurge(budget, atLimits),
   };
-}
-
-/** The most of something that a NodePool holds in the worst case. */
-export function poolWorstCase(placed: PlacedNodes, cost: (node: NodeDemand) => number): number {
-  const { atLimits, surge } = poolPeak(placed, cost);
-  return atLimits + surge;
 }

@@ -24,8 +24,8 @@ export function binarySearchLast(low: number, high: number, passes: (value: numb
   return pass;
 }
 
-export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, T[]> {
-  const groups = new Map<K, T[]>();
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K): Map<K, [T, ...T[]]> {
+  const groups = new Map<K, [T, ...T[]]>();
   for (const item of items) {
     const key = keyOf(item);
     const group = groups.get(key);
@@ -42,4 +42,14 @@ export function shareBetween(total: number, lows: readonly number[], highs: read
   const next = at(level + 1);
   let remainder = total - sum(at(level), Number);
   return at(level).map((part, index) => (next[index] !== part && remainder-- > 0 ? part + 1 : part));
+}
+
+/** The cache's value for a key, which is worked out the first time that it is asked for. */
+export function cached<K, V>(
+  cache: Pick<Map<K, V>, 'has' | 'get'> & { set(key: K, value: V): unknown },
+  key: K,
+  workOut: () => V,
+): V {
+  if (!cache.has(key)) cache.set(key, workOut());
+  return cache.get(key) as V;
 }

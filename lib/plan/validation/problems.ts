@@ -34,3 +34,20 @@ export function formatPath(path: Problem['path']): string {
 export function throwIfAny(problems: readonly Problem[]): void {
   if (problems.length > 0) throw new SpecError(problems);
 }
+
+/** Collects the problems that checks find at one place in the input. */
+export class Problems {
+  constructor(
+    readonly found: Problem[] = [],
+    readonly path: Problem['path'] = [],
+  ) {}
+
+  /** The same collection, for a place below this one. */
+  at(...keys: Problem['path']): Problems {
+    return new Problems(this.found, [...this.path, ...keys]);
+  }
+
+  add(message: string, remedy: string): void {
+    this.found.push({ path: this.path, message, remedy });
+  }
+}

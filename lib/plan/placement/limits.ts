@@ -1,29 +1,40 @@
-// Limits that other growth must not lower come from two places: a group's `placements`, and the lock. The pins hold
-// whatever happens. The lock's limits give way to a lower `maxNodes`, and to a subnet that can no longer hold them.
-import { didYouMean } from '../../catalog/nearest';
-import type { Group } from '../groups/resolve-groups';
+// The limit of each of a group's zones or NodePools. Limits that other growth must not lower come from two places: a
+// group's `placements`, and the lock. The pins hold whatever happens. The lock's limits give way to a lower `maxNodes`,
+// and to a subnet that can no longer hold them.
+import { type Group, nodePoolLimits } from '../groups/resolve-groups';
+import type { ClusterSpec } from '../spec/cluster-spec';
 import type { LockedGroup, LockedPlacement } from '../spec/lock';
-import { shareBetween, sum } from '../util/arithmetic';
-import { formatNumber, formatValue } from '../util/format';
-import type { Problem } from '../validation/problems';
-import { type PlacedNodes, placementKey, warmPoolOf, withNodes, type ZoneDemand } from './placed-nodes';
-import { SubnetUsage } from './subnet-usage';
+import { evenShare, shareBetween, sum } from '../util/arithmetic';
 import { loadOf } from './ip-load';
+import { type PlacedNodes, placementKey, spansZones, warmPoolOf, withNodes, type ZoneDemand } from './placed-nodes';
+import { SubnetUsage } from './subnet-usage';
 import { surgeOf } from './upgrade-surge';
 
-/**
- * The limits of a group's zones or NodePools, which are `names`, and whose even parts of `maxNodes` are `shares`. Growth
- * goes to those below their share, and a cut is taken from the highest first. With `eachInFull`, each needs its share
- * whatever the others have, as it does to survive the loss of a zone.
- */
-export function keptShares(
+/** Whether each zone needs its share of `maxNodes` whatever the others have, so that one of them can be lost. */
+const survivesLoss = (spec: ClusterSpec, zones: number): boolean => zones > 1 && spec.network?.surviveZoneLoss === true;
+
+/** The limits by the spec alone. */
+export function evenLimits(spec: ClusterSpec, group: Group, zones: number): number[] {
+  if (spansZones(group)) return nodePoolLimits(group);
+  return (group.kind === 'karpenter' ? nodePoolLimits(group) : [group.spec.maxNodes]).flatMap((nodes) =>
+    Array.from({ length: zones }, (_, position) =>
+      survivesLoss(spec, zones) ? Math.ceil(nodes / (zones - 1)) : evenShare(nodes, zones, position),
+    ),
+  );
+}
+
+/** The limits beside those that are kept. Growth goes to those below their share, and a cut to the highest first. */
+export function limitsOf(
+  spec: ClusterSpec,
   group: Group,
+  parts: readonly { readonly name: string }[],
   locked: LockedGroup | undefined,
-  names: readonly string[],
-  shares: readonly number[],
-  eachInFull: boolean,
 ): readonly number[] {
+  const zones = parts.length / group.maxPodsClasses.length;
+  const shares = evenLimits(spec, group, zones);
   if (!locked && !group.spec.placements) return shares;
+  const names = parts.map(({ name }) => name);
+  const eachInFull = survivesLoss(spec, zones);
   // A later subnet's key ends in a number, but so does the name of a Wavelength Zone.
   const nameOf = (key: string): string => (names.includes(key) ? key : key.replace(/-\d+$/, ''));
   const totals = (limits: [string, number][]): number[] =>
@@ -36,9 +47,7 @@ export function keptShares(
   const total = sum(shares, Number);
   const growth = total - sum(kept, Number);
   if (growth < 0) return shareBetween(total, pinned, kept);
-  if (group.kind !== 'karpenter' || group.efa || group.spec.placements) {
-    return shareBetween(total, kept, higherOf(kept, shares));
-  }
+  if (!spansZones(group) || group.spec.placements) return shareBetween(total, kept, higherOf(kept, shares));
   // Levelling NodePools would give all of the growth to a new one, whose types may be rare.
   const grown = (more: number): number[] => kept.map((nodes) => nodes + more);
   return shareBetween(total, grown(Math.floor(growth / kept.length)), grown(Math.ceil(growth / kept.length)));
@@ -89,25 +98,4 @@ export function pinLockedLimits(
     if (placed.demand.pins[index] < nodes) lowered.add(placed.demand.group);
   }
   return { demands: pinned, lowered };
-}
-
-/** Refuses pins that cannot be kept. Ignoring one would silently lower a limit or remove a group. */
-export function pinProblems(group: Group, demands: readonly ZoneDemand[], most: number): Problem[] {
-  if (!group.spec.placements) return [];
-  const path = ['nodeGroups', group.name, 'placements'];
-  const keys = demands.flatMap(({ name, subnetSets }) => subnetSets.map((subnetSet) => placementKey(name, subnetSet)));
-  const unknown = Object.keys(group.spec.placements)
-    .filter((key) => !keys.includes(key))
-    .map((key) => ({
-      path: [...path, key],
-      message: `${formatValue(key)} is not a placement of this group.`,
-      remedy: `${didYouMean(key, keys)}Remove it if its nodes may go.`,
-    }));
-  const pinned = sum(demands, ({ pins }) => sum(pins, Number));
-  if (pinned <= most) return unknown;
-  const message = `${formatNumber(pinned)} nodes are pinned, and maxNodes allows ${formatNumber(most)}.`;
-  return [
-    ...unknown,
-    { path, message, remedy: 'Raise maxNodes, or lower the pins once the nodes above them have gone.' },
-  ];
 }
