@@ -1,5 +1,8 @@
 export type Architecture = 'x86_64' | 'arm64' | 'x86_64_mac' | 'arm64_mac' | 'i386';
 
+/** In order of preference: a few old types offer i386 beside x86_64. */
+export const ARCHITECTURES = ['x86_64', 'arm64', 'x86_64_mac', 'arm64_mac', 'i386'] as const satisfies Architecture[];
+
 export interface Accelerator {
   /** The maker or family of the devices. */
   readonly kind: 'nvidia' | 'neuron' | 'amd' | 'other';

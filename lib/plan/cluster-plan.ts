@@ -216,7 +216,7 @@ export interface NodeGroupPlan {
   readonly ownTargets?: GroupTargets;
   /** The IPs that one node takes from its subnet, for the instance type that takes most. */
   readonly addressesPerNode: Demand;
-  /** What the warm targets mean for this group, beside the stock CNI. Absent for Windows and IPv6. */
+  /** What the warm targets mean for this group, beside AWS's defaults. Absent for Windows and IPv6. */
   readonly typicalNode?: TypicalNode;
   /** How far `maxNodes` can rise in the present subnets, if no other group grows. Absent if a size is unknown. */
   readonly moreNodes?: number;

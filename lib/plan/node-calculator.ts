@@ -1,13 +1,13 @@
 import { type Fields, fields, isMap, oneOf, opaque, optional, type Schema, whole } from './validation/schema-parts';
 import { findInstanceType } from '../catalog/lookup';
-import type { CatalogOptions, InstanceTypeFacts } from '../catalog/types';
+import type { CatalogOptions } from '../catalog/types';
 import type { NamedInstanceType } from './cluster-plan';
 import { type CniFeatures, type CniSpec, NODE_OSES, type NodeOs, type WarmTargets } from './spec/cluster-spec';
-import { cniFields } from './check/schema';
-import { type Problem, SpecError, throwIfAny } from './validation/problems';
+import { cniFields, factsSchema } from './check/schema';
+import { type Problem, Problems, SpecError, throwIfAny } from './validation/problems';
 import { schemaProblems } from './validation/schema-problems';
 import { eniLayout, type EniLayout, podAddresses } from './node/eni-layout';
-import { instanceType, unknownTypeProblem } from './node/instance-type';
+import { unknownTypeProblem } from './node/instance-type';
 import { NO_PREFIX_TARGET, unsupportedEnis, unsupportedMode } from './node/unsupported';
 import { defaultMaxPods, kubeReservedMemoryMiB, networkMaxPods } from './node/max-pods';
 import { addressesOf } from './util/cidr';
@@ -35,7 +35,7 @@ export const calculatorFields: Fields<CalculatorOptions> = {
   ...cniFields,
   maxEni: optional(whole(1, 100_000)),
   os: optional(oneOf(NODE_OSES)),
-  // A catalog has over a thousand types, so only the one that is asked for is checked, by `usedFacts`.
+  // A catalog has over a thousand types, so only the one that is asked for is checked.
   catalog: optional(anyMap()),
   instanceTypeFacts: optional(anyMap()),
   pods: optional(podCount),
@@ -44,13 +44,6 @@ export const calculatorFields: Fields<CalculatorOptions> = {
   scenario: optional(anyMap()),
   seed: optional(whole(0, 2 ** 32 - 1)),
 };
-
-const usedFacts = fields<Pick<InstanceTypeFacts, 'enis' | 'addressesPerEni' | 'vcpus' | 'hypervisor'>>({
-  enis: whole(1, 100_000),
-  addressesPerEni: whole(1, 100_000),
-  vcpus: whole(1, 100_000),
-  hypervisor: oneOf(['nitro', 'xen', 'none']),
-});
 
 const calculatorSchema = fields(calculatorFields);
 
@@ -62,16 +55,11 @@ export function resolveNode(
 ): { type: NamedInstanceType; layout: EniLayout } {
   const problems = schemaProblems(schema, options);
   const facts = findInstanceType(name, options ?? {});
-  if (facts) {
-    const { enis, addressesPerEni, vcpus, hypervisor } = facts;
-    const wrong = schemaProblems(usedFacts, { enis, addressesPerEni, vcpus, hypervisor });
-    problems.push(...wrong.map((problem) => ({ ...problem, path: ['instanceTypeFacts', name, ...problem.path] })));
-  } else {
-    problems.push(unknownTypeProblem(String(name), ['type'], options ?? {}));
-  }
-  throwIfAny(problems);
+  if (!facts) throw new SpecError([...problems, unknownTypeProblem(String(name), ['type'], options ?? {})]);
+  const wrong = schemaProblems(factsSchema, facts);
+  throwIfAny([...problems, ...wrong.map((each) => ({ ...each, path: ['instanceTypeFacts', name, ...each.path] }))]);
 
-  const type = instanceType(name, options);
+  const type = { ...facts, name };
   const os = options.os ?? 'al2023';
   const unsupported = unsupportedMode(options, os) ?? unsupportedEnis(type, options, os);
   if (unsupported) throw new SpecError([{ path: ['type'], message: unsupported.message, remedy: unsupported.fix }]);
@@ -107,7 +95,7 @@ export function nodeCapacity(instanceType: string, options: NodeCapacityOptions 
   };
 }
 
-/** With no target given, the CNI is taken as stock. */
+/** With no target given, the CNI runs with AWS's defaults. */
 export interface NodeFootprintOptions extends NodeCapacityOptions, CniSpec {
   /** Pods that use an IP of the pool. */
   readonly pods: number;
@@ -136,28 +124,23 @@ const footprintSchema = fields<NodeFootprintOptions>({ ...calculatorFields, pods
 export function nodePool(
   { type, layout }: ReturnType<typeof resolveNode>,
   options: WarmTargets & { readonly maxPods?: number },
-  pods: { readonly count: number; readonly path: Problem['path'] },
+  pods: number,
+  path: Problem['path'],
 ): IpPool {
   const maxPods = options.maxPods ?? defaultMaxPods(type, layout);
   const rule = poolRule(layout, options);
-  const problems: Problem[] = [];
-  if (pods.count > maxPods) {
-    const message = `${pods.count} is above the node's max-pods of ${maxPods}.`;
-    problems.push({ path: pods.path, message, remedy: 'Give fewer pods, or a higher maxPods.' });
-  }
-  if (rule.by === 'prefixes' && rule.warm === 0) {
-    problems.push({ path: ['warmPrefixTarget'], message: NO_PREFIX_TARGET, remedy: 'Give 1 or more.' });
-  }
-  throwIfAny(problems);
+  const problems = new Problems();
+  const message = `${pods} is above the node's max-pods of ${maxPods}.`;
+  if (pods > maxPods) problems.at(...path).add(message, 'Give fewer pods, or a higher maxPods.');
+  if (rule.by === 'prefixes' && rule.warm === 0)
+    problems.at('warmPrefixTarget').add(NO_PREFIX_TARGET, 'Give 1 or more.');
+  throwIfAny(problems.found);
   return { layout, rule, maxPods };
 }
 
 /** What one node holds once its pool has settled. */
 export function nodeFootprint(instanceType: string, options: NodeFootprintOptions): NodeFootprint {
-  const pool = nodePool(resolveNode(instanceType, options ?? {}, footprintSchema), options, {
-    count: options.pods,
-    path: ['pods'],
-  });
+  const pool = nodePool(resolveNode(instanceType, options ?? {}, footprintSchema), options, options.pods, ['pods']);
   const held = holding(pool.layout, settledSlots(pool, options.pods), options.securityGroupPods);
   const { enis, prefixes, poolAddresses } = held;
   const strandedPods = pool.layout.pool === 'none' ? 0 : options.pods - poolAddresses;

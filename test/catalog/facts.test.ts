@@ -1,4 +1,4 @@
-import { factsFromDescription } from '../../lib/catalog/convert';
+import { factsFromDescription } from '../../lib/cli/catalog/convert';
 import { bundledCatalog, findInstanceType } from '../../lib/catalog/lookup';
 
 describe('the bundled table', () => {

@@ -1,13 +1,12 @@
 import { statSync } from 'node:fs';
-import { DescribeInstanceTypesCommand, EC2Client } from '@aws-sdk/client-ec2';
+import { DescribeInstanceTypesCommand, EC2Client, type InstanceTypeInfo } from '@aws-sdk/client-ec2';
 import { formatCount } from '../../plan/util/format';
-import type { DescribedInstanceType } from '../../catalog/convert';
 import type { Context } from '../context';
 import { InputError, messageOf } from '../../files/errors';
 import { inputName, MIB, readInput } from '../../files/disk';
 
 export interface Described {
-  readonly types: readonly DescribedInstanceType[];
+  readonly types: readonly InstanceTypeInfo[];
   readonly source: string;
   readonly date: Date;
   /** The input says that more pages follow. */
@@ -19,7 +18,7 @@ const TIMEOUTS = { connectionTimeout: 10_000, requestTimeout: 60_000, throwOnReq
 
 /** With no region named, the one that the SDK's usual settings give. */
 export async function describeRegions(regions: readonly string[], context: Context): Promise<Described> {
-  const types: DescribedInstanceType[] = [];
+  const types: InstanceTypeInfo[] = [];
   const names: string[] = [];
   for (const wanted of regions.length > 0 ? regions : [undefined]) {
     const client = new EC2Client({ region: wanted, requestHandler: TIMEOUTS });
@@ -36,8 +35,8 @@ export async function describeRegions(regions: readonly string[], context: Conte
   return { types, source: `EC2 DescribeInstanceTypes in ${names.join(', ')}`, date: new Date() };
 }
 
-async function describeRegion(client: EC2Client, region: string, context: Context): Promise<DescribedInstanceType[]> {
-  const types: DescribedInstanceType[] = [];
+async function describeRegion(client: EC2Client, region: string, context: Context): Promise<InstanceTypeInfo[]> {
+  const types: InstanceTypeInfo[] = [];
   const tokens = new Set<string>();
   let NextToken: string | undefined;
   try {
@@ -96,6 +95,6 @@ export async function readSaved(path: string, context: Context): Promise<Describ
   };
 }
 
-function isDescription(value: unknown): value is DescribedInstanceType {
-  return typeof (Object(value) as DescribedInstanceType).InstanceType === 'string';
+function isDescription(value: unknown): value is InstanceTypeInfo {
+  return typeof (Object(value) as InstanceTypeInfo).InstanceType === 'string';
 }

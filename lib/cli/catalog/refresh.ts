@@ -1,7 +1,8 @@
 import { statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { safeParse } from 'valibot';
-import { type DescribedInstanceType, factsFromDescription } from '../../catalog/convert';
+import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
+import { factsFromDescription } from './convert';
 import { bundledCatalog } from '../../catalog/lookup';
 import type { Catalog, InstanceTypeFacts, InstanceTypeTable } from '../../catalog/types';
 import { catalogSchema } from '../../plan/internal';
@@ -70,7 +71,7 @@ function readOld(path: string): Catalog | undefined {
 }
 
 /** One odd type must not block the rest. Left out, it stays unknown, and no fact of it is guessed. */
-function convert(types: readonly DescribedInstanceType[], context: Context): InstanceTypeTable {
+function convert(types: readonly InstanceTypeInfo[], context: Context): InstanceTypeTable {
   const table = new Map<string, InstanceTypeFacts>();
   for (const type of types) {
     const name = type.InstanceType ?? '';

@@ -1,11 +1,10 @@
 import * as v from 'valibot';
 import { BYTES } from '../util/quantity';
-import { ARCHITECTURES } from '../../catalog/convert';
 import { formatCidr, prefixLengthOf, tryParseCidr } from '../util/cidr';
 import { lockSchema } from '../spec/lock';
 import { CNI_VERSION } from '../node/cni-version';
 import { isKubeletLabel, LABEL_KEY, LABEL_VALUE } from '../spec/kubernetes-names';
-import type { Accelerator, Catalog, InstanceTypeFacts } from '../../catalog/types';
+import { type Accelerator, ARCHITECTURES, type Catalog, type InstanceTypeFacts } from '../../catalog/types';
 import {
   type ClusterSpec,
   type CniSpec,
@@ -79,36 +78,35 @@ const labelValue = text(
   "Give text of up to 63 letters, digits, '-', '_' or '.', with a letter or digit at each end.",
 );
 
-const instanceTypeTable = map(
-  typeName,
-  fields<InstanceTypeFacts>({
-    enis: whole(1, 1000),
-    addressesPerEni: whole(1, 1000),
-    vcpus: whole(1, MOST),
-    memoryMiB: whole(1, 1000 * MOST),
-    architecture: oneOf(ARCHITECTURES),
-    hypervisor: oneOf(['nitro', 'xen', 'none']),
-    metal: optional(flag),
-    burstable: optional(flag),
-    hibernation: optional(flag),
-    networkCards: optional(whole(1, 1000)),
-    accelerator: optional(
-      fields<Accelerator>({
-        kind: oneOf(['nvidia', 'neuron', 'amd', 'other']),
-        count: whole(0, 1000),
-        logicalCount: optional(whole(0, 1000)),
-        cores: optional(whole(1, MOST)),
-      }),
-    ),
-    defaultTcpTimeoutSeconds: optional(whole(1, MOST)),
-    instanceStoreGB: optional(whole(1, 1000 * MOST)),
-    efaInterfaces: optional(whole(1, 1000)),
-    enisPerCard: optional(list(whole(0, 1000))),
-    clusterPlacement: optional(flag),
-    spot: optional(flag),
-    capacityBlock: optional(flag),
-  }),
-);
+export const factsSchema = fields<InstanceTypeFacts>({
+  enis: whole(1, 1000),
+  addressesPerEni: whole(1, 1000),
+  vcpus: whole(1, MOST),
+  memoryMiB: whole(1, 1000 * MOST),
+  architecture: oneOf(ARCHITECTURES),
+  hypervisor: oneOf(['nitro', 'xen', 'none']),
+  metal: optional(flag),
+  burstable: optional(flag),
+  hibernation: optional(flag),
+  networkCards: optional(whole(1, 1000)),
+  accelerator: optional(
+    fields<Accelerator>({
+      kind: oneOf(['nvidia', 'neuron', 'amd', 'other']),
+      count: whole(0, 1000),
+      logicalCount: optional(whole(0, 1000)),
+      cores: optional(whole(1, MOST)),
+    }),
+  ),
+  defaultTcpTimeoutSeconds: optional(whole(1, MOST)),
+  instanceStoreGB: optional(whole(1, 1000 * MOST)),
+  efaInterfaces: optional(whole(1, 1000)),
+  enisPerCard: optional(list(whole(0, 1000))),
+  clusterPlacement: optional(flag),
+  spot: optional(flag),
+  capacityBlock: optional(flag),
+});
+
+const instanceTypeTable = map(typeName, factsSchema);
 
 export const catalogSchema = fields<Catalog>({
   formatVersion,
@@ -212,9 +210,7 @@ const nodeGroup = fields<NodeGroupSpec>({
   minNodes: optional(whole(0, MOST)),
   zones: optional(list(zone)),
   subnets: optional(list(anyText)),
-  placements: optional(
-    map(text(/^[a-z][a-z0-9-]+$/, "Give a placement's key, as the plan prints it."), whole(1, MOST)),
-  ),
+  placements: optional(map(text(/^[a-z][a-z0-9-]+$/, 'Give the key as the plan prints it.'), whole(1, MOST))),
   expectedPods: optional(whole(0, 100_000)),
   maxPods: optional(whole(1, 100_000)),
   podChurnPerMinute: optional(amount(100_000)),

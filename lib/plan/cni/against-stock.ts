@@ -1,5 +1,5 @@
 import type { IpMode, WarmTargets } from '../spec/cluster-spec';
-import { maxOf, sum } from '../util/arithmetic';
+import { cached, sum } from '../util/arithmetic';
 import { NO_IP_TARGETS, poolOf } from './cooldown';
 import { scaleOutLoad } from './ec2-rate-limits';
 import { churnWait, fillWait, rolloutWait } from './pod-waits';
@@ -10,7 +10,7 @@ export function stockTargets(ipMode: IpMode | undefined): WarmTargets {
   return ipMode === 'prefix' ? { warmPrefixTarget: 1 } : { warmEniTarget: 1 };
 }
 
-/** Seconds beyond those under the stock CNI. They are negative where the warm targets are faster. */
+/** Seconds beyond those under AWS's defaults. They are negative where the warm targets are faster. */
 export interface ExtraWaits {
   /** A pod's average wait over the cluster, as new nodes fill. */
   readonly fill: number;
@@ -33,12 +33,6 @@ export const UNNOTICED: WaitLimits = { meanSeconds: 1, fillSeconds: 30 };
 const SCENARIOS = ['fill', 'rollout', 'churn'] as const;
 type Scenario = (typeof SCENARIOS)[number];
 
-const byScenario = (value: (scenario: Scenario) => number): Record<Scenario, number> => ({
-  fill: value('fill'),
-  rollout: value('rollout'),
-  churn: value('churn'),
-});
-
 /** How many of a scenario's pods start on these nodes, which is their weight in an average. */
 const starts = ({ nodes, pods, churnPerMinute }: SimilarNodes, scenario: Scenario): number =>
   nodes * (scenario === 'churn' ? churnPerMinute : pods);
@@ -46,16 +40,16 @@ const starts = ({ nodes, pods, churnPerMinute }: SimilarNodes, scenario: Scenari
 /** Waits that differ by less than this count as equal. */
 const SAME_SECONDS = 0.05;
 
-const keyOf = (targets: WarmTargets): string =>
-  [targets.warmIpTarget, targets.minimumIpTarget, targets.warmEniTarget, targets.warmPrefixTarget].join();
+const isNoticed = (extra: ExtraWaits): boolean =>
+  extra.slowestFill > UNNOTICED.fillSeconds || SCENARIOS.some((each) => extra[each] > UNNOTICED.meanSeconds);
 
-/** Measures warm targets on one workload, against the stock CNI. */
+/** Measures warm targets on one workload, against AWS's defaults. */
 export class AgainstStock {
   readonly stockIps: number;
   readonly stockThrottledSeconds: number;
-  private readonly stockWaits = new Map<SimilarNodes, ExtraWaits>();
-  /** The most that all pods' waits may add up to, for the difference from stock to go unnoticed. */
-  private readonly allowedSeconds: Record<Scenario, number>;
+  private readonly underStock: { kind: SimilarNodes; stock: ExtraWaits }[];
+  /** The pods that start in each scenario, and their waits under AWS's defaults added up. */
+  private readonly totals: { scenario: Scenario; pods: number; stockSeconds: number }[];
   /** A search comes back to the same targets many times. */
   private readonly measured = new Map<string, ExtraWaits>();
 
@@ -66,12 +60,12 @@ export class AgainstStock {
     const everywhere = { ...NO_IP_TARGETS, ...stock };
     this.stockIps = this.ips(everywhere);
     this.stockThrottledSeconds = this.throttledSeconds(everywhere);
-    this.allowedSeconds = byScenario((scenario) =>
-      sum(
-        workload.kinds,
-        (kind) => starts(kind, scenario) * (this.stockWaitsOn(kind)[scenario] + UNNOTICED.meanSeconds),
-      ),
-    );
+    this.underStock = workload.kinds.map((kind) => ({ kind, stock: this.waitsOn(kind, everywhere) }));
+    this.totals = SCENARIOS.map((scenario) => ({
+      scenario,
+      pods: sum(workload.kinds, (kind) => starts(kind, scenario)) || 1,
+      stockSeconds: sum(this.underStock, (each) => starts(each.kind, scenario) * each.stock[scenario]),
+    }));
   }
 
   ips(targets: WarmTargets): number {
@@ -80,31 +74,19 @@ export class AgainstStock {
 
   /** How long EC2 throttles a full scale-out. Each action has a limit of its own, so the slowest action decides. */
   throttledSeconds(targets: WarmTargets): number {
-    const loads = scaleOutLoad(fleetsOf(this.workload, targets));
-    return Math.max(
-      0,
-      maxOf(loads, (load) => load.throttledSeconds),
-    );
+    return Math.max(0, ...scaleOutLoad(fleetsOf(this.workload, targets)).map((load) => load.throttledSeconds));
   }
 
   extraWaits(targets: WarmTargets): ExtraWaits {
-    const key = keyOf(targets);
-    const waits = this.measured.get(key) ?? this.extraOverCluster(targets);
-    this.measured.set(key, waits);
-    return waits;
+    return cached(this.measured, JSON.stringify(targets), () => this.addUpWaits(targets));
   }
 
-  /** Whether pods would not notice the difference from stock. Most targets fail on the first, densest kinds of node. */
+  /** Whether pods would not notice the difference. Most targets fail on the first, densest kinds of node. */
   isAsFast(targets: WarmTargets): boolean {
-    const left = { ...this.allowedSeconds };
-    return this.workload.kinds.every((kind) => {
-      const ours = this.waitsOn(kind, targets);
-      const spend = (scenario: Scenario): boolean => (left[scenario] -= starts(kind, scenario) * ours[scenario]) >= 0;
-      return ours.slowestFill <= this.stockWaitsOn(kind).slowestFill + UNNOTICED.fillSeconds && SCENARIOS.every(spend);
-    });
+    return !isNoticed(this.addUpWaits(targets, isNoticed));
   }
 
-  /** Whether the targets are in no way slower than `rival`. Throttling counts only beyond that under stock. */
+  /** Whether the targets are in no way slower than `rival`. Throttling counts only beyond that of AWS's defaults. */
   isNoSlower(targets: WarmTargets, rival: WarmTargets): boolean {
     const throttling = Math.max(this.stockThrottledSeconds, this.throttledSeconds(rival));
     if (this.throttledSeconds(targets) > throttling) return false;
@@ -112,25 +94,17 @@ export class AgainstStock {
     return [...SCENARIOS, 'slowestFill' as const].every((each) => ours[each] <= theirs[each] + SAME_SECONDS);
   }
 
-  private extraOverCluster(targets: WarmTargets): ExtraWaits {
-    const all = this.workload.kinds.map((kind) => ({
-      kind,
-      ours: this.waitsOn(kind, targets),
-      stock: this.stockWaitsOn(kind),
-    }));
-    const means = byScenario((scenario) => {
-      const pods = sum(all, ({ kind }) => starts(kind, scenario));
-      return (
-        pods && sum(all, ({ kind, ours, stock }) => starts(kind, scenario) * (ours[scenario] - stock[scenario])) / pods
-      );
-    });
-    return { ...means, slowestFill: maxOf(all, ({ ours, stock }) => ours.slowestFill - stock.slowestFill) };
-  }
-
-  private stockWaitsOn(kind: SimilarNodes): ExtraWaits {
-    const waits = this.stockWaits.get(kind) ?? this.waitsOn(kind, { ...NO_IP_TARGETS, ...this.stock });
-    this.stockWaits.set(kind, waits);
-    return waits;
+  /** Each further kind of node can only raise the figures, so the count may stop once they are `enough`. */
+  private addUpWaits(targets: WarmTargets, enough?: (soFar: ExtraWaits) => boolean): ExtraWaits {
+    const extra = { fill: 0, rollout: 0, churn: 0, slowestFill: -Infinity };
+    for (const { scenario, pods, stockSeconds } of this.totals) extra[scenario] -= stockSeconds / pods;
+    for (const { kind, stock } of this.underStock) {
+      const ours = this.waitsOn(kind, targets);
+      for (const { scenario, pods } of this.totals) extra[scenario] += (starts(kind, scenario) * ours[scenario]) / pods;
+      extra.slowestFill = Math.max(extra.slowestFill, ours.slowestFill - stock.slowestFill);
+      if (enough?.(extra)) break;
+    }
+    return extra;
   }
 
   private waitsOn({ nodeType, pods, churnPerMinute }: SimilarNodes, targets: WarmTargets): ExtraWaits {

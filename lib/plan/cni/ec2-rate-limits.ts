@@ -12,11 +12,6 @@ export interface Fleet {
   readonly nodes: number;
 }
 
-export interface Growth {
-  readonly assigns: number;
-  readonly newEnis: number;
-}
-
 /** For each action, account and region: the calls that EC2 accepts at once, and then the calls a second. */
 const LIMITS = {
   AssignPrivateIpAddresses: { bucket: 100, refill: 5 },
@@ -31,7 +26,7 @@ const LIMITS = {
 export const TOLERATED_DELAY_SECONDS = 60;
 
 /** The calls of a node that boots, settles, and then has `pods` land at once. */
-export function growth(pool: IpPool, pods: number): Growth {
+export function growth(pool: IpPool, pods: number): { assigns: number; newEnis: number } {
   const { slotsPerEni, customNetworking } = pool.layout;
   let [slots, assigns, newEnis] = [0, 0, 0];
   for (const present of [0, pods]) {
@@ -59,16 +54,11 @@ export function scaleOutLoad(fleets: readonly Fleet[]): ApiLoad[] {
   });
 }
 
-export interface TopUps {
-  readonly calls: number;
-  readonly delaySeconds: number;
-}
-
 /**
  * The AssignPrivateIpAddresses calls that follow each node's first, and how long EC2 delays them. No warm target avoids
  * the first. A node makes at most one call in 5 s, so a few nodes can make many calls and never be throttled.
  */
-export function topUps(fleets: readonly Fleet[]): TopUps {
+export function topUps(fleets: readonly Fleet[]): { calls: number; delaySeconds: number } {
   const nodesByCalls: number[] = [];
   for (const { pool, pods, nodes } of fleets) {
     const calls = Math.max(0, growth(pool, pods).assigns - 1);

@@ -3,7 +3,7 @@
 import type { Group, GroupType } from '../groups/resolve-groups';
 import { fullNodePods } from '../node/max-pods';
 import type { ClusterSpec, CniSpec, GroupTargets, NodeGroupSpec, WarmTargets } from '../spec/cluster-spec';
-import { sum } from '../util/arithmetic';
+import { cached, sum } from '../util/arithmetic';
 import { AgainstStock, stockTargets } from './against-stock';
 import { leastWarm, poolOf } from './cooldown';
 import { scaleOutLoad } from './ec2-rate-limits';
@@ -44,15 +44,14 @@ export function withOwnTargets(
     if (kept.has(group.name)) return supplying(group, kept.get(group.name));
     const workload = workloadOf([group], cni);
     const key = workload.kinds.map((kind) => kind.key).join(';');
-    if (!chosen.has(key)) chosen.set(key, choose(workload, leastWarm([group], cni), cni));
-    return supplying(group, chosen.get(key));
+    const targets = cached(chosen, key, () => choose(workload, leastWarm([group], cni), cni));
+    return supplying(group, targets);
   });
 }
 
 function supplying(group: Group, ownTargets: GroupTargets | undefined): Group {
   if (!ownTargets) return group;
-  const given = new Map(group.nodeTypes.map((each) => [each, { ...each, ownTargets }]));
-  const withTargets = (nodeTypes: readonly GroupType[]): GroupType[] => nodeTypes.flatMap((it) => given.get(it) ?? []);
+  const withTargets = (nodeTypes: readonly GroupType[]): GroupType[] => nodeTypes.map((it) => ({ ...it, ownTargets }));
   return {
     ...group,
     nodeTypes: withTargets(group.nodeTypes),

@@ -133,14 +133,11 @@ class AverageNode {
   }
 }
 
-export interface Fill {
-  /** Until the last pod has its IP. */
-  readonly seconds: number;
-  readonly meanWaitSeconds: number;
-}
-
-/** All of a new node's pods land as it turns Ready. By then aws-node has made only a few of its calls to EC2. */
-export function fillWait(pool: IpPool, pods: number): Fill {
+/**
+ * All of a new node's pods land as it turns Ready, when aws-node has made only a few of its calls to EC2. `seconds` is
+ * the time until the last pod has its IP.
+ */
+export function fillWait(pool: IpPool, pods: number): { seconds: number; meanWaitSeconds: number } {
   const atStartUp = min(missingSlots(pool, 0, 0), pool.layout.slotsPerEni, maxSlots(pool.layout));
   const node = new AverageNode(pool, atStartUp, 0);
   node.idle(NEW_NODE_AGE_SECONDS);

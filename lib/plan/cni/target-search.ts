@@ -12,11 +12,6 @@ export const pair = (warmIpTarget: number, minimumIpTarget: number): WarmTargets
 /** One IP more or less makes little difference to a large target, so above `fine` the steps widen. */
 const stepAt = (value: number, fine: number): number => (value < fine ? 1 : Math.ceil((4 * value) / fine));
 
-interface Candidate {
-  readonly targets: WarmTargets;
-  readonly ips: number;
-}
-
 /**
  * AWS's defaults and the pairs that are affordable, those that hold the fewest IPs first. The defaults win a tie. After
  * them the higher targets do, since they are faster on a node with more pods than expected.
@@ -29,11 +24,11 @@ export function byFewestIps(measure: AgainstStock, leastWarm: number, isAffordab
   const mostWarm = Math.max(leastWarm, ample);
   const mostMinimum = maxOf(kinds, ({ pods }) => pods) + mostWarm;
 
-  const found: Candidate[] = [];
+  const found: { targets: WarmTargets; ips: number }[] = [];
   for (let warm = leastWarm; warm <= mostWarm; warm += stepAt(warm, 32)) {
     const highest = binarySearchLast(warm, mostMinimum, (minimum) => isAffordable(pair(warm, minimum)));
     if (highest < warm) break;
-    const row: Candidate[] = [];
+    const row: typeof found = [];
     for (let minimum = highest; minimum >= warm; minimum -= stepAt(minimum, 256)) {
       row.unshift({ targets: pair(warm, minimum), ips: measure.ips(pair(warm, minimum)) });
     }

@@ -25,9 +25,9 @@ export interface Room {
 export interface Tuning {
   readonly targets: WarmTargets;
   readonly reason: string;
-  /** The planner chose the stock targets. */
+  /** The planner chose AWS's defaults. */
   readonly isStock?: boolean;
-  /** Nothing as good as stock fits the subnets and limits. */
+  /** Nothing as good as AWS's defaults fits the subnets and limits. */
   readonly lacksRoom?: boolean;
 }
 
@@ -76,23 +76,20 @@ function keptTuning(kept: WarmTargets, measure: AgainstStock, least: number, tun
   return suits ? { targets: { warmIpTarget, minimumIpTarget }, reason } : undefined;
 }
 
-/** The best targets for a tuning, and after them any that are as good. */
-function bestTargets(measure: AgainstStock, least: number, tuning: CniTuning, fits: TargetTest): WarmTargets[] {
-  const isAffordable: TargetTest = (targets) => measure.ips(targets) <= measure.stockIps && fits(targets);
-  const candidates = byFewestIps(measure, least, isAffordable);
+function bestTargets(measure: AgainstStock, least: number, tuning: CniTuning, room: Room): WarmTargets {
+  let rivals = byFewestIps(measure, least, (targets) => measure.ips(targets) <= measure.stockIps && room.fits(targets));
   // AWS's defaults always keep up, so where nothing does, the subnets have no room for them.
-  const closest = (): WarmTargets | undefined =>
-    tuning === 'fewest-addresses' ? candidates[0] : fastest(measure, candidates);
-  const frugal = candidates.find((targets) => keepsUp(measure, tuning, targets)) ?? closest() ?? pair(least, least);
-  if (tuning !== 'fastest-start') return withEquals(measure, frugal, candidates);
-  const fitting = byFewestIps(measure, least, fits);
-  const noSlower = fitting.filter((targets) => measure.isNoSlower(targets, frugal));
-  return withEquals(measure, fastest(measure, noSlower) ?? frugal, noSlower);
-}
-
-function withEquals(measure: AgainstStock, best: WarmTargets, others: readonly WarmTargets[]): WarmTargets[] {
-  const ips = measure.ips(best);
-  return [best, ...others.filter((targets) => measure.ips(targets) === ips && measure.isNoSlower(targets, best))];
+  const frugal =
+    rivals.find((targets) => keepsUp(measure, tuning, targets)) ??
+    (tuning === 'fewest-addresses' ? rivals[0] : fastest(measure, rivals)) ??
+    pair(least, least);
+  if (tuning === 'fastest-start') {
+    rivals = byFewestIps(measure, least, room.fits).filter((targets) => measure.isNoSlower(targets, frugal));
+  }
+  const best = (tuning === 'fastest-start' && fastest(measure, rivals)) || frugal;
+  if (room.sparesLoadBalancers(best)) return best;
+  const equals = rivals.filter((each) => measure.ips(each) === measure.ips(best) && measure.isNoSlower(each, best));
+  return equals.find(room.sparesLoadBalancers) ?? best;
 }
 
 /** Chooses the one set of warm targets that all groups share. `kept` are the lock's. */
@@ -106,8 +103,7 @@ export function chooseTargets(groups: readonly Group[], cni: CniSpec, room: Room
   const asLocked = kept && room.fits(kept) && keptTuning(kept, measure, least, tuning);
   if (asLocked) return asLocked;
 
-  const equals = bestTargets(measure, least, tuning, room.fits);
-  const targets = equals.find(room.sparesLoadBalancers) ?? equals[0] ?? measure.stock;
+  const targets = bestTargets(measure, least, tuning, room);
   if (targets === measure.stock) return { targets, isStock: true, reason: WHY_STOCK[tuning] };
 
   const lacksRoom = tuning !== 'fastest-start' && !keepsUp(measure, tuning, targets);

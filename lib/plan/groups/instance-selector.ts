@@ -4,6 +4,7 @@ import type { CatalogOptions } from '../../catalog/types';
 import { instanceType } from '../node/instance-type';
 import type { NamedInstanceType } from '../cluster-plan';
 import type { InstanceSelector, NumberRange } from '../spec/cluster-spec';
+import { cached } from '../util/arithmetic';
 
 const within = (value: number, range: NumberRange = {}): boolean =>
   value >= (range.min ?? 0) && value <= (range.max ?? Infinity);
@@ -36,36 +37,10 @@ export const REFRESH_FOR_NEWER = 'To use them, run `eks-headroom catalog refresh
 export function typeSelector(options: CatalogOptions): (selector: InstanceSelector) => NamedInstanceType[] {
   let all: NamedInstanceType[] | undefined;
   const known = new Map<string, NamedInstanceType[]>();
-  return (selector) => {
-    all ??= listInstanceTypes(options)
+  const catalog = (): NamedInstanceType[] =>
+    listInstanceTypes(options)
       .map((name) => instanceType(name, options))
       .sort((a, b) => a.vcpus - b.vcpus || a.memoryMiB - b.memoryMiB);
-    const key = JSON.stringify(selector);
-    const types = known.get(key) ?? all.filter((type) => matches(type, selector));
-    known.set(key, types);
-    return types;
-  };
-}
-
-/**
- * The fewest fields to add so that a selector that matches nothing matches something. Its defaults leave out Graviton,
- * accelerators and metal, which surprises whoever has named such a family.
- */
-export function missingSelectorFields(
-  selector: InstanceSelector,
-  select: (selector: InstanceSelector) => NamedInstanceType[],
-): string[] {
-  const { architectures, accelerator, metal } = selector;
-  const additions: InstanceSelector[] = [
-    architectures ? [] : [{ architectures: ['arm64' as const] }],
-    accelerator ? [] : [{ accelerator: 'nvidia' as const }, { accelerator: 'neuron' as const }],
-    metal === undefined ? [{ metal: true }] : [],
-  ].reduce<InstanceSelector[]>(
-    (sofar, choices) => [...sofar, ...choices.flatMap((choice) => sofar.map((each) => ({ ...each, ...choice })))],
-    [{}],
-  );
-  const found = additions
-    .sort((a, b) => Object.keys(a).length - Object.keys(b).length)
-    .find((addition) => select({ ...selector, ...addition }).length > 0);
-  return Object.entries(found ?? {}).map(([key, value]) => `${key}: ${JSON.stringify(value).replaceAll('"', "'")}`);
+  return (selector) =>
+    cached(known, JSON.stringify(selector), () => (all ??= catalog()).filter((type) => matches(type, selector)));
 }

@@ -1,12 +1,12 @@
 import { minOf, shareBetween, sum } from '../util/arithmetic';
 import { type Timeouts, wantedTimeouts } from './conntrack';
 import { instanceType } from '../node/instance-type';
-import { type Problem, throwIfAny } from '../validation/problems';
+import { Problems, throwIfAny } from '../validation/problems';
 import { unsupportedAmi, unsupportedEnis } from '../node/unsupported';
 import type { NamedInstanceType } from '../cluster-plan';
-import { missingSelectorFields, newerFamilies, REFRESH_FOR_NEWER, typeSelector } from './instance-selector';
+import { newerFamilies, REFRESH_FOR_NEWER, typeSelector } from './instance-selector';
 import { defaultMaxPods, fullNodePods, networkMaxPods } from '../node/max-pods';
-import { eniLayout, type EniLayout, isXen } from '../node/eni-layout';
+import { eniLayout, type EniSettings, isXen } from '../node/eni-layout';
 import type { CapacityType, ClusterSpec, InstanceSelector, NodeGroupSpec } from '../spec/cluster-spec';
 import { exhaustedResource, kubeReservedMiB, memoryCapacityMiB, type NodeSettings } from '../node/allocatable';
 import { daemonsOf } from '../node/daemons';
@@ -57,21 +57,16 @@ export function typicalPods(group: Group, { layout, maxPods }: GroupType): numbe
 
 export function resolveGroups(spec: ClusterSpec, entries: readonly (readonly [string, NodeGroupSpec])[]): Group[] {
   const select = typeSelector(spec);
-  const problems: Problem[] = [];
+  const problems = new Problems();
   const groups = entries.flatMap(([name, group]) => {
-    const { instanceTypes } = group;
-    const chosen = isSelector(instanceTypes)
-      ? select(instanceTypes)
-      : instanceTypes.map((it) => instanceType(it, spec));
-    const types = isSelector(instanceTypes) ? chosen.filter((type) => canRun(type, spec, group)) : chosen;
-    if (types.length > 0) return resolveGroup(spec, name, group, types, chosen);
-    const selector = isSelector(instanceTypes) ? instanceTypes : {};
-    problems.push(
-      emptySelectorProblem(name, chosen, newerFamilies(selector, spec), missingSelectorFields(selector, select)),
-    );
-    return [];
+    const { instanceTypes: types } = group;
+    const chosen = isSelector(types) ? select(types) : types.map((each) => instanceType(each, spec));
+    const resolved = resolveGroup(spec, name, group, chosen);
+    if (resolved) checkLimits(resolved, problems.at('nodeGroups', name, 'limits'));
+    else if (isSelector(types)) explainNoMatch(spec, types, chosen, problems.at('nodeGroups', name, 'instanceTypes'));
+    return resolved ?? [];
   });
-  throwIfAny([...problems, ...groups.flatMap(limitProblems)]);
+  throwIfAny(problems.found);
   return groups;
 }
 
@@ -86,96 +81,79 @@ export const resourcesOf = ({
   pods: Math.max(1, maxPods),
 });
 
-function limitProblems({ name, limits, spareNodes, spec: { maxNodes } }: Group): Problem[] {
+function checkLimits({ limits, spareNodes, spec: { maxNodes } }: Group, problems: Problems): void {
   const fewest = spareNodes?.count ?? 1;
-  if (!limits || (maxNodes >= fewest && maxNodes <= MOST)) return [];
+  if (!limits || (maxNodes >= fewest && maxNodes <= MOST)) return;
   const message = `They allow ${formatNumber(maxNodes)} nodes of the group's types${spareNodes ? `, and spareNodes is ${fewest}` : ''}.`;
-  return [{ path: ['nodeGroups', name, 'limits'], message, remedy: maxNodes > MOST ? 'Lower them.' : 'Raise them.' }];
+  problems.add(message, maxNodes > MOST ? 'Lower them.' : 'Raise them.');
 }
 
-function emptySelectorProblem(
-  name: string,
-  matched: readonly NamedInstanceType[],
-  newer: string[],
-  missingFields: string[],
-): Problem {
-  const path = ['nodeGroups', name, 'instanceTypes'];
+function explainNoMatch(
+  spec: ClusterSpec,
+  selector: InstanceSelector,
+  matched: NamedInstanceType[],
+  problems: Problems,
+): void {
+  const newer = newerFamilies(selector, spec);
   if (matched.length > 0) {
     const message = `None of the matches (${formatList(matched.map((type) => type.name))}) can run with these settings.`;
-    return { path, message, remedy: 'Name one of them to see why, or widen the selector.' };
+    problems.add(message, 'Name one of them to see why, or widen the selector.');
+  } else if (newer.length > 0) {
+    problems.add(`It can match only types that the catalog lacks: ${formatList(newer)}.`, REFRESH_FOR_NEWER);
+  } else {
+    const remedy =
+      "Widen it. For Graviton add architectures: ['arm64'], for a GPU or Neuron type `accelerator`, and for bare metal `metal: true`.";
+    problems.add('The selector matches no type in the catalog.', remedy);
   }
-  if (newer.length > 0 && missingFields.length === 0) {
-    return {
-      path,
-      message: `It can match only types that the catalog lacks: ${formatList(newer)}.`,
-      remedy: REFRESH_FOR_NEWER,
-    };
-  }
-  const action = missingFields.length > 0 ? `Add ${missingFields.join(' and ')}` : 'Widen it';
-  const remedy = `${action}. Unless it says otherwise, it takes only x86_64 types that have no accelerator and are not metal.`;
-  return { path, message: 'The selector matches no type in the catalog.', remedy };
-}
-
-/** A selector skips each type that would be an error if it were named. */
-function canRun(type: NamedInstanceType, spec: ClusterSpec, group: NodeGroupSpec): boolean {
-  const { cni = {} } = spec;
-  const os = group.os ?? 'al2023';
-  if (unsupportedAmi(type, os) ?? unsupportedEnis(type, { ...cni, efa: group.efa }, os)) return false;
-  if (group.efa && !type.efaInterfaces) return false;
-  if (wantedTimeouts(spec, group) && (group.kind === 'karpenter' ? karpenterDrops(type) : isXen(type))) return false;
-  const settings = nodeSettingsOf(spec, group);
-  const maxPods = ownMaxPods(type, layoutOf(type, spec, settings), group);
-  if (exhaustedResource(type, maxPods, settings)) return false;
-  return kubeReservedMiB(maxPods, group.kubelet) < type.memoryMiB;
-}
-
-function nodeSettingsOf(spec: ClusterSpec, group: NodeGroupSpec): NodeSettings {
-  const { kind = 'managed', os = 'al2023', kubelet, instanceStore, efa } = group;
-  return { kind, os, daemons: daemonsOf(spec, group), kubelet, instanceStore, efa };
-}
-
-function layoutOf(type: NamedInstanceType, { cni = {} }: ClusterSpec, { os, daemons, efa }: NodeSettings): EniLayout {
-  return { ...eniLayout(type, { ...cni, efa }, os), hostNetworkPods: daemons.hostNetwork };
 }
 
 /** Nodes get it as part of max-pods and not as kubelet's own setting, which Bottlerocket lacks. */
 const podsByCores = (type: NamedInstanceType, { kubelet }: NodeGroupSpec): number =>
   (kubelet?.podsPerCore || Infinity) * type.vcpus;
 
-/** The max-pods of a type taken alone: the group's `maxPods`, or fewer if the type lacks the IPs. */
-function ownMaxPods(type: NamedInstanceType, layout: EniLayout, group: NodeGroupSpec): number {
-  return Math.min(group.maxPods ?? defaultMaxPods(type, layout), networkMaxPods(layout), podsByCores(type, group));
+/** A type taken alone. Its max-pods is the group's `maxPods`, or fewer if it lacks the IPs. */
+function typeAlone(type: NamedInstanceType, mode: EniSettings, group: NodeGroupSpec, node: NodeSettings): GroupType {
+  const layout = { ...eniLayout(type, mode, node.os), hostNetworkPods: node.daemons.hostNetwork };
+  const maxPods = Math.min(
+    group.maxPods ?? defaultMaxPods(type, layout),
+    networkMaxPods(layout),
+    podsByCores(type, group),
+  );
+  const { warmIpTarget, minimumIpTarget } = mode.ipMode === 'ipv6' ? {} : group;
+  const ownTargets = warmIpTarget && minimumIpTarget ? { warmIpTarget, minimumIpTarget } : undefined;
+  return { type, layout, layoutKey: Object.values(layout).join(), maxPods, ownTargets };
 }
 
+/** A selector skips each type that would be an error if it were named. */
+function canRun({ type, maxPods }: GroupType, mode: EniSettings, node: NodeSettings, wanted?: Timeouts): boolean {
+  if (unsupportedAmi(type, node.os) ?? unsupportedEnis(type, mode, node.os)) return false;
+  if (node.efa && !type.efaInterfaces) return false;
+  if (wanted && (node.kind === 'karpenter' ? karpenterDrops(type) : isXen(type))) return false;
+  return !exhaustedResource(type, maxPods, node) && kubeReservedMiB(maxPods, node.kubelet) < type.memoryMiB;
+}
+
+/** Nothing, if the group's selector leaves it no type. */
 function resolveGroup(
   spec: ClusterSpec,
   name: string,
   group: NodeGroupSpec,
-  types: readonly NamedInstanceType[],
-  chosen: readonly NamedInstanceType[],
-): Group {
-  const settings = nodeSettingsOf(spec, group);
-  const { kind } = settings;
+  chosen: NamedInstanceType[],
+): Group | undefined {
+  const { kind = 'managed', os = 'al2023', kubelet, instanceStore, efa } = group;
+  const settings = { kind, os, daemons: daemonsOf(spec, group), kubelet, instanceStore, efa };
+  const mode = { ...spec.cni, efa };
   const wanted = wantedTimeouts(spec, group);
-  // Karpenter can do without a Xen type, whereas taking the timeouts away would replace all of its nodes.
-  const needsXen = types.some(isXen) && (kind !== 'karpenter' || types.every(karpenterDrops));
-  const timeouts = wanted && !wanted.explicit && needsXen ? undefined : wanted;
-  const kept = kind === 'karpenter' && timeouts ? types.filter((type) => !karpenterDrops(type)) : types;
-  // With nothing kept the group is an error, and is still worked out so that the rest of the plan stands.
-  const launched = new Set(kept.length > 0 ? kept : types);
+  const types = chosen
+    .map((type) => typeAlone(type, mode, group, settings))
+    .filter((each) => !isSelector(group.instanceTypes) || canRun(each, mode, settings, wanted));
+  if (types.length === 0) return undefined;
 
-  const { warmIpTarget, minimumIpTarget } = spec.cni?.ipMode === 'ipv6' ? {} : group;
-  const ownTargets = warmIpTarget && minimumIpTarget ? { warmIpTarget, minimumIpTarget } : undefined;
-  const alone = [...launched].map((type): GroupType => {
-    const layout = layoutOf(type, spec, settings);
-    return {
-      type,
-      layout,
-      layoutKey: Object.values(layout).join(),
-      maxPods: ownMaxPods(type, layout, group),
-      ownTargets,
-    };
-  });
+  // Karpenter can do without a Xen type, whereas taking the timeouts away would replace all of its nodes. With no
+  // other type the group is an error, and is still worked out so that the rest of the plan stands.
+  const nitro = kind === 'karpenter' && wanted ? types.filter(({ type }) => !karpenterDrops(type)) : [];
+  const alone = nitro.length > 0 ? nitro : types;
+  const timeouts = !wanted?.explicit && alone.some(({ type }) => isXen(type)) ? undefined : wanted;
+
   const shared = minOf(alone, ({ type, maxPods }) => Math.min(group.maxPods ?? maxPods, podsByCores(type, group)));
   const maxPodsClasses = group.limits
     ? fewestClasses(alone, group, spec.cni ?? {})
@@ -184,12 +162,8 @@ function resolveGroup(
   const nodeTypes = alone.flatMap(({ type }) => byType.get(type) ?? []);
   const { cpu, memory, pods } = group.limits ?? {};
   const limits = group.limits && { cpu, memoryMiB: memory ? Math.floor(bytesOf(memory) / MIB) : undefined, pods };
-  const maxNodes =
-    group.maxNodes ??
-    heaviestMix(
-      nodeTypes.map((each) => ({ ...resourcesOf(each), weight: 1 })),
-      limits ?? {},
-    ).weight;
+  const nodes = nodeTypes.map((each) => ({ ...resourcesOf(each), weight: 1 }));
+  const maxNodes = group.maxNodes ?? heaviestMix(nodes, limits ?? {}).weight;
   const bought = new Set([group.capacityType].flat());
   const full = minOf(nodeTypes, ({ layout, maxPods }) => fullNodePods(layout, maxPods));
   const daemonPods = Math.min(settings.daemons.podNetwork, full);
@@ -202,7 +176,7 @@ function resolveGroup(
     ...settings,
     nodeTypes,
     maxPodsClasses,
-    leftOut: chosen.filter((type) => !launched.has(type)),
+    leftOut: chosen.filter((type) => !byType.has(type)),
     wanted,
     timeouts,
     // DaemonSets are on every node. By default, half of the room beside them is taken too.

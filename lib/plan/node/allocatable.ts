@@ -90,30 +90,19 @@ export function allocatableStorageGiB(type: InstanceTypeFacts, settings: NodeSet
 const hugePagesMiB = (type: InstanceTypeFacts, { efa, os }: NodeSettings): number =>
   efa && os === 'al2023' ? efaHugePagesMiB(type) : 0;
 
-export function allocatableOf(
-  type: InstanceTypeFacts,
-  maxPods: number,
-  settings: NodeSettings,
-  reservedForPods = maxPods,
-): Allocatable {
-  return {
-    cpuMillicores: allocatableMillicores(type, settings),
-    memoryMiB: allocatableMiB(memoryCapacityMiB(type) - hugePagesMiB(type, settings), reservedForPods, settings),
-    memoryCeilingMiB: allocatableMiB(type.memoryMiB, reservedForPods, settings),
-    storageGiB: allocatableStorageGiB(type, settings, DEFAULT_VOLUME_GIB[settings.os]),
-    podSlots: Math.max(0, maxPods - daemonCount(settings.daemons)),
-  };
-}
-
 /** What every one of these nodes offers, so that a pod of this size fits whichever type comes. */
-export function leastAllocatable(nodes: readonly Allocatable[]): Allocatable {
-  const least = (key: keyof Allocatable): number => minOf(nodes, (node) => node[key]);
+export function allocatableOf(
+  nodes: readonly { type: InstanceTypeFacts; maxPods: number; reservedForPods?: number }[],
+  settings: NodeSettings,
+): Allocatable {
+  const leastMiB = (capacityOf: (type: InstanceTypeFacts) => number): number =>
+    minOf(nodes, (node) => allocatableMiB(capacityOf(node.type), node.reservedForPods ?? node.maxPods, settings));
   return {
-    cpuMillicores: least('cpuMillicores'),
-    memoryMiB: least('memoryMiB'),
-    memoryCeilingMiB: least('memoryCeilingMiB'),
-    storageGiB: least('storageGiB'),
-    podSlots: least('podSlots'),
+    cpuMillicores: minOf(nodes, ({ type }) => allocatableMillicores(type, settings)),
+    memoryMiB: leastMiB((type) => memoryCapacityMiB(type) - hugePagesMiB(type, settings)),
+    memoryCeilingMiB: leastMiB((type) => type.memoryMiB),
+    storageGiB: minOf(nodes, ({ type }) => allocatableStorageGiB(type, settings, DEFAULT_VOLUME_GIB[settings.os])),
+    podSlots: minOf(nodes, ({ maxPods }) => Math.max(0, maxPods - daemonCount(settings.daemons))),
   };
 }
 
@@ -129,6 +118,6 @@ export function exhaustedResource(
 ): string | undefined {
   if (maxPods <= daemonCount(settings.daemons)) return 'pod slots';
   if (!settings.kubelet) return undefined;
-  const room = allocatableOf(type, maxPods, settings, reservedForPods);
+  const room = allocatableOf([{ type, maxPods, reservedForPods }], settings);
   return room.cpuMillicores === 0 ? 'CPU' : room.memoryMiB === 0 ? 'memory' : undefined;
 }

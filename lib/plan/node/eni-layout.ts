@@ -44,8 +44,7 @@ export const hasTrunk = (facts: InstanceTypeFacts): boolean => !isXen(facts) && 
 
 /**
  * ENIs for pods = min(the type's ENIs, MAX_ENI) - 1 for custom networking - 1 for a trunk - 1 for an EFA.
- * Follows amazon-vpc-cni-k8s
- * v1.23.1, pkg/ipamd/ipamd.go and pkg/ipamd/datastore/data_store.go.
+ * Follows amazon-vpc-cni-k8s v1.23.1, pkg/ipamd/ipamd.go and pkg/ipamd/datastore/data_store.go.
  */
 export function eniLayout(facts: InstanceTypeFacts, mode: EniSettings, os: NodeOs = 'al2023'): EniLayout {
   const linux = os !== 'windows';
@@ -76,6 +75,6 @@ export function podAddresses(layout: EniLayout): number {
   return layout.pool === 'none' ? IPV6_ADDRESSES : maxSlots(layout) * layout.addressesPerSlot;
 }
 
-/** The IPs by which the stock CNI grows its pool: one prefix, or one ENI's secondary IPs. */
+/** The IPs by which AWS's defaults grow a pool: one prefix, or one ENI's secondary IPs. */
 export const stockGrowthStep = ({ addressesPerSlot, slotsPerEni }: EniLayout): number =>
   addressesPerSlot > 1 ? addressesPerSlot : slotsPerEni;

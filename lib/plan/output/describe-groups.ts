@@ -11,7 +11,7 @@ import type { Model } from '../model';
 import { ownTargetsOf } from '../cni/group-targets';
 import { DEFAULT_COOLDOWN_SECONDS, type IpPool, settledSlots, windowsTargets } from '../node/ip-pool';
 import type { NodeGroupPlan, NodeMix, NodeStart, Placement, TypicalNode } from '../cluster-plan';
-import { allocatableOf, kubeReservedMiB, leastAllocatable } from '../node/allocatable';
+import { allocatableOf, kubeReservedMiB } from '../node/allocatable';
 import { placementKey, type PlacedNodes, warmPoolOf, type ZoneDemand } from '../placement/placed-nodes';
 import { moreNodesOf } from '../placement/more-nodes';
 import { maxUnavailableOf, poolPeak, surgeOf } from '../placement/upgrade-surge';
@@ -24,26 +24,24 @@ export const eniConfigOf = ({ zone, position }: Subnet): string => withPosition(
 
 /** `known` has groups that were described under the same warm targets, whose slowest figures are then not worked out again. */
 export function describeGroups(model: Model, known: Record<string, NodeGroupPlan> = {}): Record<string, NodeGroupPlan> {
-  const demands = groupBy(model.demands, ({ group }) => group);
   const placedNodes = groupBy(model.allocation.placedNodes, ({ demand }) => demand);
   const moreNodes = moreNodesOf(model.laidOut);
-  return Object.fromEntries(
-    model.groups.map((group) => {
-      const own = demands.get(group) ?? [];
-      const placements = own.flatMap((demand) => placementsOf(demand, placedNodes.get(demand) ?? []));
-      return [group.name, describeGroup(model, group, own, placements, moreNodes.get(group), known[group.name])];
-    }),
-  );
+  const described = [...groupBy(model.demands, ({ group }) => group)].map(([group, demands]) => {
+    const placed = demands.flatMap((demand) => placedNodes.get(demand) ?? []);
+    const own = describeGroup(model, demands, placed, known[group.name]);
+    return [group.name, { ...own, moreNodes: moreNodes.get(group) }];
+  });
+  return Object.fromEntries(described);
 }
 
 function describeGroup(
   model: Model,
-  group: Group,
-  demands: readonly ZoneDemand[],
-  placements: readonly Placement[],
-  moreNodes: number | undefined,
+  demands: readonly [ZoneDemand, ...ZoneDemand[]],
+  placed: readonly PlacedNodes[],
   known?: NodeGroupPlan,
 ): NodeGroupPlan {
+  const [{ group }] = demands;
+  const placements = placed.map(describePlacement);
   const { spec } = group;
   const maxPods = minOf(group.nodeTypes, (nodeType) => nodeType.maxPods);
   const zones = [...new Set(demands.flatMap(({ subnetSets }) => (subnetSets[0] ?? []).map(({ zone }) => zone)))];
@@ -58,7 +56,8 @@ function describeGroup(
     minNodes: spec.minNodes ?? 0,
     maxNodes: spec.maxNodes,
     limits: spec.limits,
-    fitsIfAllReplaced: group.kind === 'karpenter' ? fitsIfAllReplaced(model, group) : undefined,
+    fitsIfAllReplaced:
+      group.kind === 'karpenter' ? overfullIfReplaced(model.allocation, placed).length === 0 : undefined,
     maxUnavailable:
       typeof spec.maxUnavailable === 'number' ? spec.maxUnavailable : maxOf(placements, (each) => each.maxUnavailable),
     kubernetesVersion: spec.kubernetesVersion,
@@ -75,7 +74,6 @@ function describeGroup(
       worstCase: maxOf(demands, ({ worstCase }) => worstCase.addresses),
     },
     typicalNode: known?.typicalNode ?? describeTypicalNode(model, group),
-    moreNodes,
     labels: spec.labels ?? {},
     taints: inLockedOrder(spec.taints ?? [], model.earlier.groups.get(group.name)?.nodeSettings.taints),
     conntrack: group.timeouts?.values,
@@ -90,11 +88,7 @@ function describeGroup(
     kubelet: group.kubelet,
     instanceStore: group.instanceStore,
     efaInterfaces: group.efa && group.nodeTypes[0] ? efaInterfaces(group.nodeTypes[0].type) : undefined,
-    allocatable:
-      known?.allocatable ??
-      leastAllocatable(
-        group.nodeTypes.map((each) => allocatableOf(each.type, each.maxPods, group, each.reservedForPods)),
-      ),
+    allocatable: known?.allocatable ?? allocatableOf(group.nodeTypes, group),
     placements,
   };
 }
@@ -118,36 +112,32 @@ function fullNodeChurn({ spec, tuning }: Model, group: Group): number | undefine
   const cooldown = spec.cni?.cooldownSeconds ?? DEFAULT_COOLDOWN_SECONDS;
   const nodeTypes = ipamdNodeTypes(group);
   if (cooldown === 0 || nodeTypes.length === 0) return undefined;
-  return churnSurvived(
-    minOf(nodeTypes, (nodeType) => spareWhenFull(poolOf(nodeType, tuning.targets))),
-    cooldown,
-  );
+  const spare = minOf(nodeTypes, (nodeType) => spareWhenFull(poolOf(nodeType, tuning.targets)));
+  return churnSurvived(spare, cooldown);
 }
 
-function placementsOf(demand: ZoneDemand, placedNodes: readonly PlacedNodes[]): Placement[] {
+function describePlacement(placed: PlacedNodes): Placement {
+  const { demand, subnets, nodes, before } = placed;
   const { group, maxPodsClass, primarySubnets } = demand;
-  const keys = (subnets: readonly Subnet[]): string[] => subnets.map(({ key }) => key);
-  return placedNodes.map((placed) => {
-    const { subnets, nodes, before } = placed;
-    const laterPodSubnet = primarySubnets && subnets.find(({ position }) => position > 0);
-    return {
-      key: placementKey(demand.name, subnets),
-      zones: subnets.map(({ zone }) => zone),
-      nodeSubnets: keys(primarySubnets ?? subnets),
-      podSubnets: primarySubnets ? keys(subnets) : [],
-      instanceTypes: maxPodsClass.nodeTypes.map(({ type }) => type.name),
-      maxPods: maxPodsClass.maxPods,
-      kubeReservedMemoryMiB: kubeReservedMiB(maxPodsClass.maxPods, group.kubelet),
-      minNodes: Math.max(0, Math.min(nodes, demand.minNodes - before)),
-      maxNodes: nodes,
-      mix: describeMix(placed),
-      maxUnavailable: maxUnavailableOf(placed),
-      surgeNodes: surgeOf(placed),
-      worstCasePerNode: { singleIps: demand.worstCase.singles, prefixes: demand.worstCase.prefixes },
-      warmPoolSize: warmPoolOf(placed),
-      labels: { ...group.spec.labels, ...(laterPodSubnet && { [ENI_CONFIG_LABEL]: eniConfigOf(laterPodSubnet) }) },
-    };
-  });
+  const keys = (some: readonly Subnet[]): string[] => some.map(({ key }) => key);
+  const laterPodSubnet = primarySubnets && subnets.find(({ position }) => position > 0);
+  return {
+    key: placementKey(demand.name, subnets),
+    zones: subnets.map(({ zone }) => zone),
+    nodeSubnets: keys(primarySubnets ?? subnets),
+    podSubnets: primarySubnets ? keys(subnets) : [],
+    instanceTypes: maxPodsClass.nodeTypes.map(({ type }) => type.name),
+    maxPods: maxPodsClass.maxPods,
+    kubeReservedMemoryMiB: kubeReservedMiB(maxPodsClass.maxPods, group.kubelet),
+    minNodes: Math.max(0, Math.min(nodes, demand.minNodes - before)),
+    maxNodes: nodes,
+    mix: describeMix(placed),
+    maxUnavailable: maxUnavailableOf(placed),
+    surgeNodes: surgeOf(placed),
+    worstCasePerNode: { singleIps: demand.worstCase.singles, prefixes: demand.worstCase.prefixes },
+    warmPoolSize: warmPoolOf(placed),
+    labels: { ...group.spec.labels, ...(laterPodSubnet && { [ENI_CONFIG_LABEL]: eniConfigOf(laterPodSubnet) }) },
+  };
 }
 
 function describeMix(placed: PlacedNodes): NodeMix | undefined {
@@ -165,15 +155,6 @@ function describeMix(placed: PlacedNodes): NodeMix | undefined {
     ipsAtLimits: poolPeak(placed, ({ addresses }) => addresses).atLimits,
     worstCase: { singleIps: singles, prefixes },
   };
-}
-
-function fitsIfAllReplaced({ allocation }: Model, group: Group): boolean {
-  return (
-    overfullIfReplaced(
-      allocation,
-      allocation.placedNodes.filter(({ demand }) => demand.group === group),
-    ).length === 0
-  );
 }
 
 const servesAll = (pool: IpPool, pods: number): boolean =>

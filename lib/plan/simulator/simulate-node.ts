@@ -6,7 +6,7 @@ import { SpecError } from '../validation/problems';
 import { amount, either, fields, oneOf, optional, type Schema, whole } from '../validation/schema-parts';
 import { type ChurnScenario, type RolloutScenario, runScenario, type Scenario, type Simulation } from './scenarios';
 
-/** With no warm target given, the CNI is taken as stock. */
+/** With no warm target given, the CNI runs with AWS's defaults. */
 export interface SimulationOptions extends CniSpec, CatalogOptions {
   /** What the node's pods do. */
   readonly scenario: Scenario;
@@ -54,7 +54,7 @@ const simulationSchema = fields<SimulationOptions>({
 export function simulateNode(instanceType: string, options: SimulationOptions): Simulation {
   const resolved = resolveNode(instanceType, options, simulationSchema);
   const { scenario, cooldownSeconds = DEFAULT_COOLDOWN_SECONDS, seed = 1 } = options;
-  const pool = nodePool(resolved, options, { count: scenario.pods, path: ['scenario', 'pods'] });
+  const pool = nodePool(resolved, options, scenario.pods, ['scenario', 'pods']);
   if (pool.layout.pool !== 'ipamd') {
     const message = 'IPv6 and Windows nodes have no pool that aws-node grows.';
     throw new SpecError([{ path: ['ipMode'], message, remedy: "Simulate Linux with 'secondary-ip' or 'prefix'." }]);

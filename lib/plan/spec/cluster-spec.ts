@@ -150,7 +150,7 @@ export interface CniFeatures {
 export interface CniSpec extends CniFeatures, WarmTargets {
   /**
    * What the planner aims for when it chooses the warm targets. `'balanced'` holds the fewest IPs at which pods start
-   * about as fast as with the stock CNI. `'fewest-addresses'` lets pods wait. `'fastest-start'` spends IPs that the
+   * about as fast as with AWS's defaults. `'fewest-addresses'` lets pods wait. `'fastest-start'` spends IPs that the
    * subnets have room for. None of them moves a subnet or a limit. The one-node calculators choose no targets.
    * @default 'balanced'
    */
@@ -187,7 +187,7 @@ export interface NodeGroupSpec {
   readonly zones?: readonly string[];
   /** Ids or CIDRs of the only node or pod subnets that the group may use. @default - any */
   readonly subnets?: readonly string[];
-  /** Limits by placement key that other growth must not lower. The plan prints them. @default {} */
+  /** Limits that other growth must not lower, by the key of a zone's group or NodePool. The plan prints them. @default {} */
   readonly placements?: Readonly<Record<string, number>>;
   /** Pods that need an IP on a typical node. Tunes the warm targets. @default - half of a full node */
   readonly expectedPods?: number;

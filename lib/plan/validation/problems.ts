@@ -1,3 +1,5 @@
+import { formatValue } from '../util/format';
+
 export interface Problem {
   /** Keys and list positions from the top of the input. */
   readonly path: readonly (string | number)[];
@@ -50,4 +52,13 @@ export class Problems {
   add(message: string, remedy: string): void {
     this.found.push({ path: this.path, message, remedy });
   }
+}
+
+export function checkRepeats(values: readonly (string | undefined)[], problems: Problems): void {
+  const seen = new Set<string>();
+  values.forEach((value, index) => {
+    if (value === undefined) return;
+    if (seen.has(value)) problems.at(index).add(`${formatValue(value)} is listed twice.`, 'Remove one.');
+    seen.add(value);
+  });
 }

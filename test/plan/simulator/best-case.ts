@@ -7,7 +7,7 @@ import { INSTANT_TIMING } from './instant-timing';
 /** What the planner's formulas describe: pods land on a settled node, exits are evenly spaced, and EC2 takes no time. */
 export function simulateBestCase(type: string, options: any) {
   const { pods, podChurnPerMinute = 0 } = options.scenario;
-  const pool = nodePool(resolveNode(type, options, fields<any>(calculatorFields)), options, { count: pods, path: [] });
+  const pool = nodePool(resolveNode(type, options, fields<any>(calculatorFields)), options, pods, []);
   const node = new SimulatedNode(pool, options.cooldownSeconds ?? 30, seededRandom(1), INSTANT_TIMING);
   while (node.tick());
   node.start(pods);

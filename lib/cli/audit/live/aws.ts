@@ -16,7 +16,7 @@ import type { FoundCni } from '../../../audit/inventory/inventory';
 import { texts } from '../../../audit/inventory/json-values';
 import { parseDocuments, readChartValues } from '../../../audit/kubernetes/cni';
 import type { SnapshotEni, SnapshotSubnet } from '../../../audit/live/snapshot';
-import { factsFromDescription } from '../../../catalog/convert';
+import { factsFromDescription } from '../../catalog/convert';
 import { findInstanceType } from '../../../catalog/lookup';
 import type { Catalog } from '../../../catalog/types';
 import { InputError, messageOf } from '../../../files/errors';

@@ -1,45 +1,9 @@
-import type { Accelerator, Architecture, InstanceTypeFacts } from './types';
-
-interface Devices {
-  readonly Count?: number;
-  readonly LogicalGpuCount?: number;
-  readonly CoreInfo?: { readonly Count?: number };
-  readonly Manufacturer?: string;
-}
-
-/** The parts of EC2's InstanceTypeInfo that the catalog keeps. */
-export interface DescribedInstanceType {
-  readonly InstanceType?: string;
-  readonly BareMetal?: boolean;
-  readonly BurstablePerformanceSupported?: boolean;
-  readonly HibernationSupported?: boolean;
-  readonly Hypervisor?: string;
-  readonly VCpuInfo?: { readonly DefaultVCpus?: number };
-  readonly MemoryInfo?: { readonly SizeInMiB?: number };
-  readonly ProcessorInfo?: { readonly SupportedArchitectures?: readonly string[] };
-  readonly GpuInfo?: { readonly Gpus?: readonly Devices[] };
-  readonly NeuronInfo?: { readonly NeuronDevices?: readonly Devices[] };
-  readonly InferenceAcceleratorInfo?: { readonly Accelerators?: readonly Devices[] };
-  readonly InstanceStorageInfo?: { readonly TotalSizeInGB?: number; readonly NvmeSupport?: string };
-  readonly PlacementGroupInfo?: { readonly SupportedStrategies?: readonly string[] };
-  readonly SupportedUsageClasses?: readonly string[];
-  readonly NetworkInfo?: {
-    readonly EfaInfo?: { readonly MaximumEfaInterfaces?: number };
-    readonly DefaultNetworkCardIndex?: number;
-    readonly Ipv4AddressesPerInterface?: number;
-    readonly NetworkCards?: readonly {
-      readonly NetworkCardIndex?: number;
-      readonly MaximumNetworkInterfaces?: number;
-    }[];
-    readonly ConnectionTrackingConfiguration?: { readonly DefaultTcpEstablishedTimeout?: number };
-  };
-}
-
-// In order of preference: a few old types offer i386 beside x86_64.
-export const ARCHITECTURES = ['x86_64', 'arm64', 'x86_64_mac', 'arm64_mac', 'i386'] as const satisfies Architecture[];
+import type { GpuDeviceInfo, InstanceTypeInfo } from '@aws-sdk/client-ec2';
+import { type Accelerator, ARCHITECTURES, type InstanceTypeFacts } from '../../catalog/types';
+import { sum } from '../../plan/util/arithmetic';
 
 /** Throws where a fact is missing: a default would be a guess. */
-export function factsFromDescription(info: DescribedInstanceType): InstanceTypeFacts {
+export function factsFromDescription(info: InstanceTypeInfo): InstanceTypeFacts {
   const missing = (field: string): never => {
     throw new Error(`${info.InstanceType ?? 'An instance type'} has no usable ${field}.`);
   };
@@ -72,7 +36,7 @@ export function factsFromDescription(info: DescribedInstanceType): InstanceTypeF
 }
 
 /** Each is left out where it has its default, which keeps the table small. */
-function optionalFeaturesOf(info: DescribedInstanceType): Partial<InstanceTypeFacts> {
+function optionalFeaturesOf(info: InstanceTypeInfo): Partial<InstanceTypeFacts> {
   const { InstanceStorageInfo: disks, NetworkInfo: network, SupportedUsageClasses: usageClasses } = info;
   // The EKS AMIs set up NVMe disks only.
   const instanceStoreGB = disks?.NvmeSupport === 'unsupported' ? undefined : disks?.TotalSizeInGB;
@@ -90,19 +54,17 @@ function optionalFeaturesOf(info: DescribedInstanceType): Partial<InstanceTypeFa
   };
 }
 
-function acceleratorOf(info: DescribedInstanceType): Accelerator | undefined {
+function acceleratorOf(info: InstanceTypeInfo): Accelerator | undefined {
   const neuron = info.NeuronInfo?.NeuronDevices ?? [];
-  const devices = neuron.length > 0 ? neuron : (info.GpuInfo?.Gpus ?? info.InferenceAcceleratorInfo?.Accelerators);
-  if (!devices?.length) return undefined;
-  const total = (countOf: (each: Devices) => number | undefined): number =>
-    devices.reduce((sum, each) => sum + (countOf(each) ?? 0), 0);
-  const count = total((each) => each.Count);
   if (neuron.length > 0) {
-    const cores = total((each) => (each.Count ?? 0) * (each.CoreInfo?.Count ?? 0));
-    return { kind: 'neuron', count, ...(cores > 0 && { cores }) };
+    const cores = sum(neuron, ({ Count = 0, CoreInfo }) => Count * (CoreInfo?.Count ?? 0));
+    return { kind: 'neuron', count: sum(neuron, ({ Count = 0 }) => Count), ...(cores > 0 && { cores }) };
   }
+  const devices: GpuDeviceInfo[] = info.GpuInfo?.Gpus ?? info.InferenceAcceleratorInfo?.Accelerators ?? [];
+  if (devices.length === 0) return undefined;
   const maker = devices[0]?.Manufacturer?.toLowerCase();
-  const logicalCount = total((each) => each.LogicalGpuCount ?? each.Count);
+  const count = sum(devices, ({ Count = 0 }) => Count);
+  const logicalCount = sum(devices, ({ Count = 0, LogicalGpuCount = Count }) => LogicalGpuCount);
   return {
     kind: maker === 'nvidia' || maker === 'amd' ? maker : 'other',
     count,
