@@ -4,9 +4,10 @@ import { newerTypes } from '../../catalog/newer-types';
 import type { CatalogOptions } from '../../catalog/types';
 import { AUTOSCALER_PREFIX } from '../../plan/formulas';
 import { maxOf } from '../../plan/util/arithmetic';
-import { attributeRequirements, groupTags, osOfImage, TYPE_LABEL } from '../inventory/aws-terms';
+import { between, hasSpotShare, upgradeOf } from '../inventory/aws-groups';
+import { groupTags, osOfImage, TYPE_LABEL } from '../inventory/aws-terms';
 import { AuditInputError, type FoundGroup, type Requirement, type Unknown } from '../inventory/inventory';
-import { at, count, defined, list, record, text, textMap, texts } from '../inventory/json-values';
+import { at, count, list, record, text, textMap, texts } from '../inventory/json-values';
 import { readUserData, toTaint } from '../inventory/user-data';
 import { type EksctlNetwork, subnetsOfGroup } from './network';
 
@@ -40,18 +41,16 @@ function readGroup(
   const types = typesOf(group, catalog);
   const subnets = subnetsOfGroup(group, network);
   const efa = at(group, 'efaEnabled') === true;
-  const onDemandShare = count(at(group, 'instancesDistribution', 'onDemandPercentageAboveBaseCapacity')) ?? 100;
   const labels = textMap(at(group, 'labels'));
   const taints = taintsOf(at(group, 'taints'));
   const eksImage = identity.kind === 'managed' && !text(at(group, 'ami'))?.startsWith('ami-');
-  return defined({
+  return {
     ...identity,
     ...types,
     os: osOfImage(text(at(group, 'amiFamily'))) ?? 'al2023',
-    capacityType: at(group, 'spot') === true || onDemandShare < 100 ? 'spot' : 'on-demand',
+    capacityType: at(group, 'spot') === true || hasSpotShare(group) ? 'spot' : 'on-demand',
     ...sizesOf(group, identity),
-    maxUnavailable: count(at(group, 'updateConfig', 'maxUnavailable')),
-    maxUnavailablePercent: count(at(group, 'updateConfig', 'maxUnavailablePercentage')),
+    ...upgradeOf(at(group, 'updateConfig')),
     // EFA traffic stays in one zone, so eksctl keeps one subnet. It gives every further network card an ENI with an IP.
     subnets: efa ? subnets.slice(0, 1) : subnets,
     extraIps: efa ? furtherCards(types.instanceTypes, catalog) : undefined,
@@ -69,7 +68,7 @@ function readGroup(
       ...(eksImage && types.requirements ? [UNKNOWN_SELECTION] : []),
       ...(network.mayHaveTwoZones && subnets.length > 2 ? [unknownRegion(subnets)] : []),
     ],
-  });
+  };
 }
 
 /** A size that is set but is no number, such as a template's variable, leaves the maximum unknown. */
@@ -110,7 +109,8 @@ function selectorRequirements(selector: unknown): Requirement[] {
   const memoryMiB = Number(amount) * 1024 ** 'mgt'.indexOf(unit.toLowerCase()) || undefined;
   const architecture = at(selector, 'cpuArchitecture') === 'arm64' ? 'arm64' : 'amd64';
   return [
-    ...attributeRequirements({ min: vcpus, max: vcpus }, { min: memoryMiB, max: memoryMiB }),
+    ...between('cpu', vcpus, vcpus),
+    ...between('memory', memoryMiB, memoryMiB),
     { key: 'kubernetes.io/arch', operator: 'In', values: [architecture] },
     ...(at(selector, 'gpus') === 0
       ? [{ key: 'karpenter.k8s.aws/instance-gpu-count', operator: 'DoesNotExist', values: [] }]

@@ -2,7 +2,6 @@ import * as v from 'valibot';
 import type { CatalogOptions } from '../../catalog/types';
 import type { Finding } from '../../plan/cluster-plan';
 import { addonDaemonSets } from '../../plan/formulas';
-import { formatList } from '../../plan/util/format';
 import { formatPath } from '../../plan/validation/problems';
 import { notChecked, simplified } from '../findings';
 import {
@@ -10,11 +9,11 @@ import {
   type FoundCni,
   type FoundSubnet,
   type Inventory,
-  type Uncounted,
+  selectCluster,
 } from '../inventory/inventory';
-import { at, list, mentions, record, text, texts } from '../inventory/json-values';
-import { autoModeNodes, fargatePods, ofNeighbour, unseenNodePools } from '../inventory/unknowns';
-import { parseDocuments, readChartValues } from '../kubernetes/cni';
+import { at, list, mentions, plainKey, record, text, texts, unique } from '../inventory/json-values';
+import { autoModeNodes, fargatePods, ofNeighbour } from '../inventory/unknowns';
+import { cniWith, parseDocuments, readChartValues } from '../kubernetes/cni';
 import { readGroups } from './groups';
 import { controlPlaneSubnets, readNetwork } from './network';
 
@@ -42,17 +41,14 @@ export function readEksctl(configs: readonly unknown[], options: EksctlOptions =
     ...own,
     subnets: subnets.filter(({ ref }, index) => subnets.findIndex((first) => first.ref === ref) === index),
     neighbours: neighbours.map(({ name, ipv6, cni, groups }) => ({ name, ipv6, cni, groups })),
-    uncounted: [...(own.uncounted ?? []), ...neighbours.flatMap(uncountedOfNeighbour)],
+    uncounted: [...(own.uncounted ?? []), ...neighbours.flatMap((other) => ofNeighbour(other))],
   };
-}
-
-function uncountedOfNeighbour({ name, karpenter, uncounted = [] }: Inventory): Uncounted[] {
-  return ofNeighbour(name, [...uncounted, ...(karpenter ? [unseenNodePools(karpenter.source)] : [])]);
 }
 
 function readCluster(config: unknown, options: EksctlOptions): Inventory {
   checkConfig(config);
   const network = readNetwork(config, options.subnets ?? []);
+  const profiles = list(at(config, 'fargateProfiles')).length;
   return {
     format: 'eksctl',
     name: nameOf(config),
@@ -68,7 +64,10 @@ function readCluster(config: unknown, options: EksctlOptions): Inventory {
     groups: readGroups(config, network, options),
     karpenter: signOfKarpenter(config),
     hostNetworkDaemonSets: addonDaemonSets(texts(list(at(config, 'addons')).map((addon) => at(addon, 'name')))),
-    uncounted: uncounted(config),
+    uncounted: [
+      ...(profiles > 0 ? [fargatePods('fargateProfiles', profiles)] : []),
+      ...(at(config, 'autoModeConfig', 'enabled') === true ? [autoModeNodes('autoModeConfig')] : []),
+    ],
     findings: network.isAssumed ? [assumedVpc(config, options.subnets)] : [],
   };
 }
@@ -76,16 +75,12 @@ function readCluster(config: unknown, options: EksctlOptions): Inventory {
 const nameOf = (config: unknown): string => text(at(config, 'metadata', 'name')) ?? 'cluster';
 
 function choose(configs: readonly unknown[], select: string | undefined): unknown {
-  const [config, ...others] = configs.filter((each) => select === undefined || nameOf(each) === select);
-  if (config && others.length === 0) return config;
-  if (configs.length === 0) {
-    throw new AuditInputError('It holds no ClusterConfig. `eksctl create cluster --dry-run` prints one.');
-  }
-  if (others.length > 0 && others.every((other) => nameOf(other) === nameOf(config))) {
-    throw new AuditInputError(`It holds several ClusterConfigs named ${nameOf(config)}. Put their groups in one.`);
-  }
-  const problem = config ? 'It holds several clusters' : `It holds no cluster named ${select}`;
-  throw new AuditInputError(`${problem}. Pass --select with one of: ${formatList(configs.map(nameOf), 20)}.`);
+  const name = selectCluster(unique(configs.map(nameOf)), select);
+  const [config, ...others] = configs.filter((each) => nameOf(each) === name);
+  if (!config) throw new AuditInputError('It holds no ClusterConfig. `eksctl create cluster --dry-run` prints one.');
+  if (others.length > 0)
+    throw new AuditInputError(`It holds several ClusterConfigs named ${name}. Put their groups in one.`);
+  return config;
 }
 
 /** Karpenter's own guide installs it with Helm, and has eksctl make only its tags, its identity and its nodes' role. */
@@ -109,33 +104,18 @@ function readCni(config: unknown): FoundCni {
     const other = { name: 'A CNI that the file does not name', source: 'addonsConfig.disableDefaultAddons' };
     return { env: {}, podSubnets: [], other: { ...other, overlay: false } };
   }
-  const values = text(at(addon, 'configurationValues'));
-  const [parsed] = parseDocuments(values ?? '{}');
+  const [parsed] = parseDocuments(text(at(addon, 'configurationValues')) ?? '{}');
   if (parsed === undefined) {
     throw new AuditInputError("The vpc-cni add-on's configurationValues are neither JSON nor YAML. Correct them.");
   }
-  return {
-    ...readChartValues(parsed),
-    version: /^v?\d+\.\d+\.\d+(-eksbuild\.\d+)?$/.exec(String(at(addon, 'version')))?.[0],
-    isAssumed: values === undefined,
-    source: 'the configurationValues of the vpc-cni add-on',
-  };
-}
-
-function uncounted(config: unknown): Uncounted[] {
-  const profiles = list(at(config, 'fargateProfiles')).length;
-  return [
-    ...(profiles > 0 ? [fargatePods('fargateProfiles', profiles)] : []),
-    ...(at(config, 'autoModeConfig', 'enabled') === true ? [autoModeNodes('autoModeConfig')] : []),
-  ];
+  const cni = cniWith([{ ...readChartValues(parsed), source: 'the configurationValues of the vpc-cni add-on' }]);
+  return { ...cni, version: /^v?\d+\.\d+\.\d+(-eksbuild\.\d+)?$/.exec(String(at(addon, 'version')))?.[0] };
 }
 
 const textField = v.nullish(v.string('must be text'));
 const switchField = v.nullish(v.boolean('must be true or false, without quotes'));
 const anyField = v.optional(v.unknown());
 const listOf = (item: v.GenericSchema): v.GenericSchema => v.nullish(v.array(item, 'must be a list'));
-
-const plainKey = (key: string): string => key.toLowerCase().replace(/[_-]/g, '');
 
 /** Other keys are passed over, unless they differ from one of these only in case or punctuation. */
 function mapOf(entries: v.ObjectEntries): v.GenericSchema {
@@ -183,7 +163,7 @@ const configSchema = mapOf({
 });
 
 /** Throws one error that lists each field which the audit counts by and cannot read. */
-export function checkConfig(config: unknown): void {
+function checkConfig(config: unknown): void {
   const { issues = [] } = v.safeParse(configSchema, config, { abortPipeEarly: true });
   const problems = issues.map(({ path = [], message }) => {
     const keys = path.map(({ key }) => (typeof key === 'number' ? key : String(key)));

@@ -1,6 +1,7 @@
 import * as v from 'valibot';
 import type { Estimate } from '../../catalog/newer-types';
 import type { Finding } from '../../plan/cluster-plan';
+import { formatList } from '../../plan/util/format';
 
 export const countSchema = v.pipe(v.number(), v.safeInteger(), v.minValue(0));
 export const textMapSchema = v.record(v.string(), v.string());
@@ -257,4 +258,12 @@ export interface Inventory {
 /** The input is not what the option asks for. The message says what it is and what to run. */
 export class AuditInputError extends Error {
   override readonly name = 'AuditInputError';
+}
+
+/** The cluster that `--select` names, or the only one. */
+export function selectCluster(names: readonly string[], select: string | undefined): string | undefined {
+  if (names.length === 0 || (select === undefined && names.length === 1)) return names[0];
+  if (select !== undefined && names.includes(select)) return select;
+  const problem = select === undefined ? 'It holds several clusters' : `It holds no cluster named ${select}`;
+  throw new AuditInputError(`${problem}. Pass --select with one of: ${formatList(names, 20)}.`);
 }

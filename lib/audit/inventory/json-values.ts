@@ -38,6 +38,22 @@ export function at(value: unknown, ...path: string[]): unknown {
   }, value);
 }
 
+/** A key without its case and punctuation. */
+export const plainKey = (key: string): string => key.toLowerCase().replace(/[_-]/g, '');
+
+/** As `at`, but `max_size` also finds `maxSize` and `MaxSize`. */
+export function field(value: unknown, ...path: string[]): unknown {
+  return path.reduce((parent, wanted) => {
+    return Object.entries(record(blocks(parent)[0])).find(([key]) => plainKey(key) === plainKey(wanted))?.[1];
+  }, value);
+}
+
+/** Terraform's list of blocks, or the one object or none that others write in its place. */
+export const blocks = (value: unknown): unknown[] => [value ?? []].flat();
+
+/** The item of a list that has just one. */
+export const sole = <T>(items: readonly T[]): T | undefined => (items.length === 1 ? items[0] : undefined);
+
 export function unique<T>(items: Iterable<T>): T[] {
   return [...new Set(items)];
 }
@@ -51,32 +67,35 @@ export function defined<T extends object>(object: T): T {
   return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
 }
 
-/** In any key or value. YAML aliases can make a cycle, so each value is visited once. */
-export function mentions(root: unknown, pattern: RegExp): boolean {
-  const seen = new Set([root]);
-  for (const value of seen) {
-    if (typeof value === 'object' && value !== null) for (const part of Object.entries(value).flat()) seen.add(part);
+/** The value and all that it holds, outside what `isLeaf`. YAML aliases can make a cycle, so each object is opened once. */
+export function valuesIn(root: unknown, isLeaf?: (value: unknown) => boolean): unknown[] {
+  const [all, opened] = [[root], new Set<unknown>()];
+  for (const value of all) {
+    if (typeof value !== 'object' || value === null || opened.has(value) || isLeaf?.(value)) continue;
+    opened.add(value);
+    for (const part of Object.values(value)) all.push(part);
   }
-  return [...seen].some((value) => typeof value === 'string' && pattern.test(value));
+  return all;
 }
+
+/** In any key or value. */
+export const mentions = (root: unknown, pattern: RegExp): boolean =>
+  valuesIn(root).some((value) => texts([value, ...Object.keys(record(value))]).some((word) => pattern.test(word)));
 
 /** As in EC2's filters: `*` stands for any text and `?` for zero or one character (EC2 user guide). */
 export function matchesWildcards(pattern: string, value: string | undefined): boolean {
   if (typeof value !== 'string') return false;
-  // Whether the pattern so far can end at each position. A regular expression could take exponential time.
-  let ends = Array.from({ length: value.length + 1 }, (_, index) => index === 0);
-  for (const sign of pattern.split('')) {
-    const before = ends;
-    const first = before.indexOf(true);
-    if (first < 0) return false;
-    ends = before.map((isEnd, index) => {
-      if (sign === '*') return index >= first;
-      return sign === '?'
-        ? isEnd || before[index - 1] === true
-        : before[index - 1] === true && value[index - 1] === sign;
-    });
-  }
-  return ends.at(-1) === true;
+  // Where the pattern so far can end, in rising order. A regular expression could take exponential time.
+  const positions = Array.from({ length: value.length + 1 }, (_, index) => index);
+  const ends = pattern.split('').reduce(
+    (before, sign) => {
+      if (sign === '*') return positions.slice(before[0] ?? Infinity);
+      if (sign === '?') return unique(before.flatMap((end) => [end, Math.min(end + 1, value.length)]));
+      return before.filter((end) => value[end] === sign).map((end) => end + 1);
+    },
+    positions.slice(0, 1),
+  );
+  return ends.includes(value.length);
 }
 
 /** Works a value out once for each object, such as an index of a list that does not change. */

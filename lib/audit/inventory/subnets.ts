@@ -3,7 +3,7 @@ import { AWS_RESERVED, tryParseCidr, usableAddresses } from '../../plan/util/cid
 import { SUBNET_AUDIT_TAG_PREFIX } from '../../plan/formulas';
 import { sum } from '../../plan/util/arithmetic';
 import { AuditInputError, type FoundGroup, type FoundSubnet, type Inventory } from './inventory';
-import { at, count, defined, list, text, textMap } from './json-values';
+import { at, count, defined, list, sole, text, textMap } from './json-values';
 
 export const SAVE_SUBNETS = 'Save the output of `aws ec2 describe-subnets --output json`';
 
@@ -22,9 +22,8 @@ export function readDescribedSubnets(documents: readonly unknown[]): FoundSubnet
 
 function readSubnet(subnet: unknown, index: number): FoundSubnet {
   const [id, zone, cidr] = ['SubnetId', 'AvailabilityZone', 'CidrBlock'].map((key) => text(at(subnet, key)));
-  const range = tryParseCidr(cidr ?? '');
-  const free = count(at(subnet, 'AvailableIpAddressCount'));
-  if (!id || !zone || !range || free === undefined) {
+  const usedAddresses = ipsInUse(cidr, at(subnet, 'AvailableIpAddressCount'));
+  if (!id || !zone || usedAddresses === undefined) {
     const problem = `Subnet number ${index + 1} lacks a valid SubnetId, AvailabilityZone, CidrBlock or AvailableIpAddressCount.`;
     throw new AuditInputError(`${problem} ${SAVE_SUBNETS}, without --query.`);
   }
@@ -36,31 +35,37 @@ function readSubnet(subnet: unknown, index: number): FoundSubnet {
     zoneId: text(at(subnet, 'AvailabilityZoneId')),
     cidr,
     tags: textMap(Object.fromEntries(list(at(subnet, 'Tags')).map((tag) => [at(tag, 'Key'), at(tag, 'Value')]))),
-    usedAddresses: Math.max(0, usableAddresses(range) - free),
+    usedAddresses,
     prefixReservations: [],
   });
 }
 
+/** From EC2's count of a subnet's free IPs. */
+export function ipsInUse(cidr: unknown, available: unknown): number | undefined {
+  const [range, free] = [tryParseCidr(String(cidr)), count(available)];
+  return range && free !== undefined ? Math.max(0, usableAddresses(range) - free) : undefined;
+}
+
+/** Whether a group has the tags in which this package's constructs describe its subnets. */
+export const describesSubnets = (tags: FoundGroup['tags']): boolean =>
+  Object.keys(tags).some((key) => key.startsWith(SUBNET_AUDIT_TAG_PREFIX));
+
+/** What `own` does not say comes from `other`. */
+const filledIn = (own: FoundSubnet, other = own): FoundSubnet => ({
+  ...other,
+  ...defined(own),
+  tags: { ...other.tags, ...own.tags },
+  prefixReservations: (own.prefixReservations.length > 0 ? own : other).prefixReservations,
+});
+
 /** Adds subnets that were described apart from the source. What the source says wins: it may be about to change. */
 export function withDescribedSubnets(inventory: Inventory, described: readonly FoundSubnet[] = []): Inventory {
-  const subnets = new Map(
-    described.map(({ usedAddresses, ...subnet }): [string, FoundSubnet] => [
-      subnet.ref,
-      { ...subnet, ipsInUse: usedAddresses },
-    ]),
-  );
-  const isLive = inventory.format === 'live';
+  const subnets = new Map<string, FoundSubnet>();
+  for (const { usedAddresses, ...subnet } of described) subnets.set(subnet.ref, { ...subnet, ipsInUse: usedAddresses });
   for (const own of inventory.subnets) {
     const other = subnets.get(own.ref);
-    subnets.set(own.ref, {
-      ...other,
-      ...defined(own),
-      ipsInUse: isLive ? undefined : (own.ipsInUse ?? other?.ipsInUse),
-      vpc: other?.vpc ?? own.vpc,
-      tags: { ...other?.tags, ...own.tags },
-      prefixReservations:
-        own.prefixReservations.length > 0 ? own.prefixReservations : (other?.prefixReservations ?? []),
-    });
+    const whole = { ...filledIn(own, other), vpc: other?.vpc ?? own.vpc };
+    subnets.set(own.ref, inventory.format === 'live' ? { ...whole, ipsInUse: undefined } : whole);
   }
   return { ...inventory, subnets: [...subnets.values()] };
 }
@@ -80,83 +85,54 @@ export function withIpsInUse(inventory: Inventory): Inventory {
   return { ...inventory, subnets };
 }
 
-/** A subnet as an audit tag of a group describes it. */
-interface TaggedSubnet extends Omit<FoundSubnet, 'ref' | 'tags'> {
-  readonly key: string;
-  readonly role?: string;
-}
-
 /** Fills in what this package's constructs say of their subnets, wherever the input itself does not show it. */
 export function applySubnetHints(inventory: Inventory): Inventory {
   const subnets = new Map(inventory.subnets.map((subnet) => [subnet.ref, subnet]));
-  const isLocated = (ref: string): boolean => subnets.get(ref)?.zone !== undefined;
-
-  const adopt = (ref: string, tagged: TaggedSubnet): string => {
-    const { key, zone, cidr, position, usedAddresses, freePrefixes, prefixReservations } = tagged;
-    const real: FoundSubnet = subnets.get(ref) ?? {
-      ref,
-      id: ref === key ? undefined : ref,
-      tags: {},
-      prefixReservations: [],
-    };
+  const adopt = (tagged: FoundSubnet | undefined, ref: string | undefined): void => {
+    if (!tagged || !ref) return;
+    const real = subnets.get(ref) ?? { ...tagged, ref, id: ref === tagged.ref ? undefined : ref };
     // A subnet whose real CIDR block differs is not the one that the tag describes.
-    if (real.cidr !== undefined && real.cidr !== cidr) return ref;
-    const reserved = real.prefixReservations.length > 0 ? real.prefixReservations : prefixReservations;
-    subnets.set(ref, {
-      zone,
-      cidr,
-      position,
-      freePrefixes,
-      ...defined(real),
-      // A live count is the whole truth. A Terraform file shows only the others that it makes itself.
-      usedAddresses:
-        inventory.format === 'terraform'
-          ? Math.max(usedAddresses ?? 0, real.usedAddresses ?? 0)
-          : (real.usedAddresses ?? usedAddresses),
-      prefixReservations: reserved,
-    });
-    return ref;
+    if (real.cidr !== undefined && real.cidr !== tagged.cidr) return;
+    // A live count is the whole truth. A Terraform file shows only the others that it makes itself.
+    const usedAddresses = Math.max(tagged.usedAddresses ?? 0, real.usedAddresses ?? 0);
+    subnets.set(ref, { ...filledIn(real, tagged), ...(inventory.format === 'terraform' && { usedAddresses }) });
   };
-  const locate = (tagged: TaggedSubnet): string => {
+  const locate = (tagged: FoundSubnet): string => {
     const matches = ({ cidr, source }: FoundSubnet): boolean =>
-      (tagged.cidr !== undefined && cidr === tagged.cidr) || source?.includes(`_${tagged.key}_`) === true;
-    return adopt([...subnets.values()].find(matches)?.ref ?? tagged.key, tagged);
+      (tagged.cidr !== undefined && cidr === tagged.cidr) || source?.includes(`_${tagged.ref}_`) === true;
+    const { ref } = [...subnets.values()].find(matches) ?? tagged;
+    adopt(tagged, ref);
+    return ref;
   };
 
   // Groups with one subnet go first, since only they show which id a tag describes.
-  for (const group of inventory.groups) {
-    const [tagged, ...others] = taggedSubnetsOf(group, 'node');
-    const [ref, ...more] = group.subnets;
-    if (tagged && ref && others.length + more.length === 0) adopt(ref, tagged);
-  }
+  for (const group of inventory.groups) adopt(sole(taggedSubnetsOf(group, 'node')), sole(group.subnets));
   const groups = inventory.groups.map((group): FoundGroup => {
     const [node, pod] = [taggedSubnetsOf(group, 'node'), taggedSubnetsOf(group, 'pod')];
     if (node.length === 0) return group;
-    const shown = group.subnets.length > 0 && group.subnets.every(isLocated);
-    for (const tagged of shown ? node : []) {
-      const ref = group.subnets.find((one) => subnets.get(one)?.cidr === tagged.cidr);
-      if (ref) adopt(ref, tagged);
-    }
-    return { ...group, subnets: shown ? group.subnets : node.map(locate), podSubnets: pod.map(locate) };
+    const own = group.subnets.map((ref) => subnets.get(ref));
+    const isShown = own.length > 0 && own.every((subnet) => subnet?.zone !== undefined);
+    if (isShown) for (const tagged of node) adopt(tagged, own.find((subnet) => subnet?.cidr === tagged.cidr)?.ref);
+    return { ...group, subnets: isShown ? group.subnets : node.map(locate), podSubnets: pod.map(locate) };
   });
   return { ...inventory, groups, subnets: [...subnets.values()] };
 }
 
-function taggedSubnetsOf({ tags }: FoundGroup, role: string): TaggedSubnet[] {
-  const all = Object.entries(tags).flatMap(([name, value]) => {
-    if (!name.startsWith(SUBNET_AUDIT_TAG_PREFIX)) return [];
+/** The subnets that a group's audit tags describe. The `ref` of each is its key in the plan. */
+function taggedSubnetsOf({ tags }: FoundGroup, role: string): FoundSubnet[] {
+  return Object.entries(tags).flatMap(([name, value]) => {
     const fields = new URLSearchParams(value.replaceAll(' ', '&'));
-    const key = name.slice(SUBNET_AUDIT_TAG_PREFIX.length);
+    if (!name.startsWith(SUBNET_AUDIT_TAG_PREFIX) || fields.get('role') !== role) return [];
+    const ref = name.slice(SUBNET_AUDIT_TAG_PREFIX.length);
     return {
-      key,
-      position: count(key.split(`${fields.get('zone')}-`)[1]) ?? 1,
-      role: fields.get('role') ?? undefined,
+      ref,
+      position: count(ref.split(`${fields.get('zone')}-`)[1]) ?? 1,
       zone: fields.get('zone') ?? undefined,
       cidr: fields.get('cidr') ?? undefined,
+      tags: {},
       usedAddresses: count(fields.get('used')),
       freePrefixes: count(fields.get('prefixes')),
       prefixReservations: fields.getAll('reserved'),
     };
   });
-  return all.filter((tagged) => tagged.role === role);
 }

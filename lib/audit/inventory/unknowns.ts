@@ -1,34 +1,25 @@
 // The usual ways in which an input leaves a group open, each with its possible readings.
 import { groupBy } from '../../plan/util/arithmetic';
 import { formatCount, formatList } from '../../plan/util/format';
-import type { FoundCni, FoundGroup, FoundSubnet, Lack, Uncounted, Unknown } from './inventory';
+import type { FoundCni, FoundGroup, FoundSubnet, Inventory, Lack, Uncounted, Unknown } from './inventory';
 import { unique } from './json-values';
 import { AUDIT_LIVE, PASS_MANIFESTS, subnetList } from './names';
 
-/** Up to this many subnets, every choice among them is tried. */
-const MOST_FOR_EVERY_CHOICE = 4;
-
 /** The group uses some of `candidates`, in at least `fewestZones` zones. */
 export function unknownSubnets(lack: Lack, candidates: readonly FoundSubnet[], fewestZones = 1): Unknown<FoundGroup> {
+  // A subnet is fullest when the group has as few others as can be, and emptiest when it has all that are large.
+  const others = (one: FoundSubnet): FoundSubnet[] => candidates.filter(({ zone }) => zone !== one.zone);
+  const narrowest = candidates.map((one) => [one, ...others(one).slice(0, fewestZones - 1)]);
+  const bySize = [...groupBy(candidates, ({ cidr }) => Number(cidr?.split('/')[1] ?? 0))].sort(([a], [b]) => a - b);
+  const widest = bySize.map((_, index) => bySize.slice(0, index + 1).flatMap(([, subnets]) => subnets));
   const zonesOf = (subnets: readonly FoundSubnet[]): number => unique(subnets.map(({ zone }) => zone)).length;
-  const readings = choicesAmong(candidates, fewestZones)
+  const readings = [...widest, ...narrowest]
     .filter((subnets) => zonesOf(subnets) >= Math.min(fewestZones, zonesOf(candidates)))
     .map((subnets) => ({
       label: `its nodes are all in ${subnetList(subnets)}`,
       values: { subnets: subnets.map(({ ref }) => ref) },
     }));
   return { ...lack, readings };
-}
-
-function choicesAmong(all: readonly FoundSubnet[], fewestZones: number): (readonly FoundSubnet[])[] {
-  if (all.length <= MOST_FOR_EVERY_CHOICE) {
-    return all.reduce<FoundSubnet[][]>((some, one) => [...some, [one], ...some.map((rest) => [...rest, one])], []);
-  }
-  // A subnet is fullest when the group has as few others as can be, and emptiest when it has all that are large.
-  const narrowest = all.map((one) => [one, ...all.filter(({ zone }) => zone !== one.zone).slice(0, fewestZones - 1)]);
-  const bySize = [...groupBy(all, ({ cidr }) => Number(cidr?.split('/')[1] ?? 0))].sort(([a], [b]) => a - b);
-  const widest = bySize.map((_, index) => bySize.slice(0, index + 1).flatMap(([, subnets]) => subnets));
-  return [...widest, ...narrowest];
 }
 
 /** Stands for a variable of aws-node that comes from a ConfigMap or a Secret. Snapshots hold this text. */
@@ -62,8 +53,20 @@ export const unseenNodePools = (source: string, subnets?: readonly string[]): Un
   subnets,
 });
 
-export const ofNeighbour = (name: string, found: readonly Uncounted[]): Uncounted[] =>
-  found.map((one) => ({ ...one, message: `Cluster ${name} shares a subnet with this one. ${one.message}` }));
+/** What another cluster in the same subnets launches beside its groups. */
+export function ofNeighbour(
+  other: Pick<Inventory, 'name' | 'karpenter' | 'uncounted'>,
+  subnets?: string[],
+): Uncounted[] {
+  const found = [
+    ...(other.uncounted ?? []),
+    ...(other.karpenter ? [unseenNodePools(other.karpenter.source, subnets)] : []),
+  ];
+  return found.map((one) => ({
+    ...one,
+    message: `Cluster ${other.name} shares a subnet with this one. ${one.message}`,
+  }));
+}
 
 export const fargatePods = (path: string, profiles: number, subnets?: readonly string[]): Uncounted => ({
   path,

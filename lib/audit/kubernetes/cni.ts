@@ -1,7 +1,44 @@
 // The VPC CNI and others, as their Helm charts and manifests configure them.
 import { parseAllDocuments } from 'yaml';
 import type { FoundCni, OtherCni } from '../inventory/inventory';
-import { at, record, text, textMap } from '../inventory/json-values';
+import { at, record, text, textMap, unique } from '../inventory/json-values';
+import { PASS_AWS_NODE } from '../inventory/names';
+
+/** What one add-on, chart, patch or object sets for the VPC CNI. */
+export interface CniSettings extends Partial<
+  Pick<FoundCni, 'env' | 'podSubnets' | 'eniConfigs' | 'windowsPrefixes' | 'source'>
+> {
+  /** Set where it may set more than it shows. */
+  readonly hidden?: { readonly message: string; readonly fix?: string };
+}
+
+const AWS_DEFAULTS: FoundCni = { env: {}, podSubnets: [], isAssumed: true };
+
+/** Applies settings in order. What is hidden may undo those before it, but not those after it. */
+export function cniWith(layers: readonly CniSettings[], base = AWS_DEFAULTS): FoundCni {
+  return layers.reduce<FoundCni>((cni, { env = {}, podSubnets = [], eniConfigs, windowsPrefixes, source, hidden }) => {
+    const prefixes = {
+      label: 'prefix delegation is on',
+      values: { env: { ...cni.env, ENABLE_PREFIX_DELEGATION: 'true' } },
+    };
+    const unknown: FoundCni['unknown'] = hidden ? { fix: PASS_AWS_NODE, ...hidden, readings: [prefixes] } : cni.unknown;
+    const readings = (unknown?.readings ?? []).map(({ label, values }) => ({
+      label,
+      values: { ...values, env: { ...(values.env ?? cni.env), ...env } },
+    }));
+    return {
+      ...cni,
+      env: { ...cni.env, ...env },
+      podSubnets: unique([...cni.podSubnets, ...podSubnets]),
+      eniConfigs: { ...cni.eniConfigs, ...eniConfigs },
+      windowsPrefixes: windowsPrefixes ?? cni.windowsPrefixes,
+      isAssumed: cni.isAssumed && Object.keys(env).length === 0,
+      // A finding about what is hidden points at its source.
+      source: cni.unknown && !hidden ? (cni.source ?? source) : (source ?? cni.source),
+      unknown: unknown && { ...unknown, readings },
+    };
+  }, base);
+}
 
 /** `beside`: it only enforces policy, and the VPC CNI still gives out the IPs. */
 export type CniMode = 'overlay' | 'vpc-ips' | 'beside';
@@ -35,15 +72,13 @@ export function cniOfChart(chart: string, values: unknown, source: string): CniS
   if (chart === 'tigera-operator' || chart === 'calico') {
     return { name: 'Calico', source, mode: calicoMode(at(values, 'installation')) };
   }
-  if (chart === 'antrea') {
-    return {
-      name: 'Antrea',
-      source,
-      mode: at(values, 'trafficEncapMode') === 'networkPolicyOnly' ? 'beside' : 'overlay',
-    };
-  }
+  const onlyPolicy = at(values, 'trafficEncapMode') === 'networkPolicyOnly';
+  if (chart === 'antrea') return { name: 'Antrea', source, mode: onlyPolicy ? 'beside' : 'overlay' };
   return /^(flannel|kube-ovn|weave-net)$/.test(chart) ? { name: chart, source, mode: 'overlay' } : undefined;
 }
+
+/** The DaemonSets of CNIs whose mode is in another object. */
+const AGENTS = new Map(Object.entries({ cilium: 'Cilium', 'calico-node': 'Calico', 'antrea-agent': 'Antrea' }));
 
 export function cniOfObject(object: unknown, source: string): CniSighting | undefined {
   const [kind, name] = [at(object, 'kind'), text(at(object, 'metadata', 'name')) ?? ''];
@@ -56,9 +91,7 @@ export function cniOfObject(object: unknown, source: string): CniSighting | unde
   }
   if (kind !== 'DaemonSet') return undefined;
   if (/^(kube-flannel-ds|weave-net|kube-ovn-cni)$/.test(name)) return { name, source, mode: 'overlay' };
-  const known = new Map(Object.entries({ cilium: 'Cilium', 'calico-node': 'Calico', 'antrea-agent': 'Antrea' })).get(
-    name,
-  );
+  const known = AGENTS.get(name);
   return known === undefined ? undefined : { name: known, source };
 }
 
@@ -69,12 +102,13 @@ export function withOtherCni(cni: FoundCni, sightings: readonly CniSighting[], a
   const sighting = [...read, ...unread].find(({ mode, partlyKnown }) => mode !== 'beside' || partlyKnown);
   if (!sighting) return cni;
   const { name, source, mode, partlyKnown } = sighting;
-  if (mode === 'vpc-ips') return { ...cni, other: { name, source, overlay: false }, unknown: undefined };
-
+  const isUnread = mode === undefined || partlyKnown;
+  // Without aws-node it is no mere policy engine, and may be attaching ENIs itself.
+  if (mode === 'vpc-ips' || (isUnread && awsNode === false)) {
+    return { ...cni, other: { name, source, overlay: false }, unknown: undefined };
+  }
   const overlay: OtherCni = { name, source, overlay: true };
-  if (mode === undefined || partlyKnown) {
-    // Without aws-node it is no mere policy engine, and may be attaching ENIs itself.
-    if (awsNode === false) return { ...cni, other: { ...overlay, overlay: false }, unknown: undefined };
+  if (isUnread) {
     const unknown = {
       message: `The input does not show whether ${name} or the VPC CNI gives the pods their IPs.`,
       fix: "Pass its settings as --manifests: Cilium's ConfigMap cilium-config, or Calico's Installation.",
@@ -106,14 +140,8 @@ export function parseDocuments(source: string): unknown[] {
 
 /** The values of the CNI's Helm chart, which are also the add-on's configuration. */
 export function readChartValues(values: unknown): FoundCni {
-  const named = Object.entries(record(at(values, 'eniConfig', 'subnets'))).flatMap(([name, subnet]) => {
-    const id = text(at(subnet, 'id'));
-    return id === undefined ? [] : [[name, id] as const];
-  });
-  return {
-    env: textMap(at(values, 'env')),
-    podSubnets: named.map(([, id]) => id),
-    ...(String(at(values, 'enableWindowsPrefixDelegation')) === 'true' && { windowsPrefixes: true }),
-    ...(named.length > 0 && { eniConfigs: Object.fromEntries(named) }),
-  };
+  const subnets = Object.entries(record(at(values, 'eniConfig', 'subnets')));
+  const eniConfigs = textMap(Object.fromEntries(subnets.map(([name, subnet]) => [name, text(at(subnet, 'id'))])));
+  const windowsPrefixes = isOn(at(values, 'enableWindowsPrefixDelegation')) || undefined;
+  return { env: textMap(at(values, 'env')), podSubnets: Object.values(eniConfigs), eniConfigs, windowsPrefixes };
 }

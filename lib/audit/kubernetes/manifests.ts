@@ -4,27 +4,22 @@ import type { Finding } from '../../plan/cluster-plan';
 import { assumed, notChecked, simplified } from '../findings';
 import { KARPENTER_DISCOVERY_TAG } from '../inventory/aws-terms';
 import type { FoundCni, FoundGroup, FoundManifest, FoundSubnet, Inventory, Uncounted } from '../inventory/inventory';
-import { at, list, mentions, record, text, texts, unique } from '../inventory/json-values';
-import { PASS_AWS_NODE, subnetLabel } from '../inventory/names';
-import { withOtherCni } from './cni';
-import { subnetsOrUnknown } from './node-class-subnets';
-import { readNodePool } from './node-pool';
-import { type AwsNode, isAwsNodePatch, nameOf, readWorkloads, type Workloads } from './workloads';
+import { at, list, mentions, record, sole, text, texts, unique } from '../inventory/json-values';
+import { subnetLabel } from '../inventory/names';
+import { type CniSettings, cniWith, withOtherCni } from './cni';
+import { placePool } from './node-class-subnets';
+import { classNameOf, readNodePool } from './node-pool';
+import { awsNodesIn, nameOf, ofKind, readWorkloads, type Workloads } from './workloads';
 
 /** These have no namespace, although charts often write one. */
 const CLUSTER_WIDE_KINDS: readonly unknown[] = ['NodePool', 'EC2NodeClass', 'ENIConfig', 'Provisioner'];
 
 /** The source where there are only manifests: a cluster of which nothing else is known. */
 export function manifestsAlone(): Inventory {
-  const unknown = {
-    message: "The manifests do not show the CNI's settings.",
-    fix: PASS_AWS_NODE,
-    readings: [{ label: 'prefix delegation is on', values: { env: { ENABLE_PREFIX_DELEGATION: 'true' } } }],
-  };
   const message = 'Only NodePools are counted. Other nodes count as the IPs that they hold now, with no growth.';
   return {
     ...{ format: 'manifests', name: 'NodePools', ipv6: false, controlPlaneSubnets: [], subnets: [], groups: [] },
-    cni: { env: {}, podSubnets: [], unknown, isAssumed: true },
+    cni: cniWith([{ hidden: { message: "The manifests do not show the CNI's settings." } }]),
     findings: [
       simplified('manifests', message, 'To count node groups too, add --terraform-plan, --eksctl or --cluster.'),
     ],
@@ -34,12 +29,10 @@ export function manifestsAlone(): Inventory {
 export function withManifests(inventory: Inventory, beside: readonly FoundManifest[] = []): Inventory {
   const added = beside.flatMap(itemsOf);
   const manifests = replacing((inventory.manifests ?? []).flatMap(itemsOf), added);
-  const ofKind = (kind: string): FoundManifest[] => manifests.filter(({ object }) => at(object, 'kind') === kind);
   const workloads = readWorkloads(manifests);
-  const classes = ofKind('EC2NodeClass');
-  const poolManifests = ofKind('NodePool').filter(isKarpenters);
-  const ownVpc = { ...inventory, subnets: inClusterVpc(inventory) };
-  const pools = poolManifests.map((manifest) => readPool(manifest, nearestFirst(classes, manifest), ownVpc));
+  const classes = ofKind(manifests, 'EC2NodeClass');
+  const poolManifests = ofKind(manifests, 'NodePool').filter(isKarpenters);
+  const pools = poolManifests.map((manifest) => readPool(manifest, nearestFirst(classes, manifest), inventory));
   const isReplaced = ({ kind, name }: FoundGroup): boolean =>
     kind === 'karpenter' && pools.some((pool) => pool.name === name);
   const addsPools = added.some((manifest) => poolManifests.includes(manifest));
@@ -47,13 +40,13 @@ export function withManifests(inventory: Inventory, beside: readonly FoundManife
     ...inventory,
     manifests: [],
     groups: [...inventory.groups.filter((group) => !isReplaced(group)), ...pools],
-    cni: withWindowsSettings(withCniObjects(inventory.cni, workloads, ofKind('ENIConfig')), ofKind('ConfigMap')),
+    cni: withCniObjects(inventory.cni, manifests, workloads),
     karpenter: workloads.karpenter ?? inventory.karpenter ?? signOfKarpenter(manifests, inventory),
     autoscaler: workloads.autoscaler ?? inventory.autoscaler,
     hostNetworkDaemonSets: unique([...(inventory.hostNetworkDaemonSets ?? []), ...workloads.hostNetworkDaemonSets]),
     uncounted: [
       ...(inventory.uncounted ?? []).filter(({ isNodePool }) => !(isNodePool && addsPools)),
-      ...ofKind('Provisioner').filter(isKarpenters).map(uncountedProvisioner),
+      ...ofKind(manifests, 'Provisioner').filter(isKarpenters).map(uncountedProvisioner),
     ],
     findings: [...inventory.findings, ...unrenderedFindings(added), ...replacedFindings(added, manifests)],
   };
@@ -64,9 +57,12 @@ const isKarpenters = ({ object }: FoundManifest): boolean =>
   /^(karpenter\.sh\/.*|[^/]*)$/.test(String(at(object, 'apiVersion')));
 
 function readPool(manifest: FoundManifest, classes: readonly FoundManifest[], inventory: Inventory): FoundGroup {
-  const objects = classes.map(({ object }) => object);
-  const pool = readNodePool(manifest.object, objects, inventory.subnets);
-  const place = subnetsOrUnknown(pool, manifest, classes, inventory);
+  const subnets = inClusterVpc(inventory);
+  const className = classNameOf(manifest.object);
+  // A class that is unknown as a whole has no name, and may be this pool's.
+  const nodeClass = [className, ''].map((name) => classes.find(({ object }) => nameOf(object) === name)).find(Boolean);
+  const pool = readNodePool(manifest.object, [nodeClass?.object], subnets);
+  const place = placePool(pool, className, nodeClass, subnets);
   const whole = { ...pool, ...place, unknowns: [...(place.unknowns ?? []), ...(pool.unknowns ?? [])] };
   const running = inventory.groups.find(({ kind, name }) => kind === 'karpenter' && name === pool.name);
   return running
@@ -115,7 +111,8 @@ function itemsOf(manifest: FoundManifest): FoundManifest[] {
  * stay, since two of one name belong to two clusters.
  */
 function replacing(own: readonly FoundManifest[], added: readonly FoundManifest[]): FoundManifest[] {
-  const latest = new Map(added.map((manifest) => [isAwsNodePatch(manifest) ? manifest : keyOf(manifest), manifest]));
+  const isPatch = (manifest: FoundManifest): boolean => awsNodesIn([manifest]).some((one) => one.isPatch);
+  const latest = new Map(added.map((manifest) => [isPatch(manifest) ? manifest : keyOf(manifest), manifest]));
   return [...own.filter((manifest) => !latest.has(keyOf(manifest))), ...latest.values()];
 }
 
@@ -156,7 +153,7 @@ const HARMLESS_KEYS = ['apiVersion', 'kind', 'metadata', 'namespace', 'resources
 const baseName = (path: string): string | undefined => path.split(/[\\/]/).at(-1);
 
 /** For the objects of `--manifests`. */
-export function unrenderedFindings(manifests: readonly FoundManifest[]): Finding[] {
+function unrenderedFindings(manifests: readonly FoundManifest[]): Finding[] {
   const files = new Set(manifests.map(({ source }) => baseName(source)));
   return manifests.flatMap(({ object, source }) => {
     const [apiVersion, kind] = [String(at(object, 'apiVersion')), String(at(object, 'kind'))];
@@ -177,45 +174,37 @@ export function unrenderedFindings(manifests: readonly FoundManifest[]): Finding
   });
 }
 
-export function withCniObjects(
-  found: FoundCni,
-  { awsNode, otherCnis }: Workloads,
-  eniConfigs: readonly FoundManifest[],
-): FoundCni {
+function withCniObjects(found: FoundCni, manifests: readonly FoundManifest[], { otherCnis }: Workloads): FoundCni {
+  const awsNodes = awsNodesIn(manifests);
+  // The DaemonSet is what runs, so it settles whatever the source left open.
+  const whole = awsNodes.findLast(({ isPatch }) => !isPatch);
+  const settled = whole && { env: whole.env, source: whole.source, version: whole.version ?? found.version };
+  // Patches go on top in any case, since a shell lists files by name and not as they are applied.
+  const patches = awsNodes.filter(({ isPatch }) => isPatch);
+  const configMap = ofKind(manifests, 'ConfigMap').findLast(({ object }) => nameOf(object) === 'amazon-vpc-cni');
+  const cni = cniWith(
+    [
+      ...patches,
+      readEniConfigs(ofKind(manifests, 'ENIConfig')),
+      { windowsPrefixes: windowsPrefixesIn(configMap?.object) },
+    ],
+    settled ? { ...found, ...settled, unknown: undefined, isAssumed: false } : found,
+  );
+  // Only a source that knows aws-node to be absent reports a CNI that it cannot model.
+  const isAbsent = found.other?.overlay === false;
+  if (awsNodes.length === 0) return withOtherCni(cni, otherCnis, isAbsent ? false : undefined);
+  return withOtherCni(isAbsent && otherCnis.length === 0 ? { ...cni, other: undefined } : cni, otherCnis, true);
+}
+
+function readEniConfigs(eniConfigs: readonly FoundManifest[]): CniSettings {
   const named = eniConfigs.flatMap(({ object, possibleSubnets = [] }) => {
-    const subnet =
-      text(at(object, 'spec', 'subnet')) ?? (possibleSubnets.length === 1 ? possibleSubnets[0] : undefined);
+    const subnet = text(at(object, 'spec', 'subnet')) ?? sole(possibleSubnets);
     return subnet === undefined ? [] : [[nameOf(object), subnet] as const];
   });
   // Two clusters of one file may each have an ENIConfig of one name, which then settles nothing.
   const certain = named.filter(([name, subnet]) => named.every((other) => other[0] !== name || other[1] === subnet));
   const possible = eniConfigs.flatMap(({ possibleSubnets = [] }) => possibleSubnets);
-  const cni: FoundCni = {
-    ...found,
-    ...(awsNode && fromAwsNode(found, awsNode)),
-    podSubnets: unique([...found.podSubnets, ...named.map(([, subnet]) => subnet), ...possible]),
-    eniConfigs: { ...found.eniConfigs, ...Object.fromEntries(certain) },
-  };
-  // Only a source that knows aws-node to be absent reports a CNI that it cannot model.
-  const isAbsent = found.other?.overlay === false;
-  const settled = isAbsent && awsNode && otherCnis.length === 0 ? { ...cni, other: undefined } : cni;
-  return withOtherCni(settled, otherCnis, awsNode ? true : isAbsent ? false : undefined);
-}
-
-/** The DaemonSet is what runs, so it settles whatever the source left open. A patch settles only what it names. */
-function fromAwsNode(found: FoundCni, awsNode: AwsNode): Partial<FoundCni> {
-  const { env, source, version = found.version, isPatch } = awsNode;
-  if (!isPatch) return { env, source, version, unknown: undefined, isAssumed: false };
-  const readings = (found.unknown?.readings ?? []).map(({ label, values }) => ({
-    label,
-    values: { ...values, env: { ...(values.env ?? found.env), ...env } },
-  }));
-  return { env: { ...found.env, ...env }, source, unknown: found.unknown && { ...found.unknown, readings } };
-}
-
-export function withWindowsSettings(cni: FoundCni, configMaps: readonly FoundManifest[]): FoundCni {
-  const found = configMaps.findLast(({ object }) => nameOf(object) === 'amazon-vpc-cni');
-  return { ...cni, windowsPrefixes: windowsPrefixesIn(found?.object) ?? cni.windowsPrefixes };
+  return { podSubnets: [...named.map(([, subnet]) => subnet), ...possible], eniConfigs: Object.fromEntries(certain) };
 }
 
 export function windowsPrefixesIn(configMap: unknown): boolean | undefined {

@@ -1,96 +1,92 @@
-import { SUBNET_AUDIT_TAG_PREFIX } from '../../plan/formulas';
 import { formatList } from '../../plan/util/format';
 import { KARPENTER_DISCOVERY_TAG } from '../inventory/aws-terms';
-import type { FoundGroup, FoundManifest, FoundSubnet, Inventory, OpenTag } from '../inventory/inventory';
-import { at, list, matchesWildcards, textMap, unique } from '../inventory/json-values';
+import type { FoundGroup, FoundManifest, FoundSubnet, OpenTag } from '../inventory/inventory';
+import { at, list, matchesWildcards, unique } from '../inventory/json-values';
 import { DESCRIBE_SUBNETS, PASS_MANIFESTS, subnetList, WRITE_OUT_TAGS } from '../inventory/names';
+import { describesSubnets } from '../inventory/subnets';
 import { isPlaceholder, unknownSubnets } from '../inventory/unknowns';
-import { meets } from './node-pool';
+import { allowsZone, unmetTags } from './node-pool';
 import { nameOf } from './workloads';
 
 /** What to add to a NodePool whose EC2NodeClass is missing, partly unknown, or selects no subnet of the input. */
-export function subnetsOrUnknown(
+export function placePool(
   pool: FoundGroup,
-  manifest: FoundManifest,
-  classes: readonly FoundManifest[],
-  { subnets }: Inventory,
+  className: string,
+  nodeClass: FoundManifest | undefined,
+  subnets: readonly FoundSubnet[],
 ): Partial<FoundGroup> {
-  if (Object.keys(pool.tags).some((key) => key.startsWith(SUBNET_AUDIT_TAG_PREFIX))) return {};
-  const name = String(at(manifest.object, 'spec', 'template', 'spec', 'nodeClassRef', 'name'));
-  const nodeClass = classes.find(({ object }) => nameOf(object) === name);
-  const unreadable = nodeClass ? undefined : classes.find(({ object }) => nameOf(object) === '');
-  const possible = (nodeClass ?? unreadable)?.possibleSubnets;
-  const inAllowedZone = (zone = ''): boolean =>
-    (pool.requirements ?? []).every((one) => one.key !== 'topology.kubernetes.io/zone' || meets(one, zone));
-  if (!possible) {
-    const others = subnets.filter(({ ref, zone }) => !pool.subnets.includes(ref) && (!zone || inAllowedZone(zone)));
-    const open = selectedByOpenTags(pool, nodeClass?.object, others);
-    if (open) return open;
-    const vpcs = unique(
-      subnets.flatMap(({ ref, vpc }) => (vpc?.startsWith('vpc-') && pool.subnets.includes(ref) ? vpc : [])),
-    );
-    if (vpcs.length > 1) {
-      const message = `Its EC2NodeClass "${name}" selects subnets of several VPCs (${formatList(vpcs)}), so it is not counted.`;
-      return { subnets: [], openSubnets: { message, fix: "Give --subnets only those of the cluster's VPC." } };
-    }
-    if (pool.subnets.length > 0) return {};
-    const openSubnets = nodeClass
-      ? {
-          message: `Its EC2NodeClass "${name}" selects no subnet of the input, so it is not counted.`,
-          fix: isPlaceholder(JSON.stringify(at(nodeClass.object, 'spec', 'subnetSelectorTerms')))
-            ? 'Its subnetSelectorTerms hold a variable. Pass the manifest as it is applied, as after `envsubst`.'
-            : DESCRIBE_SUBNETS,
-        }
-      : { message: `Its EC2NodeClass "${name}" is not in the input, so it is not counted.`, fix: PASS_MANIFESTS };
-    return { openSubnets };
-  }
+  const refuse = (problem: string, fix: string): Partial<FoundGroup> => ({
+    subnets: [],
+    openSubnets: { message: `Its EC2NodeClass "${className}" ${problem}, so it is not counted.`, fix },
+  });
+  if (describesSubnets(pool.tags)) return {};
+  if (!nodeClass) return refuse('is not in the input', PASS_MANIFESTS);
+  const allowed = subnets.filter((subnet) => allowsZone(pool.requirements ?? [], subnet));
+  if (nodeClass.possibleSubnets) return withUnknownClass(pool, nodeClass, allowed);
 
-  const refs = unique([...pool.subnets, ...possible]);
-  const candidates = subnets.filter(
-    ({ ref, zone }) => (possible.length === 0 || refs.includes(ref)) && inAllowedZone(zone),
-  );
+  const terms = list(at(nodeClass.object, 'spec', 'subnetSelectorTerms'));
+  const open = selectedByOpenTags(pool, terms, allowed);
+  if (open) return open;
+  const selected = subnets.filter(({ ref }) => pool.subnets.includes(ref));
+  const vpcs = unique(selected.flatMap(({ vpc }) => (vpc?.startsWith('vpc-') ? vpc : [])));
+  if (vpcs.length > 1) {
+    return refuse(
+      `selects subnets of several VPCs (${formatList(vpcs)})`,
+      "Give --subnets only those of the cluster's VPC.",
+    );
+  }
+  if (pool.subnets.length > 0) return {};
+  const fillIn = 'Its subnetSelectorTerms hold a variable. Pass the manifest as it is applied, as after `envsubst`.';
+  return refuse('selects no subnet of the input', isPlaceholder(JSON.stringify(terms)) ? fillIn : DESCRIBE_SUBNETS);
+}
+
+function withUnknownClass(
+  pool: FoundGroup,
+  nodeClass: FoundManifest,
+  allowed: readonly FoundSubnet[],
+): Partial<FoundGroup> {
+  const { object, source, possibleSubnets = [] } = nodeClass;
+  const refs = [...pool.subnets, ...possibleSubnets];
+  const candidates = allowed.filter(({ ref }) => possibleSubnets.length === 0 || refs.includes(ref));
   const tagged = candidates.filter(({ tags }) => KARPENTER_DISCOVERY_TAG in tags);
-  const texts = {
-    message: `Its EC2NodeClass, in ${(nodeClass ?? unreadable)?.source}, ${nodeClass ? 'selects subnets by a value that' : 'holds a value that'} is unknown until apply.`,
+  const lack = {
+    message: `Its EC2NodeClass, in ${source}, holds a value that is unknown until apply.`,
     fix: 'Pass the EC2NodeClass as --manifests, with any text in place of that value.',
   };
-  if (candidates.length === 0) return { openSubnets: texts };
+  if (candidates.length === 0) return { openSubnets: lack };
   return {
     subnets: (tagged.length > 0 ? tagged : candidates).map(({ ref }) => ref),
-    unknowns: [unknownSubnets(texts, candidates)],
-    openMaxPods: unreadable ? texts : pool.openMaxPods,
+    unknowns: [unknownSubnets(lack, candidates)],
+    openMaxPods: nameOf(object) === '' ? lack : pool.openMaxPods,
   };
 }
 
-/** What to add to the pool, where its class may select some of `others` too. */
-export function selectedByOpenTags(
+/** What to add to the pool, where its class may select further subnets by tags that the plan does not show. */
+function selectedByOpenTags(
   pool: FoundGroup,
-  nodeClass: unknown,
-  others: readonly FoundSubnet[],
+  terms: readonly unknown[],
+  allowed: readonly FoundSubnet[],
 ): Partial<FoundGroup> | undefined {
-  const terms = list(at(nodeClass, 'spec', 'subnetSelectorTerms')).map((term) => textMap(at(term, 'tags')));
   const deciding = (subnet: FoundSubnet): OpenTag[] => terms.flatMap((term) => tagsThatWouldMatch(term, subnet));
-  const candidates = others.filter((subnet) => deciding(subnet).length > 0);
+  const candidates = allowed.filter((subnet) => !pool.subnets.includes(subnet.ref) && deciding(subnet).length > 0);
   if (candidates.length === 0) return undefined;
 
   const sources = formatList(unique(candidates.flatMap(deciding).map(({ source }) => source)), 3);
   const message = `Its EC2NodeClass selects subnets by tag, and the plan does not show the tags that come from ${sources}.`;
-  const fix = WRITE_OUT_TAGS;
-  if (pool.subnets.length === 0) return { openSubnets: { message, fix } };
+  if (pool.subnets.length === 0) return { openSubnets: { message, fix: WRITE_OUT_TAGS } };
   // One more subnet can open a zone with little room, and all of them give most room.
   const choices = [...(candidates.length > 1 ? [candidates] : []), ...candidates.map((one) => [one])];
   const readings = choices.map((subnets) => ({
     label: `it selects ${subnetList(subnets)} too`,
     values: { subnets: [...pool.subnets, ...subnets.map(({ ref }) => ref)] },
   }));
-  return { unknowns: [{ message, fix, readings }] };
+  return { unknowns: [{ message, fix: WRITE_OUT_TAGS, readings }] };
 }
 
 /** The open tags with which the subnet would have all that a term asks for. Empty where it cannot. */
-function tagsThatWouldMatch(term: Record<string, string>, { tags, openTags = [] }: FoundSubnet): OpenTag[] {
-  const lacking = Object.entries(term).filter(([key, pattern]) => !matchesWildcards(pattern, tags[key]));
-  const found = lacking.map(([wanted, pattern]) =>
-    openTags.filter(
+function tagsThatWouldMatch(term: unknown, subnet: FoundSubnet): OpenTag[] {
+  const found = unmetTags(term, subnet).map(([wanted, pattern]) =>
+    (subnet.openTags ?? []).filter(
       ({ key = wanted, value }) => key === wanted && (value === undefined || matchesWildcards(pattern, value)),
     ),
   );

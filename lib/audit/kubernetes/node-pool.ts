@@ -1,22 +1,13 @@
 import { MIB, parseQuantity } from '../../plan/util/quantity';
 import { AUDIT_TAG } from '../../plan/formulas';
 import { formatValue } from '../../plan/util/format';
-import { groupTags, launchTemplateEnis, osOfImage, timeoutsOf, TYPE_LABEL } from '../inventory/aws-terms';
+import { enisOf, timeoutsOf } from '../inventory/aws-groups';
+import { groupTags, osOfImage, TYPE_LABEL } from '../inventory/aws-terms';
 import type { FoundGroup, FoundSubnet, Requirement } from '../inventory/inventory';
-import {
-  at,
-  count,
-  defined,
-  list,
-  matchesWildcards,
-  record,
-  text,
-  textMap,
-  texts,
-  unique,
-} from '../inventory/json-values';
+import { at, count, list, matchesWildcards, record, text, textMap, texts, unique } from '../inventory/json-values';
 import { AUDIT_LIVE } from '../inventory/names';
 import { readUserData, toTaint, type UserDataFacts } from '../inventory/user-data';
+import { nameOf } from './workloads';
 
 /** Karpenter still takes these: `NormalizedLabels` in its pkg/apis/v1/labels.go. */
 const OLD_LABELS = new Map<unknown, string>([
@@ -29,43 +20,41 @@ const CAPACITY_LABEL = 'karpenter.sh/capacity-type';
 
 type Selectable = Pick<FoundSubnet, 'ref' | 'zone' | 'zoneId' | 'tags'>;
 
+export const classNameOf = (pool: unknown): string =>
+  String(at(pool, 'spec', 'template', 'spec', 'nodeClassRef', 'name'));
+
 /** A Karpenter NodePool and its EC2NodeClass, as Kubernetes objects, in the terms of a group. */
 export function readNodePool(pool: unknown, classes: readonly unknown[], subnets: readonly Selectable[]): FoundGroup {
-  const name = text(at(pool, 'metadata', 'name')) ?? 'unnamed';
+  const name = nameOf(pool) || 'unnamed';
   const template = at(pool, 'spec', 'template');
-  const className = at(template, 'spec', 'nodeClassRef', 'name');
-  const nodeClass = classes.find((item) => at(item, 'metadata', 'name') === className);
+  const nodeClass = classes.find((item) => nameOf(item) === classNameOf(pool));
+  const settings = at(nodeClass, 'spec');
   const labels = textMap(at(template, 'metadata', 'labels'));
   const stated = list(at(template, 'spec', 'requirements')).map((item) => ({
     key: OLD_LABELS.get(at(item, 'key')) ?? text(at(item, 'key')) ?? '',
     operator: text(at(item, 'operator')) ?? '',
     values: list(at(item, 'values')).map(String),
   }));
-  const requirements = [
-    ...stated,
-    ...Object.entries(labels).flatMap(([key, value]) =>
-      key.includes('/') ? { key, operator: 'In', values: [value] } : [],
-    ),
-  ];
-  const allows = (key: string, value?: string): boolean =>
-    requirements.every((item) => item.key !== key || value === undefined || meets(item, value));
-  const isInAllowedZone = (ref: string): boolean => {
-    const { zone, zoneId } = subnets.find((subnet) => subnet.ref === ref) ?? {};
-    return allows('topology.kubernetes.io/zone', zone) && allows('topology.k8s.aws/zone-id', zoneId);
-  };
-  const kubelet = kubeletOf(pool, nodeClass);
+  // A label of the template counts as a requirement.
+  const labelled = Object.entries(labels).map(([key, value]) => ({ key, operator: 'In', values: [value] }));
+  const requirements = [...stated, ...labelled.filter(({ key }) => key.includes('/'))];
+  // In v1beta1 kubelet's settings are in the NodePool, and from v1 in its EC2NodeClass.
+  const ownKubelet = at(template, 'spec', 'kubelet');
+  const kubelet = ownKubelet ?? at(settings, 'kubelet');
+  const userData = readUserData(text(at(settings, 'userData')) ?? '');
   const limit = (key: string, unit = 1): number | undefined => quantity(at(pool, 'spec', 'limits', key), unit);
-  const image = at(nodeClass, 'spec', 'amiFamily') ?? at(nodeClass, 'spec', 'amiSelectorTerms', 'alias');
+  const image = text(at(settings, 'amiFamily') ?? at(settings, 'amiSelectorTerms', 'alias'));
   const tags = groupTags(textMap(at(pool, 'metadata', 'annotations')));
-  const tracking = at(nodeClass, 'spec', 'connectionTracking');
+  const isAllowed = (ref: string): boolean =>
+    allowsZone(requirements, subnets.find((subnet) => subnet.ref === ref) ?? {});
 
-  return defined({
+  return {
     source: `NodePool ${name}`,
     name,
     kind: 'karpenter',
-    os: osOfImage(text(image) ?? tags[AUDIT_TAG.os]) ?? 'al2023',
-    // Without a requirement, Karpenter prefers Spot. A label of the template counts as a requirement.
-    capacityType: allows(CAPACITY_LABEL, 'spot') ? 'spot' : 'on-demand',
+    os: osOfImage(image ?? tags[AUDIT_TAG.os]) ?? 'al2023',
+    // Without a requirement, Karpenter prefers Spot.
+    capacityType: allows(requirements, CAPACITY_LABEL, 'spot') ? 'spot' : 'on-demand',
     instanceTypes: [],
     requirements,
     minNodes: 0,
@@ -74,31 +63,30 @@ export function readNodePool(pool: unknown, classes: readonly unknown[], subnets
     maxMemoryMiB: limit('memory', MIB),
     maxTotalPods: limit('pods'),
     ...budgetOf(pool),
-    subnets: selectSubnets(nodeClass, subnets).filter(isInAllowedZone),
-    ...poolMaxPods(pool, nodeClass),
-    targets: userDataOf(nodeClass).targets,
+    subnets: selectSubnets(nodeClass, subnets).filter(isAllowed),
+    maxPodsAt: `kubelet.maxPods in ${ownKubelet ? 'the NodePool' : 'its EC2NodeClass'}`,
+    ...poolMaxPods(at(kubelet, 'maxPods') ?? undefined, userData, image),
+    targets: userData.targets,
     unread: unreadPool(pool),
     podsPerCore: count(at(kubelet, 'podsPerCore')) || undefined,
-    ...launchTemplateEnis(
-      list(at(nodeClass, 'spec', 'networkInterfaces')).map((eni) => ({
-        card: count(at(eni, 'networkCardIndex')),
-        type: text(at(eni, 'interfaceType')),
-      })),
-    ),
+    ...enisOf(settings),
     eksImage: false,
-    timeouts: timeoutsOf(
-      at(tracking, 'tcpEstablishedTimeout'),
-      at(tracking, 'udpStreamTimeout'),
-      at(tracking, 'udpTimeout'),
-    ),
+    timeouts: timeoutsOf(at(settings, 'connectionTracking')),
     labels,
     taints: list(at(template, 'spec', 'taints')).flatMap((taint) => toTaint(record(taint))),
     tags,
-  });
+  };
 }
 
+/** A value that is not known may be allowed. */
+const allows = (requirements: readonly Requirement[], key: string, value: string | undefined): boolean =>
+  value === undefined || requirements.every((one) => one.key !== key || meets(one, value));
+
+export const allowsZone = (requirements: readonly Requirement[], { zone, zoneId }: Partial<Selectable>): boolean =>
+  allows(requirements, 'topology.kubernetes.io/zone', zone) && allows(requirements, 'topology.k8s.aws/zone-id', zoneId);
+
 export const allowsOnDemand = ({ requirements = [] }: FoundGroup): boolean =>
-  requirements.every((one) => one.key !== CAPACITY_LABEL || meets(one, 'on-demand'));
+  allows(requirements, CAPACITY_LABEL, 'on-demand');
 
 /** Karpenter 1.14, `subtractMax` in pkg/controllers/provisioning/scheduling/scheduler.go. */
 export const NODES_LIMIT_YIELDS = {
@@ -106,10 +94,6 @@ export const NODES_LIMIT_YIELDS = {
     'Karpenter checks limits.nodes only between scheduling rounds, so one burst of pods can take it beyond that.',
   fix: 'Set limits.cpu or limits.pods to what that many nodes have. Karpenter counts those down as it launches.',
 };
-
-/** In v1beta1 kubelet's settings are in the NodePool, and from v1 in its EC2NodeClass. */
-export const kubeletOf = (pool: unknown, nodeClass: unknown): unknown =>
-  at(pool, 'spec', 'template', 'spec', 'kubelet') ?? at(nodeClass, 'spec', 'kubelet');
 
 /**
  * The most nodes that the budgets let Karpenter replace at once. For each reason the lowest budget without a schedule
@@ -157,15 +141,15 @@ function selectSubnets(nodeClass: unknown, subnets: readonly Selectable[]): stri
   const resolved = texts(list(at(nodeClass, 'status', 'subnets')).map((subnet) => at(subnet, 'id')));
   if (resolved.length > 0) return resolved;
   const selected = list(at(nodeClass, 'spec', 'subnetSelectorTerms')).flatMap((term) => {
-    const wanted = Object.entries(textMap(at(term, 'tags')));
-    if (wanted.length === 0) return text(at(term, 'id')) ?? [];
-    const matching = subnets.filter(({ tags }) =>
-      wanted.every(([key, pattern]) => matchesWildcards(pattern, tags[key])),
-    );
-    return matching.map((subnet) => subnet.ref);
+    if (Object.keys(textMap(at(term, 'tags'))).length === 0) return text(at(term, 'id')) ?? [];
+    return subnets.filter((subnet) => unmetTags(term, subnet).length === 0).map(({ ref }) => ref);
   });
   return unique(selected);
 }
+
+/** The keys and patterns that a selector term asks for, and that the subnet's tags do not match. */
+export const unmetTags = (term: unknown, { tags }: Selectable): [string, string][] =>
+  Object.entries(textMap(at(term, 'tags'))).filter(([key, pattern]) => !matchesWildcards(pattern, tags[key]));
 
 /** A Kubernetes quantity, such as `1k` or `400Gi`, in whole units rounded up. */
 export function quantity(value: unknown, unit = 1): number | undefined {
@@ -175,51 +159,36 @@ export function quantity(value: unknown, unit = 1): number | undefined {
 const FILL_IN = 'Pass the manifest as it is applied, with the number in place.';
 
 /** Why the pool cannot be counted, where the reason is in the pool itself. */
-export function unreadPool(pool: unknown): FoundGroup['unread'] {
+function unreadPool(pool: unknown): FoundGroup['unread'] {
   if (at(pool, 'spec', 'template', 'spec', 'nodeClassRef', 'kind') === 'NodeClass') {
-    return {
-      message: "It belongs to EKS Auto Mode, whose nodes' IPs the audit cannot count.",
-      fix: AUDIT_LIVE,
-    };
+    return { message: "It belongs to EKS Auto Mode, whose nodes' IPs the audit cannot count.", fix: AUDIT_LIVE };
   }
   const limit = (key: string): unknown => at(pool, 'spec', 'limits', key) ?? undefined;
   const stated = ['cpu', 'memory', 'pods', 'nodes'].filter((one) => limit(one) !== undefined);
   if (stated[0] === 'nodes' && at(pool, 'spec', 'replicas') === undefined) return NODES_LIMIT_YIELDS;
   const key = stated.find((one) => quantity(limit(one)) === undefined);
-  return key === undefined
-    ? undefined
-    : {
-        message: `Its limits.${key} is ${formatValue(limit(key))}, not a quantity, so it is not counted.`,
-        fix: FILL_IN,
-      };
+  if (key === undefined) return undefined;
+  return {
+    message: `Its limits.${key} is ${formatValue(limit(key))}, not a quantity, so it is not counted.`,
+    fix: FILL_IN,
+  };
 }
 
-const userDataOf = (nodeClass: unknown): UserDataFacts => readUserData(text(at(nodeClass, 'spec', 'userData')) ?? '');
-
 /** max-pods as kubelet's settings and user data give it. */
-function poolMaxPods(
-  pool: unknown,
-  nodeClass: unknown,
-): Pick<FoundGroup, 'maxPods' | 'maxPodsAt' | 'openMaxPods' | 'unknowns'> {
-  const stated = at(kubeletOf(pool, nodeClass), 'maxPods') ?? undefined;
-  const place = at(pool, 'spec', 'template', 'spec', 'kubelet') ? 'the NodePool' : 'its EC2NodeClass';
-  const own = { maxPods: count(stated), maxPodsAt: `kubelet.maxPods in ${place}` };
-  if (stated !== undefined && own.maxPods === undefined) {
-    return {
-      ...own,
-      openMaxPods: { message: `Its kubelet.maxPods is ${formatValue(stated)}, not a number.`, fix: FILL_IN },
-    };
+function poolMaxPods(stated: unknown, userData: UserDataFacts, image: string | undefined): Partial<FoundGroup> {
+  const maxPods = count(stated);
+  if (stated !== undefined && maxPods === undefined) {
+    return { openMaxPods: { message: `Its kubelet.maxPods is ${formatValue(stated)}, not a number.`, fix: FILL_IN } };
   }
-  const { maxPods, computedMaxPods } = userDataOf(nodeClass);
   const fix = 'Set max-pods in kubelet.maxPods, and the same number or none in userData.';
-  if (computedMaxPods) return { ...own, openMaxPods: { message: 'Its userData computes max-pods.', fix } };
-  if (maxPods === undefined || maxPods === own.maxPods) return own;
-  const fromUserData = { maxPods, maxPodsAt: "max-pods in its EC2NodeClass's userData" };
+  if (userData.computedMaxPods) return { maxPods, openMaxPods: { message: 'Its userData computes max-pods.', fix } };
+  if (userData.maxPods === undefined || userData.maxPods === maxPods) return { maxPods };
+  const values = { maxPods: userData.maxPods, maxPodsAt: "max-pods in its EC2NodeClass's userData" };
   // For a custom AMI, Karpenter adds nothing to the user data.
-  if (at(nodeClass, 'spec', 'amiFamily') === 'Custom') return fromUserData;
-  const message = `Its userData sets max-pods to ${maxPods}, which Karpenter's own value may or may not replace.`;
+  if (image === 'Custom') return values;
+  const message = `Its userData sets max-pods to ${values.maxPods}, which Karpenter's own value may or may not replace.`;
   return {
-    ...own,
-    unknowns: [{ message, fix, readings: [{ label: `max-pods stays at ${maxPods}`, values: fromUserData }] }],
+    maxPods,
+    unknowns: [{ message, fix, readings: [{ label: `max-pods stays at ${values.maxPods}`, values }] }],
   };
 }

@@ -1,6 +1,6 @@
 // What a cluster's DaemonSets and Deployments say about its IPs.
 import type { FoundCni, FoundManifest, Inventory } from '../inventory/inventory';
-import { at, count, list, record, text, textMap, texts, unique } from '../inventory/json-values';
+import { at, blocks, count, field, list, record, text, textMap, texts, unique } from '../inventory/json-values';
 import { CNI_SWITCHES, REFERENCED_VALUE } from '../inventory/unknowns';
 import { cniOfObject, type CniSighting } from './cni';
 
@@ -22,31 +22,31 @@ export const nameOf = (object: unknown): string => text(at(object, 'metadata', '
 const podOf = (object: unknown): unknown => at(object, 'spec', 'template', 'spec');
 const containersOf = (object: unknown): readonly unknown[] => list(at(podOf(object), 'containers'));
 
-/** From a container's `env`. */
-export const namedValues = (items: unknown): Record<string, string> =>
-  textMap(
-    Object.fromEntries(
-      list(items).map((item) => [at(item, 'name'), at(item, 'value') ?? (at(item, 'valueFrom') && REFERENCED_VALUE)]),
-    ),
-  );
+export const ofKind = (manifests: readonly FoundManifest[], kind: string): FoundManifest[] =>
+  manifests.filter(({ object }) => at(object, 'kind') === kind);
 
-/** The value of Cluster Autoscaler's `--max-nodes-total` in a command line. The last one wins, and 0 means no cap. */
-export function maxNodesTotalIn(words: readonly string[]): number | undefined {
-  const values = [...words.join(' ').matchAll(/--max-nodes-total[= ](\d+)/g)];
-  return count(values.at(-1)?.[1]) || undefined;
+/** From a container's `env`. A value from a ConfigMap or Secret is not fetched. */
+export function namedValues(items: unknown): Record<string, string> {
+  const valueOf = (item: unknown): unknown =>
+    blocks(field(item, 'value_from'))[0] ? REFERENCED_VALUE : at(item, 'value');
+  return textMap(Object.fromEntries(list(items).map((item) => [at(item, 'name'), valueOf(item)])));
+}
+
+/** Cluster Autoscaler's `--max-nodes-total`. The last one wins, and 0 means no cap. */
+function maxNodesTotalOf(container: unknown): number | undefined {
+  const line = [...texts(at(container, 'command')), ...texts(at(container, 'args'))].join(' ');
+  return count([...line.matchAll(/--max-nodes-total[= ](\d+)/g)].at(-1)?.[1]) || undefined;
 }
 
 export function readWorkloads(manifests: readonly FoundManifest[]): Workloads {
-  const ofKind = (kind: string): FoundManifest[] => manifests.filter(({ object }) => at(object, 'kind') === kind);
   const running = (image: RegExp): { source: string; container: unknown; isOff: boolean } | undefined =>
-    ofKind('Deployment')
+    ofKind(manifests, 'Deployment')
       .flatMap(({ object, source }) =>
         containersOf(object).map((container) => ({ source, container, isOff: at(object, 'spec', 'replicas') === 0 })),
       )
       .findLast(({ container }) => image.test(String(at(container, 'image'))));
   const karpenter = running(/karpenter/);
   const autoscaler = running(/cluster-autoscaler/);
-  const words = (container: unknown): string[] => [...texts(at(container, 'command')), ...texts(at(container, 'args'))];
   return {
     karpenter: karpenter && {
       source: karpenter.source,
@@ -54,12 +54,12 @@ export function readWorkloads(manifests: readonly FoundManifest[]): Workloads {
     },
     autoscaler: autoscaler && {
       source: autoscaler.source,
-      maxNodesTotal: autoscaler.isOff ? undefined : maxNodesTotalIn(words(autoscaler.container)),
+      maxNodesTotal: autoscaler.isOff ? undefined : maxNodesTotalOf(autoscaler.container),
     },
-    awsNode: patchedAwsNode(manifests.filter(isAwsNode).map(readAwsNode)),
+    awsNode: awsNodesIn(manifests).at(-1),
     otherCnis: manifests.flatMap(({ object, source }) => cniOfObject(object, source) ?? []),
     hostNetworkDaemonSets: unique(
-      ofKind('DaemonSet')
+      ofKind(manifests, 'DaemonSet')
         .filter(({ object }) => at(podOf(object), 'hostNetwork') === true && runsEverywhere(podOf(object)))
         .map(({ object }) => nameOf(object))
         .filter((name) => name !== 'aws-node' && name !== 'kube-proxy'),
@@ -67,33 +67,20 @@ export function readWorkloads(manifests: readonly FoundManifest[]): Workloads {
   };
 }
 
-const isAwsNode = ({ object }: FoundManifest): boolean =>
-  at(object, 'kind') === 'DaemonSet' && nameOf(object) === 'aws-node';
-
-export const isAwsNodePatch = (manifest: FoundManifest): boolean =>
-  isAwsNode(manifest) && readAwsNode(manifest).isPatch;
-
-/** The last whole DaemonSet with every patch on top, since a shell lists files by name and not as they are applied. */
-function patchedAwsNode(found: readonly AwsNode[]): AwsNode | undefined {
-  const base = found.findLast(({ isPatch }) => !isPatch) ?? found[0];
-  const patches = found.filter(({ isPatch }) => isPatch);
-  return base && { ...base, env: patches.reduce((env, patch) => ({ ...env, ...patch.env }), base.env) };
-}
+export const awsNodesIn = (manifests: readonly FoundManifest[]): AwsNode[] =>
+  ofKind(manifests, 'DaemonSet').flatMap((one) => (nameOf(one.object) === 'aws-node' ? readAwsNode(one) : []));
 
 export function readAwsNode({ object, source }: FoundManifest): AwsNode {
   const container = containersOf(object).find((one) => at(one, 'name') === 'aws-node') ?? containersOf(object)[0];
   const version = /:(v\d+\.\d+\.\d+(?:-eksbuild\.\d+)?)/.exec(String(at(container, 'image')))?.[1];
   const isPatch = at(container, 'image') === undefined;
-  return { env: containerEnv(container), version, source: `DaemonSet aws-node in ${source}`, isPatch };
-}
-
-/** aws-node's variables. One from a ConfigMap or Secret is not fetched, and `envFrom` may set any. */
-export function containerEnv(container: unknown): Record<string, string> {
-  const referenced = list(at(container, 'envFrom')).length > 0 ? CNI_SWITCHES : [];
-  return {
+  // `envFrom` may set any variable.
+  const referenced = list(field(container, 'env_from')).length > 0 ? CNI_SWITCHES : [];
+  const env = {
     ...Object.fromEntries(referenced.map((name) => [name, REFERENCED_VALUE])),
     ...namedValues(at(container, 'env')),
   };
+  return { env, version, source: `DaemonSet aws-node in ${source}`, isPatch };
 }
 
 /** A DaemonSet that picks its nodes is not counted, since counting it would allow a max-pods that others cannot serve. */

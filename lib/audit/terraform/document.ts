@@ -1,18 +1,14 @@
+import type { Finding } from '../../plan/cluster-plan';
 import { groupBy } from '../../plan/util/arithmetic';
+import { notChecked, notCounted } from '../findings';
 import { AuditInputError } from '../inventory/inventory';
-import { at, type Json, list, oncePer, record, text, textMap } from '../inventory/json-values';
+import { at, type Json, list, oncePer, record, text, textMap, valuesIn } from '../inventory/json-values';
 
 export type Key = string | number;
 
-/** One call of a module, and which of its instances. */
-export interface ModuleStep {
-  readonly name: string;
-  readonly key?: Key;
-}
-
 export interface Resource {
   readonly address: string;
-  readonly module: readonly ModuleStep[];
+  readonly module: Module;
   /** Its address in the module's configuration, such as `aws_subnet.private` or `data.aws_subnet.one`. */
   readonly block: string;
   readonly type: string;
@@ -24,71 +20,101 @@ export interface Resource {
   readonly unknown: unknown;
 }
 
-export interface TerraformDocument {
-  readonly isPlan: boolean;
-  readonly resources: readonly Resource[];
-  readonly byType: ReadonlyMap<string, readonly Resource[]>;
-  readonly configuration: unknown;
-  readonly variables: unknown;
-  readonly errored: boolean;
-  readonly partial: boolean;
+/** One instance of a module. The root module is the whole file. */
+export class Module {
+  readonly root: Module;
+  /** Its own resources, and those of the modules below it. */
+  readonly resources = new Set<Resource>();
+  private readonly children = new Map<string, Module>();
+
+  /** @param call The block that calls it: its arguments, and under `module` its configuration. State has none. */
+  constructor(
+    readonly call: unknown,
+    readonly parent?: Module,
+    readonly key?: Key,
+  ) {
+    this.root = parent?.root ?? this;
+  }
+
+  child(name: string, key?: Key): Module {
+    const id = JSON.stringify([name, key]);
+    const child = this.children.get(id) ?? new Module(at(this.call, 'module', 'module_calls', name), this, key);
+    this.children.set(id, child);
+    return child;
+  }
+
+  /** The resources of these types that Terraform manages. */
+  managed(...types: string[]): Resource[] {
+    return types.flatMap((type) => byType(this).get(type) ?? []).filter(({ isData }) => !isData);
+  }
+
+  /** The same, and then the data sources. */
+  ofType(...types: string[]): Resource[] {
+    return types.flatMap((type) => byType(this).get(type) ?? []).sort((a, b) => Number(a.isData) - Number(b.isData));
+  }
 }
+
+const byType = oncePer((module: Module) => groupBy(module.resources, ({ type }) => type));
 
 export const SHOW_COMMAND = 'Run `terraform plan -out=tfplan && terraform show -json tfplan > plan.json`';
 
 /** Reads the output of `terraform show -json`, for a plan or for state. */
-export function readDocument(json: unknown): TerraformDocument {
-  const root = record(json);
-  const version = text(root.format_version);
-  if (version === undefined) throw new AuditInputError(describeOther(root));
+export function readDocument(json: unknown): Module {
+  const file = record(json);
+  const version = text(file.format_version);
+  if (version === undefined) throw new AuditInputError(describeOther(file));
   if (!/^[01]\./.test(version)) {
     throw new AuditInputError(`It has Terraform's JSON format ${version}, and 1.x is known. Upgrade eks-headroom.`);
   }
-  const changes = list(root.resource_changes).filter((change) => at(change, 'deposed') === undefined);
+  const root = new Module({ module: at(file, 'configuration', 'root_module'), variables: file.variables });
+  const changes = list(file.resource_changes).filter((change) => at(change, 'deposed') === undefined);
   const unknowns = new Map(changes.map((change) => [at(change, 'address'), at(change, 'change', 'after_unknown')]));
-  const planned = flatten(at(root.planned_values ?? root.values, 'root_module'), unknowns);
-  const addresses = new Set(planned.map((resource) => resource.address));
+  const planned = resourcesIn(file.planned_values ?? file.values, root, unknowns);
+  const addresses = new Set(planned.map(({ address }) => address));
   // Data sources that were read during the plan are in the prior state only.
-  const read = flatten(at(root, 'prior_state', 'values', 'root_module'), new Map());
-  const resources = [...planned, ...read.filter((resource) => resource.isData && !addresses.has(resource.address))];
-  return {
-    isPlan: root.planned_values !== undefined,
-    resources,
-    byType: groupBy(resources, ({ type }) => type),
-    configuration: at(root, 'configuration', 'root_module'),
-    variables: root.variables,
-    errored: root.errored === true,
-    partial: root.complete === false,
-  };
+  const prior = resourcesIn(at(file, 'prior_state', 'values'), root, new Map());
+  for (const resource of [...planned, ...prior.filter(({ isData, address }) => isData && !addresses.has(address))]) {
+    for (let module: Module | undefined = resource.module; module; module = module.parent)
+      module.resources.add(resource);
+  }
+  return root;
 }
 
-function describeOther(root: Json): string {
-  if ('lineage' in root) return 'It is a raw state file. Run `terraform show -json > state.json` and audit that.';
-  if ('nodeGroups' in root) return 'It is a spec or the output of this command. Pass a spec to `eks-headroom plan`.';
-  if ('resource' in root || 'terraform' in root) {
+function describeOther(file: Json): string {
+  if ('lineage' in file) return 'It is a raw state file. Run `terraform show -json > state.json` and audit that.';
+  if ('resource' in file || 'terraform' in file) {
     return `It is Terraform configuration, not a plan. ${SHOW_COMMAND} in its folder.`;
   }
   return `It is JSON, but not from \`terraform show -json\`, and has no cluster in it. ${SHOW_COMMAND}.`;
 }
 
-function flatten(root: unknown, unknowns: ReadonlyMap<unknown, unknown>): Resource[] {
-  const modules = [root];
-  for (const module of modules) modules.push(...list(at(module, 'child_modules')));
-  return modules.flatMap((module) => {
-    const steps = moduleSteps(text(at(module, 'address')) ?? '');
-    const current = list(at(module, 'resources')).filter((item) => at(item, 'deposed_key') === undefined);
+export function incompletePlan(json: unknown): Finding[] {
+  const failed = notChecked('plan', 'Terraform failed before it finished this plan.', 'Correct that, and plan again.');
+  if (at(json, 'errored') === true) return [failed];
+  const message = 'This plan is partial, as with -target, and what it leaves out is not counted.';
+  return at(json, 'complete') === false ? [notCounted('plan', message, 'Audit a whole plan.')] : [];
+}
+
+function resourcesIn(values: unknown, root: Module, unknowns: ReadonlyMap<unknown, unknown>): Resource[] {
+  const listings = [at(values, 'root_module')];
+  for (const listing of listings) listings.push(...list(at(listing, 'child_modules')));
+  return listings.flatMap((listing) => {
+    const module = moduleAt(root, text(at(listing, 'address')) ?? '');
+    const current = list(at(listing, 'resources')).filter((item) => at(item, 'deposed_key') === undefined);
     return current.map(record).map((item): Resource => {
       const [type, name, isData] = [text(item.type) ?? '', text(item.name) ?? '', item.mode === 'data'];
+      const [address, block] = [text(item.address) ?? `${type}.${name}`, `${isData ? 'data.' : ''}${type}.${name}`];
+      const key = typeof item.index === 'number' || typeof item.index === 'string' ? item.index : undefined;
       return {
-        address: text(item.address) ?? `${type}.${name}`,
-        module: steps,
-        block: `${isData ? 'data.' : ''}${type}.${name}`,
+        address,
+        module,
+        block,
         type,
         name,
         isData,
-        key: typeof item.index === 'string' || typeof item.index === 'number' ? item.index : undefined,
+        key,
         values: record(item.values),
-        unknown: unknowns.get(item.address),
+        unknown: unknowns.get(address),
       };
     });
   });
@@ -107,63 +133,40 @@ export function parseSteps(address: string): Step[] {
   }));
 }
 
-function moduleSteps(address: string): ModuleStep[] {
+function moduleAt(root: Module, address: string): Module {
   const steps = parseSteps(address);
-  const result: ModuleStep[] = [];
+  let module = root;
   while (steps.length > 1) {
     const name = String(steps.splice(0, 2)[1]?.key);
-    result.push({ name, key: steps[0]?.bracketed ? steps.shift()?.key : undefined });
+    module = module.child(name, steps[0]?.bracketed ? steps.shift()?.key : undefined);
   }
-  return result;
+  return module;
 }
 
-export function ofType(document: TerraformDocument, ...types: string[]): Resource[] {
-  return types.flatMap((type) => document.byType.get(type) ?? []);
-}
-
-/** The resources of these types that Terraform manages, without data sources. */
-export function managed(document: TerraformDocument, ...types: string[]): Resource[] {
-  return ofType(document, ...types).filter((resource) => !resource.isData);
-}
-
-/** One step down. A number picks one of several blocks, and a name goes into each of them. */
-export function stepInto(parent: unknown, key: Key): unknown[] {
-  return typeof key === 'number' ? [list(parent)[key]] : [parent].flat().map((block) => at(block, key));
-}
-
-/** The attribute's value in each of the blocks that hold it. */
-export function valuesAt({ values }: Resource, ...path: Key[]): unknown[] {
-  return path.reduce<unknown[]>((parents, key) => parents.flatMap((parent) => stepInto(parent, key)), [values]);
+/** What is at `path` in each block that holds it. A number picks one block. What `isWhole` stands for all below it. */
+export function follow(root: unknown, path: readonly Key[], isWhole?: (value: unknown) => boolean): unknown[] {
+  const step = (parent: unknown, key: Key): unknown[] => {
+    if (isWhole?.(parent)) return [parent];
+    return typeof key === 'number' ? [list(parent)[key]] : [parent].flat().map((block) => at(block, key));
+  };
+  return path.reduce<unknown[]>((parents, key) => parents.flatMap((parent) => step(parent, key)), [root]);
 }
 
 /** Whether the attribute, or any part of it, is known only after apply. */
-export function isUnknown(resource: Resource, ...path: Key[]): boolean {
-  const anyTrue = (mark: unknown): boolean =>
-    mark === true || (typeof mark === 'object' && mark !== null && Object.values(mark).some(anyTrue));
-  const down = (marks: unknown[], key: Key): unknown[] =>
-    marks.flatMap((mark) => (mark === true ? [mark] : stepInto(mark, key)));
-  return path.reduce(down, [resource.unknown]).some(anyTrue);
-}
+export const isUnknown = ({ unknown }: Resource, ...path: Key[]): boolean =>
+  valuesIn(follow(unknown, path, (mark) => mark === true)).includes(true);
 
-/** Whether the resource is in that instance of a module, or in one below it. */
-export function isWithin({ module }: Resource, outer: readonly ModuleStep[]): boolean {
-  return outer.every(({ name, key }, index) => module[index]?.name === name && module[index].key === key);
-}
-
+/** A launch template's include those that it gives to instances. */
 export function tagsOf(resource: Resource | undefined): Record<string, string> {
-  const blocks = list(resource?.values.tag).map((tag) => [text(at(tag, 'key')) ?? '', text(at(tag, 'value')) ?? '']);
-  return { ...textMap(resource?.values.tags_all), ...textMap(resource?.values.tags), ...Object.fromEntries(blocks) };
-}
-
-/** The configuration of a module. State has none. */
-export function moduleConfiguration({ configuration }: TerraformDocument, module: readonly ModuleStep[]): unknown {
-  return module.reduce((parent, { name }) => at(parent, 'module_calls', name, 'module'), configuration);
+  const { tag, tags, tags_all, tag_specifications } = resource?.values ?? {};
+  const maps = [...list(tag_specifications).map((item) => at(item, 'tags')), tags_all, tags];
+  const blocks = list(tag).map((item) => [text(at(item, 'key')) ?? '', text(at(item, 'value')) ?? '']);
+  return Object.fromEntries([...maps.flatMap((map) => Object.entries(textMap(map))), ...blocks]);
 }
 
 /** The blocks of each module's configuration, by address. A module can have tens of thousands. */
 const blocksIn = oncePer((all: readonly unknown[]) => new Map(all.map((item) => [at(item, 'address'), item])));
 
 /** The block of the configuration that makes the resource. */
-export function blockOf(document: TerraformDocument, { module, block }: Resource): unknown {
-  return blocksIn(list(at(moduleConfiguration(document, module), 'resources'))).get(block);
-}
+export const blockOf = ({ module, block }: Resource): unknown =>
+  blocksIn(list(at(module.call, 'module', 'resources'))).get(block);

@@ -1,90 +1,62 @@
 import type { Finding } from '../../plan/cluster-plan';
-import { notChecked, notCounted } from '../findings';
 import { KARPENTER_DISCOVERY_TAG } from '../inventory/aws-terms';
-import type { FoundGroup, Inventory, Uncounted } from '../inventory/inventory';
+import type { FoundGroup, Inventory } from '../inventory/inventory';
 import { at, text, texts } from '../inventory/json-values';
-import { ofNeighbour, unseenNodePools } from '../inventory/unknowns';
+import { ofNeighbour } from '../inventory/unknowns';
 import { type Cluster, findClusters } from './cluster';
 import { readCni } from './cni';
-import { isUnknown, managed, readDocument, type TerraformDocument } from './document';
+import { incompletePlan, isUnknown, readDocument } from './document';
 import { readGroups } from './groups';
-import { helmReleases, readControllers, readManifests, unreadableNodePools } from './manifests';
-import { Network } from './network';
+import { readControllers, readManifests, unreadableNodePools } from './manifests';
+import { subnetsOf } from './network';
 import { otherLaunchers, serverless, withOtherUsers } from './other-users';
 
 /** What the output of `terraform show -json` holds of one cluster. `select` names it where there are several. */
 export function readTerraform(json: unknown, select?: string): Inventory {
-  const document = readDocument(json);
-  const network = new Network(document);
-  const releases = helmReleases(document);
-  const findings: Finding[] = [];
-  const read = (one: Cluster, notes: Finding[]): Pick<Inventory, 'name' | 'ipv6' | 'cni' | 'groups'> => ({
-    name: one.name,
-    ipv6: at(one.resource?.values, 'kubernetes_network_config', 'ip_family') === 'ipv6',
-    cni: readCni(document, releases, one, network, notes),
-    groups: readGroups(document, one, network),
-  });
-  const { cluster, others } = findClusters(document, network, select);
-  const own = read(cluster, findings);
+  const root = readDocument(json);
+  const [cluster, ...others] = findClusters(root, select);
   // A group that could belong to several clusters is counted once.
-  const claimed = new Set(own.groups.map(({ source }) => source));
-  const neighbours = others.map((other) => {
-    const whole = read(other, []);
-    const groups = whole.groups.filter(({ source }) => !claimed.has(source));
+  const claimed = new Set<string>();
+  const read = (one: Cluster): Omit<Inventory, 'format' | 'subnets'> => {
+    const { name, resource } = one;
+    const groups = readGroups(one).filter(({ source }) => !claimed.has(source));
     for (const { source } of groups) claimed.add(source);
-    return { ...whole, groups };
-  });
+    const findings: Finding[] = [];
+    const ipv6 = at(resource?.values, 'kubernetes_network_config', 'ip_family') === 'ipv6';
+    const cni = readCni(one, findings);
+    return { name, ipv6, cni, groups, findings, controlPlaneSubnets: one.subnets, ...readControllers(one) };
+  };
+  const own = read(cluster);
+  const neighbours = others.map((other) => ({ ...read(other), uncounted: serverless(other) }));
 
-  const values = cluster.resource?.values;
-  const versions = managed(document, 'aws_eks_node_group').map((group) => group.values.version);
-  const manifests = readManifests(document, releases, network);
-  const controllers = readControllers(document, releases, cluster, network);
+  const manifests = readManifests(root);
   const hasPools = manifests.some(({ object }) => at(object, 'kind') === 'NodePool');
-  const ownSubnets = subnetsInReach(
-    { ...cluster, subnets: own.groups.length > 0 ? [] : cluster.subnets },
-    own.groups,
-    network,
-  );
-  const fromNeighbours = others.flatMap((other, index): Uncounted[] => {
-    const subnets = subnetsInReach(other, neighbours[index]?.groups ?? [], network);
-    if (!subnets.some((ref) => ownSubnets.includes(ref))) return [];
-    const { karpenter } = readControllers(document, releases, other, network);
-    const found = serverless(document, other, network);
-    if (karpenter && !hasPools && karpenter.source !== controllers.karpenter?.source) {
-      found.push(unseenNodePools(karpenter.source, subnets));
-    }
-    return ofNeighbour(other.name, found);
+  /** The `ref` of each subnet in which a cluster may launch nodes. */
+  const reachOf = (name: string, groups: readonly FoundGroup[], also: readonly string[]): string[] => {
+    const tagged = subnetsOf(root).filter(({ tags }) => tags[KARPENTER_DISCOVERY_TAG] === name);
+    return [...also, ...groups.flatMap(({ subnets }) => subnets), ...tagged.map(({ ref }) => ref)];
+  };
+  const ownReach = reachOf(own.name, own.groups, own.groups.length > 0 ? [] : cluster.subnets);
+  const fromNeighbours = neighbours.flatMap(({ karpenter, ...other }) => {
+    const reach = reachOf(other.name, other.groups, other.controlPlaneSubnets);
+    if (!reach.some((ref) => ownReach.includes(ref))) return [];
+    const isSeen = hasPools || karpenter?.source === own.karpenter?.source;
+    return ofNeighbour(isSeen ? other : { ...other, karpenter }, reach);
   });
+  const { resource } = cluster;
+  const versioned = [resource, ...root.managed('aws_eks_node_group')];
   return {
     ...own,
-    ...controllers,
     format: 'terraform',
-    isNew: cluster.resource && !cluster.resource.isData && isUnknown(cluster.resource, 'arn'),
-    kubernetesVersion: texts([values?.version, ...versions])[0],
-    serviceCidr: text(at(values, 'kubernetes_network_config', 'service_ipv4_cidr')),
-    controlPlaneSubnets: cluster.subnets,
-    subnets: withOtherUsers(document, network, claimed),
+    isNew: resource && !resource.isData && isUnknown(resource, 'arn'),
+    kubernetesVersion: texts(versioned.map((one) => one?.values.version))[0],
+    serviceCidr: text(at(resource?.values, 'kubernetes_network_config', 'service_ipv4_cidr')),
+    subnets: withOtherUsers(root, claimed),
     manifests,
-    uncounted: [
-      ...unreadableNodePools(document, releases),
-      ...serverless(document, cluster, network),
-      ...otherLaunchers(document, cluster),
-      ...fromNeighbours,
-    ],
-    neighbours: neighbours.filter(({ groups }) => groups.length > 0),
-    findings: [...findings, ...incompletePlan(document)],
+    uncounted: [...unreadableNodePools(root), ...serverless(cluster), ...otherLaunchers(cluster), ...fromNeighbours],
+    neighbours: neighbours.flatMap(({ name, ipv6, cni, groups }) =>
+      groups.length > 0 ? { name, ipv6, cni, groups } : [],
+    ),
+    findings: [...own.findings, ...incompletePlan(json)],
   };
-}
-
-/** The `ref` of each subnet in which the cluster may launch nodes. */
-function subnetsInReach(cluster: Cluster, groups: readonly FoundGroup[], network: Network): string[] {
-  const tagged = network.subnets.filter(({ tags }) => tags[KARPENTER_DISCOVERY_TAG] === cluster.name);
-  return [...cluster.subnets, ...groups.flatMap(({ subnets }) => subnets), ...tagged.map(({ ref }) => ref)];
-}
-
-function incompletePlan({ errored, partial }: TerraformDocument): Finding[] {
-  if (errored)
-    return [notChecked('plan', 'Terraform failed before it finished this plan.', 'Correct that, and plan again.')];
-  const message = 'This plan is partial, as with -target, and what it leaves out is not counted.';
-  return partial ? [notCounted('plan', message, 'Audit a whole plan.')] : [];
 }

@@ -2,47 +2,43 @@
 import { addonDaemonSets, POOLS_RELEASE_PREFIX } from '../../plan/formulas';
 import { KARPENTER_DISCOVERY_TAG } from '../inventory/aws-terms';
 import type { FoundManifest, Inventory, Uncounted } from '../inventory/inventory';
-import { at, count, list, record, text, textMap, texts } from '../inventory/json-values';
+import { at, count, list, record, text, textMap, texts, unique, valuesIn } from '../inventory/json-values';
 import { PASS_MANIFESTS } from '../inventory/names';
 import { parseDocuments } from '../kubernetes/cni';
+import { namedValues } from '../kubernetes/workloads';
 import type { Cluster } from './cluster';
-import { isUnknown, managed, type Resource, tagsOf, type TerraformDocument } from './document';
-import { Network } from './network';
+import { isUnknown, type Module, type Resource, tagsOf } from './document';
+import { type HelmRelease, readRelease } from './helm';
+import { subnetsOf } from './network';
+import { subnetsNamed } from './subnet-references';
 
-export function readManifests(
-  document: TerraformDocument,
-  releases: readonly HelmRelease[],
-  network: Network,
-): FoundManifest[] {
-  const possibleSubnets = (resource: Resource, attribute: string): string[] =>
-    network.refsOf(network.references.of(resource, attribute));
-  const fromManifests = managed(document, 'kubernetes_manifest').flatMap((resource) => {
-    if (hasUnknownLimits(resource)) return [];
+const HOLDERS = ['kubernetes_manifest', 'kubectl_manifest', 'helm_release'];
+const WORKLOADS = [
+  'kubernetes_daemonset',
+  'kubernetes_daemon_set_v1',
+  'kubernetes_deployment',
+  'kubernetes_deployment_v1',
+];
+
+export const readManifests = (root: Module): FoundManifest[] => [
+  ...root.managed(...HOLDERS).flatMap(manifestsIn),
+  ...root.managed(...WORKLOADS).map(typedWorkload),
+];
+
+function manifestsIn(resource: Resource): FoundManifest[] {
+  const { type, values, address: source } = resource;
+  const found = (holder: unknown, possibleSubnets?: string[]): FoundManifest[] =>
+    objectsIn(holder).map((object) => ({ object, source, possibleSubnets }));
+  if (type === 'helm_release') return found(readRelease(resource).values);
+  if (type === 'kubernetes_manifest') {
     const namesSubnets = ['subnet', 'subnetSelectorTerms'].some((key) => isUnknown(resource, 'manifest', 'spec', key));
-    const possible = namesSubnets ? possibleSubnets(resource, 'manifest') : undefined;
-    return objectsIn(resource.values.manifest).map((object) => ({
-      object,
-      source: resource.address,
-      possibleSubnets: possible,
-    }));
-  });
-  const fromYaml = managed(document, 'kubectl_manifest').flatMap((resource): FoundManifest[] => {
-    const source = resource.address;
-    if (!isUnknown(resource, 'yaml_body')) {
-      return objectsIn(parseDocuments(text(resource.values.yaml_body) ?? '')).map((object) => ({ object, source }));
-    }
-    const kind = likelyKind(resource.address);
-    if (kind !== 'ENIConfig' && kind !== 'EC2NodeClass') return [];
-    return [{ object: { kind }, source, possibleSubnets: possibleSubnets(resource, 'yaml_body') }];
-  });
-  const fromCharts = releases.flatMap(({ resource, values }) =>
-    objectsIn(values).map((object) => ({ object, source: resource.address })),
-  );
-  return [...fromManifests, ...fromYaml, ...fromCharts, ...typedWorkloads(document)];
+    if (hidesNodePool(resource)) return [];
+    return found(values.manifest, namesSubnets ? subnetsNamed(resource, 'manifest').refs : undefined);
+  }
+  if (!isUnknown(resource, 'yaml_body')) return found(parseDocuments(text(values.yaml_body) ?? ''));
+  const [kind, possibleSubnets] = [likelyKind(source), subnetsNamed(resource, 'yaml_body').refs];
+  return kind === 'ENIConfig' || kind === 'EC2NodeClass' ? [{ object: { kind }, source, possibleSubnets }] : [];
 }
-
-const hasUnknownLimits = (resource: Resource): boolean =>
-  at(resource.values, 'manifest', 'kind') === 'NodePool' && isUnknown(resource, 'manifest', 'spec', 'limits');
 
 /** A body with one unknown value is unknown as a whole, and only its address says what it may be. */
 function likelyKind(address: string): 'ENIConfig' | 'EC2NodeClass' | 'NodePool' | undefined {
@@ -54,107 +50,72 @@ function likelyKind(address: string): 'ENIConfig' | 'EC2NodeClass' | 'NodePool' 
   return /node[_-]?pool|karpenter/i.test(address) ? 'NodePool' : undefined;
 }
 
+const isObject = (value: unknown): boolean => text(record(value).apiVersion) !== undefined;
+
 /** Every object with an `apiVersion`, at any depth. */
-function objectsIn(root: unknown): unknown[] {
-  const found: unknown[] = [];
-  const seen = new Set<unknown>([root]);
-  for (const value of seen) {
-    if (typeof value !== 'object' || value === null) continue;
-    if (!Array.isArray(value) && text(at(value, 'apiVersion')) !== undefined) found.push(value);
-    else for (const child of Object.values(value)) seen.add(child);
-  }
-  return found;
-}
+const objectsIn = (root: unknown): unknown[] => unique(valuesIn(root, isObject).filter(isObject));
 
-/** The Kubernetes provider's own resources, in the shape of the objects that they make. */
-function typedWorkloads(document: TerraformDocument): FoundManifest[] {
-  const types = [
-    'kubernetes_daemonset',
-    'kubernetes_daemon_set_v1',
-    'kubernetes_deployment',
-    'kubernetes_deployment_v1',
-  ];
-  return managed(document, ...types).map(({ address, type, values }) => {
-    const pod = at(values, 'spec', 'template', 'spec');
-    const picksNodes = list(at(pod, 'affinity', 'node_affinity')).length > 0;
-    const spec = {
-      hostNetwork: at(pod, 'host_network') === true && !picksNodes,
-      nodeSelector: at(pod, 'node_selector'),
-      containers: at(pod, 'container'),
-    };
-    const kind = type.includes('deployment') ? 'Deployment' : 'DaemonSet';
-    return {
-      source: address,
-      object: { kind, metadata: { name: at(values, 'metadata', 'name') }, spec: { template: { spec } } },
-    };
-  });
+/** One of the Kubernetes provider's own resources, in the shape of the object that it makes. */
+function typedWorkload({ address, type, values }: Resource): FoundManifest {
+  const pod = at(values, 'spec', 'template', 'spec');
+  const picksNodes = list(at(pod, 'affinity', 'node_affinity')).length > 0;
+  const hostNetwork = at(pod, 'host_network') === true && !picksNodes;
+  const spec = { hostNetwork, nodeSelector: at(pod, 'node_selector'), containers: at(pod, 'container') };
+  const kind = type.includes('deployment') ? 'Deployment' : 'DaemonSet';
+  return { source: address, object: { kind, metadata: values.metadata, spec: { template: { spec } } } };
 }
-
-/** This package's own release has its NodePools in a file of known values. Only its classes' settings come later. */
-const showsItsPools = ({ resource, values }: HelmRelease): boolean =>
-  String(resource.values.name).startsWith(POOLS_RELEASE_PREFIX) &&
-  objectsIn(values).some((object) => at(object, 'kind') === 'NodePool');
 
 const POOL_CHART = /node-?pool|karpenter-(config|provisioner|resources)/i;
 
-export function unreadableNodePools(document: TerraformDocument, releases: readonly HelmRelease[]): Uncounted[] {
-  const bodies = managed(document, 'kubectl_manifest').filter((one) => isUnknown(one, 'yaml_body'));
-  const charts = releases.filter(
-    (one) => !/^karpenter(-crd)?$/.test(one.chart) && isUnknown(one.resource, 'values') && !showsItsPools(one),
-  );
-  const limits = managed(document, 'kubernetes_manifest').filter(hasUnknownLimits);
-  const likely = [...bodies, ...charts.map(({ resource }) => resource)].filter(
-    ({ address }) => likelyKind(address) === 'NodePool',
-  );
-  const unread = (resource: Resource, reason: string): Uncounted => ({
-    path: resource.address,
-    message: `It seems to hold a NodePool, but ${reason}, so its nodes are not counted.`,
+function hidesNodePool(resource: Resource): boolean {
+  if (resource.type === 'kubernetes_manifest') {
+    return at(resource.values, 'manifest', 'kind') === 'NodePool' && isUnknown(resource, 'manifest', 'spec', 'limits');
+  }
+  const isLikely = likelyKind(resource.address) === 'NodePool';
+  if (resource.type === 'kubectl_manifest') return isLikely && isUnknown(resource, 'yaml_body');
+  const { chart, values } = readRelease(resource);
+  const [name, kinds] = [String(resource.values.name), objectsIn(values).map((object) => at(object, 'kind'))];
+  if (kinds.length === 0 && POOL_CHART.test(`${chart} ${name}`)) return true;
+  // This package's own release has its NodePools in a file of known values. Only its classes' settings come later.
+  const showsItsPools = name.startsWith(POOLS_RELEASE_PREFIX) && kinds.includes('NodePool');
+  return isLikely && isUnknown(resource, 'values') && !/^karpenter(-crd)?$/.test(chart) && !showsItsPools;
+}
+
+export function unreadableNodePools(root: Module): Uncounted[] {
+  const message =
+    "It seems to hold a NodePool, in a chart's templates or with a value that is unknown until apply, so its nodes are not counted.";
+  const hiding = root.managed(...HOLDERS).filter(hidesNodePool);
+  return hiding.map(({ address }) => ({
+    path: address,
+    message,
     fix: PASS_MANIFESTS,
     launches: 'nodes',
     isNodePool: true,
-  });
-  const templated = releases.filter(
-    ({ resource, chart, values }) =>
-      POOL_CHART.test(`${chart} ${text(resource.values.name)}`) &&
-      !likely.includes(resource) &&
-      objectsIn(values).length === 0,
-  );
-  return [
-    ...[...likely, ...limits].map((resource) => unread(resource, 'has a value that is unknown until apply')),
-    ...templated.map(({ resource }) => unread(resource, "a plan does not show a chart's templates")),
-  ];
+  }));
 }
 
 export function readControllers(
-  document: TerraformDocument,
-  releases: readonly HelmRelease[],
   cluster: Cluster,
-  network: Network,
 ): Pick<Inventory, 'karpenter' | 'autoscaler' | 'hostNetworkDaemonSets'> {
-  const own = releases.filter(({ resource }) => cluster.owns(resource));
-  const autoscaler = own.find(({ chart }) => chart === 'cluster-autoscaler');
-  const addons = managed(document, 'aws_eks_addon').filter((addon) => cluster.owns(addon));
+  const releases = cluster.root.managed('helm_release').filter(cluster.owns).map(readRelease);
+  const karpenter = releases.find(({ chart }) => chart === 'karpenter');
+  const autoscaler = releases.find(({ chart }) => chart === 'cluster-autoscaler');
+  const addons = cluster.root.managed('aws_eks_addon').filter(cluster.owns);
+  const names = texts([...addons.map(({ values }) => values.addon_name), ...releases.map(({ chart }) => chart)]);
   return {
-    karpenter: readKarpenter(own) ?? signOfKarpenter(document, cluster, network),
+    karpenter: karpenter ? readKarpenter(karpenter) : signOfKarpenter(cluster),
     autoscaler: autoscaler && {
       source: autoscaler.resource.address,
       maxNodesTotal: count(at(autoscaler.values, 'extraArgs', 'max-nodes-total')) || undefined,
     },
-    hostNetworkDaemonSets: addonDaemonSets([
-      ...texts(addons.map(({ values }) => values.addon_name)),
-      ...own.map(({ chart }) => chart),
-    ]),
+    hostNetworkDaemonSets: addonDaemonSets(names),
   };
 }
 
-function readKarpenter(releases: readonly HelmRelease[]): Inventory['karpenter'] {
-  const release = releases.find(({ chart }) => chart === 'karpenter');
-  if (!release) return undefined;
-  const { values, resource } = release;
-  const fromEnv = list(at(values, 'controller', 'env')).find((one) => at(one, 'name') === 'RESERVED_ENIS');
-  const stated = count(at(fromEnv, 'value') ?? at(values, 'settings', 'reservedENIs'));
-  const mayBeSet = release.mayHide('settings.reservedENIs', 'controller');
-  return { source: resource.address, reservedEnis: stated ?? (mayBeSet ? undefined : 0) };
+function readKarpenter({ values, resource, mayHide }: HelmRelease): Inventory['karpenter'] {
+  const stated = namedValues(at(values, 'controller', 'env')).RESERVED_ENIS ?? at(values, 'settings', 'reservedENIs');
+  const mayBeSet = mayHide('settings.reservedENIs', 'controller');
+  return { source: resource.address, reservedEnis: count(stated) ?? (mayBeSet ? undefined : 0) };
 }
 
 const KARPENTER_HELPERS = [
@@ -169,65 +130,15 @@ const KARPENTER_HELPERS = [
 ];
 
 /** Karpenter is often installed by other means, and Terraform makes only its role, its queue and its tags. */
-function signOfKarpenter(document: TerraformDocument, cluster: Cluster, network: Network): Inventory['karpenter'] {
+function signOfKarpenter(cluster: Cluster): Inventory['karpenter'] {
   const isOwnTag = (value: unknown): boolean => value !== undefined && (cluster.isOnly || value === cluster.name);
-  const named = managed(document, ...KARPENTER_HELPERS).find((resource) => {
-    const { name, name_prefix, service_account, principal_arn, key, value } = textMap(record(resource.values));
+  const named = cluster.root.managed(...KARPENTER_HELPERS).find((resource) => {
+    const { name, name_prefix, service_account, principal_arn, key, value } = textMap(resource.values);
     const words = [resource.address, name, name_prefix, service_account, principal_arn].join(' ');
     const tag = key === KARPENTER_DISCOVERY_TAG ? value : tagsOf(resource)[KARPENTER_DISCOVERY_TAG];
     return (/karpenter/i.test(words) && cluster.owns(resource)) || isOwnTag(tag);
   });
-  const tagged = network.subnets.find(({ tags }) => isOwnTag(tags[KARPENTER_DISCOVERY_TAG]));
+  const tagged = subnetsOf(cluster.root).find(({ tags }) => isOwnTag(tags[KARPENTER_DISCOVERY_TAG]));
   const source = named?.address ?? tagged?.source ?? tagged?.ref;
   return source === undefined ? undefined : { source };
-}
-
-/** YAML aliases can make a cycle. */
-const MAX_DEPTH = 12;
-
-export interface HelmRelease {
-  readonly resource: Resource;
-  /** The chart's name, without its repository, folder or version. */
-  readonly chart: string;
-  /** `values` and `set`, merged, as far as they are known. */
-  readonly values: unknown;
-  /** Whether a value under one of these top-level keys may be unknown until apply. */
-  mayHide(...keys: string[]): boolean;
-}
-
-export function helmReleases(document: TerraformDocument): HelmRelease[] {
-  return managed(document, 'helm_release').map((resource) => {
-    const chart = /([^/]*?)(?:-v?\d[^/]*\.tgz)?\/?$/.exec(text(resource.values.chart) ?? '')?.[1] ?? '';
-    const sets = [...list(resource.values.set), ...list(resource.values.set_sensitive)].map((item) => ({
-      name: text(at(item, 'name')),
-      value: at(item, 'value'),
-    }));
-    // In `set`, dots lead into maps.
-    const nested = sets.flatMap(({ name, value }) =>
-      name === undefined ? [] : [name.split('.').reduceRight<unknown>((inner, key) => ({ [key]: inner }), value)],
-    );
-    const files = texts(resource.values.values).flatMap(parseDocuments).filter(Boolean);
-    const marks = at(resource.unknown, 'set');
-    const isSetUnknown = (index: number): boolean =>
-      index < list(resource.values.set).length
-        ? Object.values(record(list(marks)[index])).includes(true)
-        : isUnknown(resource, 'set_sensitive');
-    const unknownSets = sets.filter((_, index) => isSetUnknown(index));
-    return {
-      resource,
-      chart,
-      values: [...files, ...nested].reduce((base, over) => overlay(base, over), {}),
-      mayHide: (...keys) =>
-        isUnknown(resource, 'values') ||
-        marks === true ||
-        unknownSets.some(({ name }) => name === undefined || keys.some((key) => `${name}.`.startsWith(`${key}.`))),
-    };
-  });
-}
-
-/** As Helm merges values: maps key by key, and anything else replaced. */
-function overlay(base: unknown, over: unknown, depth = 0): unknown {
-  if (record(base) !== base || record(over) !== over || depth > MAX_DEPTH) return over;
-  const merged = Object.entries(record(over)).map(([key, value]) => [key, overlay(at(base, key), value, depth + 1)]);
-  return { ...record(base), ...Object.fromEntries(merged) };
 }

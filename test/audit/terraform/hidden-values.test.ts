@@ -211,3 +211,27 @@ describe("the CNI's discovery tag", () => {
     ]);
   });
 });
+
+test('a variable that kubernetes_env takes from a ConfigMap may switch prefixes on', () => {
+  const verdict = (value_from: object[]) => {
+    const env = [{ name: 'ENABLE_PREFIX_DELEGATION', value: '', value_from }];
+    return audit({ ...smallSubnets, 'kubernetes_env.cni': { values: { metadata: [{ name: 'aws-node' }], env } } })
+      .verdict;
+  };
+  expect([verdict([]), verdict([{ config_map_key_ref: [{ name: 'cni' }] }])]).toEqual(['fits', 'not-checked']);
+});
+
+test('a prefix reservation counts in a subnet that only --subnets describes', () => {
+  const subnet = { ref: 'subnet-0a', id: 'subnet-0a', zone: 'us-east-1a', cidr: '10.9.0.0/23' };
+  const verdict = (cidr_block: string) => {
+    const json = tfCluster({
+      'aws_eks_node_group.web': tfGroup({ subnet_ids: ['subnet-0a'] }),
+      'aws_ec2_subnet_cidr_reservation.pods': {
+        values: { reservation_type: 'prefix', cidr_block, subnet_id: 'subnet-0a' },
+      },
+    });
+    return auditTerraform(json, { subnets: [{ ...subnet, tags: {}, prefixReservations: [] }] }).verdict;
+  };
+  // 12 nodes take 360 single IPs of 507.
+  expect([verdict('10.9.1.0/26'), verdict('10.9.1.0/24')]).toEqual(['fits', 'does-not-fit']);
+});

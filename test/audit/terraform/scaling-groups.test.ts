@@ -173,3 +173,10 @@ describe('weights', () => {
     expect(needed({ ...overrides, desired_capacity_type, max_size })).toBe(240);
   });
 });
+
+test('a maintenance policy launches ahead of terminating, as an instance refresh does', () => {
+  const surging = (max_healthy_percentage: number) =>
+    needed({ max_size: 10, instance_maintenance_policy: [{ min_healthy_percentage: 100, max_healthy_percentage }] });
+  // 5 nodes in each zone, and as many again or the usual 2.
+  expect([surging(200), surging(100), surging(-1)]).toEqual([10 * 30, 7 * 30, 7 * 30]);
+});

@@ -10,7 +10,7 @@ import {
   type Subnet,
 } from '@aws-sdk/client-ec2';
 import { type Cluster, DescribeAddonCommand, DescribeClusterCommand, EKSClient } from '@aws-sdk/client-eks';
-import { timeoutsOf } from '../../../audit/inventory/aws-terms';
+import { timeoutsOf } from '../../../audit/inventory/aws-groups';
 import { isDiscoveryTag } from '../../../audit/inventory/cni';
 import type { FoundCni } from '../../../audit/inventory/inventory';
 import { texts } from '../../../audit/inventory/json-values';
@@ -138,7 +138,7 @@ function toEni(eni: NetworkInterface): SnapshotEni {
       (Boolean(attachment?.InstanceId) && !attachment?.DeviceIndex && !attachment?.NetworkCardIndex) || undefined,
     addresses: [...new Set(texts(addresses))],
     prefixes: texts(eni.Ipv4Prefixes?.map((one) => one.Ipv4Prefix)),
-    timeouts: tracking && timeoutsOf(tracking.TcpEstablishedTimeout, tracking.UdpStreamTimeout, tracking.UdpTimeout),
+    timeouts: tracking && timeoutsOf(tracking),
     createdAt: kind === 'detached-cni' ? tagMap(eni.TagSet)['node.k8s.amazonaws.com/createdAt'] : undefined,
   };
 }
