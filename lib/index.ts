@@ -1,15 +1,9 @@
 export type { ClusterReference, GuardOptions, PlanProps, SubnetIds, SubnetProps } from './constructs/wiring';
 export type { CommonProps } from './constructs/common-props';
-export type { CapacityReservation } from './constructs/nodes/launch-template/capacity-reservation';
 export { NodeGroup, type NodeGroupPlacement, type NodeGroupProps } from './constructs/nodes/node-group';
-export {
-  NodeLaunchTemplate,
-  type NodeLaunchTemplateProps,
-} from './constructs/nodes/launch-template/node-launch-template';
-export type { NodeOptions } from './constructs/nodes/node-options';
-export type { VolumeOptions } from './render/nodes/volumes';
+export { NodeLaunchTemplate, type NodeLaunchTemplateProps } from './constructs/nodes/node-launch-template';
+export type { CapacityReservation, NodeOptions, VolumeOptions, WindowsImage } from './render/nodes/node-options';
 export { NodeRole, type NodeRoleProps } from './constructs/nodes/node-role';
-export type { WindowsImage } from './render/nodes/ami';
 export { Karpenter, type KarpenterProps } from './constructs/karpenter/karpenter';
 export { KarpenterController, type KarpenterControllerProps } from './constructs/karpenter/karpenter-controller';
 export { InterruptionQueue, type InterruptionQueueProps } from './constructs/karpenter/interruption-queue';

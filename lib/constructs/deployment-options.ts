@@ -4,6 +4,7 @@ import type { ClusterSpec } from '../plan/spec/cluster-spec';
 import { formatList } from '../plan/util/format';
 import type { Problem } from '../plan/validation/problems';
 import { either, fields, type Fields, map, optional } from '../plan/validation/schema-parts';
+import type { NodeOptions } from '../render/nodes/node-options';
 import { systemHosts, systemRoomProblems } from '../render/system-pods';
 import { ingressProblems, type IngressRule, ingressRulesSchema } from './access/node-ingress';
 import type { AddonOptions } from './addons/addon';
@@ -25,7 +26,7 @@ import { controllerProblems } from './karpenter/karpenter-problems';
 import { endpointServices, vpcFields, type VpcOptions, vpcProblems } from './network/sized-vpc';
 import { isIsolated } from './network/vpc-routes';
 import { type GroupOptions, groupOptionsSchema, groupProblems } from './node-defaults';
-import { type NodeOptions, nodeOptionsFields } from './nodes/node-options';
+import { nodeOptionsFields } from './nodes/node-options';
 import { type GuardOptions, wiring } from './wiring';
 
 /** What a SizedCluster takes beside the spec. None of it changes the plan. */

@@ -5,6 +5,7 @@ import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import type { Problem } from '../plan/validation/problems';
 import { fields, flag, optional, type Schema } from '../plan/validation/schema-parts';
 import { mergeValues } from '../render/merge-values';
+import type { NodeOptions } from '../render/nodes/node-options';
 import { isDrained } from '../render/nodes/termination-handler';
 import { problemIf } from './checks';
 import type { CommonProps } from './common-props';
@@ -13,7 +14,7 @@ import { karpenterGroupProblems, nodeRoleCountProblems } from './karpenter/karpe
 import type { VpcOptions } from './network/sized-vpc';
 import { isIsolated } from './network/vpc-routes';
 import { canBeRepaired, nodeOptionProblems } from './nodes/node-option-problems';
-import { type NodeOptions, nodeOptionsFields } from './nodes/node-options';
+import { nodeOptionsFields } from './nodes/node-options';
 
 /** One group's options in a SizedCluster. Those of Karpenter are only for a group of that kind. */
 export interface GroupOptions extends KarpenterGroupOptions {

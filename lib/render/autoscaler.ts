@@ -1,6 +1,7 @@
 import { AUDIT_TAG } from '../plan/formulas';
-import type { ClusterPlan } from '../plan/cluster-plan';
-import { discoveryTags } from './nodes/labels-and-tags';
+import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
+import { sum } from '../plan/util/arithmetic';
+import { discoveryTags } from './nodes/group-tags';
 
 const IMAGE_TAGS: Readonly<Record<string, string>> = {
   '1.32': 'v1.32.7',
@@ -34,8 +35,8 @@ export function autoscalerCommand(
     'balance-similar-node-groups': 'true',
     'balancing-label': AUDIT_TAG.group,
     'max-node-provision-time': slowBoot ? '30m' : '15m',
-    // An existing network may hold nodes that the plan never saw, and they would use up the limit.
-    ...(!plan.existingNetwork && { 'max-nodes-total': String(registeredNodes(plan)) }),
+    // It counts every Node object, so also Karpenter's. An existing network may hold nodes that the plan never saw.
+    ...(!plan.existingNetwork && { 'max-nodes-total': String(sum(groups, mostNodes)) }),
     // The subnets are sized for this cap, in any network.
     ...(plan.maxTotalNodes !== undefined && { 'max-nodes-total': String(plan.maxTotalNodes) }),
     ...overrides,
@@ -43,15 +44,9 @@ export function autoscalerCommand(
   return ['/cluster-autoscaler', ...Object.entries(flags).map(([name, value]) => `--${name}=${value}`)];
 }
 
-/**
- * `--max-nodes-total` counts every Node object, so also Karpenter's nodes and those that an upgrade adds.
- * An instance in a warm pool has not joined the cluster, and does not count.
- */
-function registeredNodes(plan: ClusterPlan): number {
-  return Object.values(plan.nodeGroups)
-    .flatMap((group) => group.placements)
-    .reduce((sum, placement) => sum + placement.maxNodes + placement.surgeNodes, 0);
-}
+/** With those that an upgrade adds. An instance in a warm pool has not joined the cluster, and does not count. */
+export const mostNodes = (group: NodeGroupPlan): number =>
+  sum(group.placements, (each) => each.maxNodes + each.surgeNodes);
 
 /** A `rule` block of the Kubernetes provider. */
 export interface RbacRule {

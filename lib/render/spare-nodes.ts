@@ -1,6 +1,6 @@
 import type { NodeGroupPlan } from '../plan/cluster-plan';
 import { daemonCount } from '../plan/formulas';
-import { deviceResources, NEURON_CORE } from './nodes/labels-and-tags';
+import { deviceResources, NEURON_CORE } from './nodes/labels';
 
 /** Below any ordinary pod's 0. Cluster Autoscaler adds no node for a pod below -10. */
 export const PLACEHOLDER_PRIORITY = -10;
@@ -19,25 +19,22 @@ const DAEMON_SHARE = { least: 0.1, most: 0.5 };
 // aws-node, kube-proxy and the Pod Identity agent.
 const FEWEST_DAEMONS = 3;
 
-export const placeholderName = ({ name }: NodeGroupPlan): string => `spare-nodes-${name}`;
-
 /** All of a node but the DaemonSets' share, and all of its GPUs, so that a node with a placeholder is a free one. */
-export function placeholderRequests(group: NodeGroupPlan): Record<string, string> {
+export function placeholderResources(group: NodeGroupPlan): Record<string, Record<string, string> | undefined> {
   const daemons = Math.max(FEWEST_DAEMONS, daemonCount(group.daemons));
   const besideDaemons = (allocatable: number, each: number): number => {
     const kept = Math.min(Math.max(daemons * each, allocatable * DAEMON_SHARE.least), allocatable * DAEMON_SHARE.most);
     return Math.floor(allocatable - kept);
   };
-  return {
-    cpu: `${besideDaemons(group.allocatable.cpuMillicores, DAEMON_REQUESTS.millicores)}m`,
-    memory: `${besideDaemons(group.allocatable.memoryMiB, DAEMON_REQUESTS.mib)}Mi`,
-    ...placeholderDevices(group),
-  };
+  const cpu = `${besideDaemons(group.allocatable.cpuMillicores, DAEMON_REQUESTS.millicores)}m`;
+  const memory = `${besideDaemons(group.allocatable.memoryMiB, DAEMON_REQUESTS.mib)}Mi`;
+  const limits = devices(group);
+  return { requests: { cpu, memory, ...limits }, ...(Object.keys(limits).length > 0 && { limits }) };
 }
 
-export function placeholderDevices(group: NodeGroupPlan): Record<string, string> {
+function devices(group: NodeGroupPlan): Record<string, string> {
   // Karpenter counts no GPU on these types, and would launch none for a pod that asks for one.
   if (group.kind === 'karpenter' && group.instanceTypes.some(({ accelerator }) => accelerator?.count === 0)) return {};
-  const devices = Object.entries(deviceResources(group)).filter(([name]) => name !== NEURON_CORE);
-  return Object.fromEntries(devices.map(([name, count]) => [name, String(count)]));
+  const counts = Object.entries(deviceResources(group)).filter(([name]) => name !== NEURON_CORE);
+  return Object.fromEntries(counts.map(([name, count]) => [name, String(count)]));
 }

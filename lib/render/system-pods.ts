@@ -9,10 +9,9 @@ const SYSTEM_TAINT_KEY = 'CriticalAddonsOnly';
 /**
  * Whether a group always has a node for CoreDNS and the autoscalers: a Linux node that Karpenter does not own, with no
  * taint that keeps them off.
- * @param tolerated The keys of the taints that the pods tolerate.
  */
-export function hostsSystemPods(group: NodeGroupPlan, tolerated: readonly string[] = [SYSTEM_TAINT_KEY]): boolean {
-  return group.kind !== 'karpenter' && group.minNodes > 0 && admitsPods(group, tolerated);
+export function hostsSystemPods(group: NodeGroupPlan): boolean {
+  return group.kind !== 'karpenter' && group.minNodes > 0 && admitsPods(group, [SYSTEM_TAINT_KEY]);
 }
 
 /** Whether a group's nodes take Linux pods that tolerate the taints with these keys. */
@@ -24,12 +23,12 @@ export function admitsPods({ os, taints }: NodeGroupPlan, tolerated: readonly st
 
 /** The groups that CoreDNS and Cluster Autoscaler run on: the untainted ones if there are any, else the system groups. */
 export function systemHosts(plan: ClusterPlan): NodeGroupPlan[] {
-  const hosts = Object.values(plan.nodeGroups).filter((group) => hostsSystemPods(group));
+  const hosts = Object.values(plan.nodeGroups).filter(hostsSystemPods);
   const untainted = hosts.filter((group) => !isTainted(group));
   return untainted.length > 0 ? untainted : hosts;
 }
 
-export const isTainted = (group: NodeGroupPlan): boolean => hostsSystemPods(group) && !hostsSystemPods(group, []);
+export const isTainted = (group: NodeGroupPlan): boolean => hostsSystemPods(group) && !admitsPods(group, []);
 
 export const hasTaintedSystemGroup = (plan: ClusterPlan): boolean => Object.values(plan.nodeGroups).some(isTainted);
 

@@ -1,20 +1,41 @@
+import type { NodeGroupPlan } from '../../lib/plan/cluster-plan';
+import type { NodeOs } from '../../lib/plan/spec/cluster-spec';
 import type { Bootstrap } from '../../lib/render/user-data/bootstrap';
+import { planGroup } from './specs';
 
-export const BOOTSTRAP: Bootstrap = {
-  clusterName: 'prod',
+export const CLUSTER = {
+  name: 'prod',
   endpoint: 'https://0123ABCD.gr7.us-east-1.eks.amazonaws.com',
   certificateAuthority: Buffer.from('-----BEGIN CERTIFICATE-----\n').toString('base64'),
   serviceCidr: '172.20.0.0/16',
-  dnsAddress: '172.20.0.10',
-  maxPods: 110,
-  kubeReservedMemoryMiB: 1465,
-  labels: { 'example.com/team': 'data', empty: '' },
-  taints: [
+};
+
+export const WARM_POOL: NonNullable<NodeGroupPlan['warmPool']> = { size: 1, state: 'stopped', prePullImages: [] };
+
+const plan = planGroup('m5.large', {});
+
+/** A node of 110 pods in us-east-1, with two labels and two taints. */
+export function bootstrapOf(
+  os: NodeOs,
+  userData: readonly string[] = [],
+  more: Partial<NodeGroupPlan> = {},
+): Bootstrap {
+  const planned = Object.values(plan.nodeGroups)[0]!;
+  const taints = [
     { key: 'example.com/batch', value: 'yes', effect: 'NoSchedule' },
     { key: 'example.com/batch', effect: 'NoExecute' },
-  ],
-  extra: [],
-};
+  ] as const;
+  const labels = { 'example.com/team': 'data', empty: '' };
+  return {
+    plan,
+    group: { ...planned, name: 'a', os, taints, ...more },
+    placement: { ...planned.placements[0]!, maxPods: 110, kubeReservedMemoryMiB: 1465, labels },
+    cluster: CLUSTER,
+    dnsAddress: '172.20.0.10',
+    autoScalingGroupName: 'prod-a',
+    userData,
+  };
+}
 
 export const HOSTILE = `"double" 'single' \\back\\n \`tick\` \${HOME} $\${x} %{ if } $(touch pwned) $1\nnext line`;
 

@@ -6,7 +6,7 @@ import type { ClusterRoleV1 } from '@cdktf/provider-kubernetes/lib/cluster-role-
 import { RoleBindingV1 } from '@cdktf/provider-kubernetes/lib/role-binding-v1';
 import { RoleV1 } from '@cdktf/provider-kubernetes/lib/role-v1';
 import type { ServiceAccountV1 } from '@cdktf/provider-kubernetes/lib/service-account-v1';
-import { Lazy, type TerraformResource, type TerraformProvider } from 'cdktf';
+import { Lazy, type TerraformProvider, type TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
 import type { ClusterPlan } from '../../plan/cluster-plan';
@@ -18,28 +18,28 @@ import {
   optional,
   orToken,
   text,
-  whole,
   textOrEmpty,
+  whole,
 } from '../../plan/validation/schema-parts';
 import { STRING_TOKENS } from '../../plan/validation/tokens';
 import {
   AUTOSCALER_MINORS,
+  autoscalerClusterRules,
   autoscalerCommand,
   autoscalerImage,
-  autoscalerClusterRules,
   autoscalerNamespaceRules,
 } from '../../render/autoscaler';
 import { autoscalerPolicy, roleNamePrefix } from '../../render/iam/cluster-policies';
 import { PLACEHOLDER_PRIORITY } from '../../render/spare-nodes';
+import { isTainted, systemHosts } from '../../render/system-pods';
+import { problemIf } from '../checks';
 import { type CommonProps, entry } from '../common-props';
+import { PodIdentityRole } from '../iam/pod-identity-role';
+import { controllerSpec, deployment, NAMESPACE, RBAC, serviceAccountWithRole } from '../kubernetes-objects';
 import { clusterLocation } from '../providers/aws-provider';
 import { kubernetesProviderOf } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
-import { problemIf } from '../checks';
-import { isTainted, systemHosts } from '../../render/system-pods';
-import { PodIdentityRole } from '../iam/pod-identity-role';
-import { NAMESPACE, serviceAccountWithRole, RBAC, controllerSpec, deployment } from '../kubernetes-objects';
-import { type ClusterReference, type PlanProps, wiring, forPart } from '../wiring';
+import { type ClusterReference, forPart, type PlanProps, wiring } from '../wiring';
 
 const NAME = 'cluster-autoscaler';
 const PRIORITY_CUTOFF = 'expendable-pods-priority-cutoff';

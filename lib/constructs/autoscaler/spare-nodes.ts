@@ -1,28 +1,22 @@
 import type {
+  DeploymentV1SpecTemplateSpecContainer as Container,
   DeploymentV1Spec,
   DeploymentV1SpecTemplateSpec as Pod,
-  DeploymentV1SpecTemplateSpecContainer as Container,
 } from '@cdktf/provider-kubernetes/lib/deployment-v1';
 import { PriorityClassV1 } from '@cdktf/provider-kubernetes/lib/priority-class-v1';
 import type { TerraformProvider, TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import type { NodeGroupPlan } from '../../plan/cluster-plan';
-import type { Problem } from '../../plan/validation/problems';
-import { anyText, type Fields, optional } from '../../plan/validation/schema-parts';
-import {
-  PLACEHOLDER_IMAGES,
-  PLACEHOLDER_PRIORITY,
-  placeholderName,
-  placeholderDevices,
-  placeholderRequests,
-} from '../../render/spare-nodes';
-import { type CommonProps, entry } from '../common-props';
-import { kubernetesProviderOf } from '../providers/kubernetes-access';
-import { literal } from '../terraform/escape';
-import { problemIf } from '../checks';
 import { AUDIT_TAG } from '../../plan/formulas';
 import type { SpareNodesSpec } from '../../plan/spec/node-spec';
+import type { Problem } from '../../plan/validation/problems';
+import { anyText, type Fields, optional } from '../../plan/validation/schema-parts';
+import { PLACEHOLDER_IMAGES, PLACEHOLDER_PRIORITY, placeholderResources } from '../../render/spare-nodes';
+import { problemIf } from '../checks';
+import { type CommonProps, entry } from '../common-props';
 import { deployment } from '../kubernetes-objects';
+import { kubernetesProviderOf } from '../providers/kubernetes-access';
+import { literal } from '../terraform/escape';
 import { type ClusterReference, type PlanProps, wiring } from '../wiring';
 
 /** The container images of the pods that keep spare nodes free. Nodes with no way out of the VPC need copies in ECR. */
@@ -52,6 +46,8 @@ const enter = entry<SpareNodesProps>(
   { rules: propsProblems, anyRegion: true },
 );
 
+const placeholderName = ({ name }: NodeGroupPlan): string => `spare-nodes-${name}`;
+
 export const placeholderImageKey = (os: string): keyof PlaceholderOptions =>
   os === 'windows' ? 'windowsImage' : 'linuxImage';
 
@@ -72,7 +68,7 @@ export class SpareNodes extends Construct {
     super(scope, id);
     const { dependsOn } = enter(this, props);
     const { plan, linuxImage = PLACEHOLDER_IMAGES.linux, windowsImage = PLACEHOLDER_IMAGES.windows } = props;
-    const group = plan.nodeGroups[props.group] as NodeGroupPlan & Required<Pick<NodeGroupPlan, 'spareNodes'>>;
+    const group = plan.nodeGroups[props.group] as NodeGroupPlan;
 
     const provider = kubernetesProviderOf(this, props);
     const name = placeholderName(group);
@@ -85,18 +81,14 @@ export class SpareNodes extends Construct {
     });
     const image = literal(group.os === 'windows' ? windowsImage : linuxImage);
     const objects = { provider, dependsOn: [this.priorityClass, ...(dependsOn ?? [])], metadata: { name } };
-    this.deployment = deployment(this, objects, placeholderDeployment(group, group.spareNodes, image));
+    this.deployment = deployment(this, objects, placeholderDeployment(group, image));
   }
 }
 
 function propsProblems({ plan, group }: SpareNodesProps): Problem[] {
   const message = `The plan has no group ${JSON.stringify(group)} that keeps spare nodes.`;
-  return problemIf(
-    !plan.nodeGroups[group]?.spareNodes,
-    ['group'],
-    message,
-    'Name a group that has `spareNodes` in the spec.',
-  );
+  const remedy = 'Name a group that has `spareNodes` in the spec.';
+  return problemIf(!plan.nodeGroups[group]?.spareNodes, ['group'], message, remedy);
 }
 
 const TOOLS = { name: 'tools', mountPath: '/eks-headroom' };
@@ -104,21 +96,13 @@ const TOOLS = { name: 'tools', mountPath: '/eks-headroom' };
 const FOR_EVER = '2147483647';
 
 /** The `spec` block of a `kubernetes_deployment_v1` with one placeholder pod for each spare node. */
-function placeholderDeployment(
-  group: NodeGroupPlan,
-  { count, prePullImages }: Required<SpareNodesSpec>,
-  image: string,
-): DeploymentV1Spec {
-  const name = placeholderName(group);
+function placeholderDeployment(group: NodeGroupPlan, image: string): DeploymentV1Spec {
+  const { count, prePullImages } = group.spareNodes as Required<SpareNodesSpec>;
   const labels = { 'app.kubernetes.io/name': 'spare-nodes', [AUDIT_TAG.group]: group.name };
   const isWindows = group.os === 'windows';
-  const devices = placeholderDevices(group);
-  const resources = {
-    requests: placeholderRequests(group),
-    ...(Object.keys(devices).length > 0 && { limits: devices }),
-  };
+  const placeholder = { name: 'placeholder', image, resources: placeholderResources(group) };
   const spec: Pod = {
-    priorityClassName: name,
+    priorityClassName: placeholderName(group),
     // The pod that evicts it waits this long.
     terminationGracePeriodSeconds: 0,
     automountServiceAccountToken: false,
@@ -140,7 +124,7 @@ function placeholderDeployment(
         labelSelector: [{ matchLabels: labels }],
       },
     ],
-    ...(isWindows ? windowsContainers : linuxContainers)({ name: 'placeholder', image, resources }, prePullImages),
+    ...(isWindows ? windowsContainers : linuxContainers)(placeholder, prePullImages),
   };
   // Cluster Autoscaler otherwise keeps a node for any pod in kube-system or with a local volume.
   const annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true' };

@@ -2,9 +2,9 @@ import type { ReleaseConfig } from '@cdktf/provider-helm/lib/release';
 import type { KubernetesProvider, KubernetesProviderExec } from '@cdktf/provider-kubernetes/lib/provider';
 import type { TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import { KARPENTER_NAMESPACE } from '../../render/karpenter/controller-values';
 import { constructError } from '../checks';
-import { providerAlias, type KubernetesAccess } from '../providers/kubernetes-access';
+import { NAMESPACE } from '../kubernetes-objects';
+import { type KubernetesAccess, providerAlias } from '../providers/kubernetes-access';
 import type { HelmRelease } from './helm-release';
 
 // The Helm bindings are an optional peer. No other file names them, and no public declaration imports this file.
@@ -54,7 +54,7 @@ export function lastingHelmProvider(cluster: Construct, like: KubernetesProvider
 /** Give it a `version`: without one, the provider asks the cluster at plan time, when there may be none yet. */
 export function helmRelease(scope: Construct, id: string, config: ReleaseConfig & { version: string }): HelmRelease {
   return new (loadHelm(scope).Release)(scope, id, {
-    namespace: KARPENTER_NAMESPACE,
+    namespace: NAMESPACE,
     wait: true,
     maxHistory: 10,
     // An install that fails leaves a release in the cluster and none in the state. The next apply must take it over.

@@ -7,23 +7,21 @@ import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { controllerPolicy } from '../../render/iam/karpenter-policies';
 import {
   controllerValues,
-  KARPENTER_NAMESPACE,
-  KARPENTER_REPOSITORY,
   KARPENTER_SERVICE_ACCOUNT,
-  KARPENTER_VERSION,
   keepingTokenVolume,
 } from '../../render/karpenter/controller-values';
-import { type CommonProps, entry } from '../common-props';
-import { clusterLocation } from '../providers/aws-provider';
-import { literal, encodedValues } from '../terraform/escape';
 import { providerSchema } from '../checks';
+import { type CommonProps, entry } from '../common-props';
+import { PodIdentityRole } from '../iam/pod-identity-role';
+import { NAMESPACE } from '../kubernetes-objects';
+import { clusterLocation } from '../providers/aws-provider';
+import { encodedValues, literal } from '../terraform/escape';
+import { type ClusterReference, clusterWith, forPart, type PlanProps, wiring } from '../wiring';
 import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
 import { InterruptionQueue } from './interruption-queue';
-import { karpenterControllerFields, type KarpenterControllerOptions } from './karpenter-options';
+import { KARPENTER_VERSION, karpenterControllerFields, type KarpenterControllerOptions } from './karpenter-options';
 import { controllerProblems, controllerWarnings } from './karpenter-problems';
-import { PodIdentityRole } from '../iam/pod-identity-role';
-import { clusterWith, type ClusterReference, type PlanProps, wiring, forPart } from '../wiring';
 
 export interface KarpenterControllerProps extends KarpenterControllerOptions, PlanProps, CommonProps {
   /** The cluster to install it in. */
@@ -63,9 +61,8 @@ export class KarpenterController extends Construct {
   constructor(scope: Construct, id: string, props: KarpenterControllerProps) {
     super(scope, id);
     const common = enter(this, props);
-    const { plan, cluster, version = KARPENTER_VERSION, imageRepository } = props;
-    const isolatedVpc = props.isolatedVpc ?? false;
-    for (const warning of controllerWarnings(plan, props)) Annotations.of(this).addWarning(warning);
+    const { plan, cluster, version = KARPENTER_VERSION, isolatedVpc = false, imageRepository } = props;
+    for (const warning of controllerWarnings(plan, version)) Annotations.of(this).addWarning(warning);
     const { dependsOn = [] } = common;
 
     const namePrefix = roleNamePrefix(plan.name, 'karpenter');
@@ -75,7 +72,7 @@ export class KarpenterController extends Construct {
     const identity = new PodIdentityRole(this, 'Default', {
       ...forPart(props),
       namePrefix,
-      namespace: KARPENTER_NAMESPACE,
+      namespace: NAMESPACE,
       serviceAccount: KARPENTER_SERVICE_ACCOUNT,
       statements: controllerPolicy(clusterLocation(this, props), queue.arn).Statement,
     });
@@ -86,7 +83,7 @@ export class KarpenterController extends Construct {
 
     const source = {
       provider: props.helmProvider,
-      repository: literal(props.repository ?? KARPENTER_REPOSITORY),
+      repository: literal(props.repository ?? 'oci://public.ecr.aws/karpenter'),
       version: literal(version),
     };
     // The controller's chart would install the CRDs once and never upgrade them.
@@ -99,13 +96,12 @@ export class KarpenterController extends Construct {
       chart: 'karpenter-crd',
       dependsOn: common.dependsOn,
     });
-    const values = controllerValues(plan, {
+    const settings = {
       clusterName: cluster.name,
       clusterEndpoint: cluster.endpoint,
-      queueName: queue.name,
-      isolatedVpc,
-      imageRepository,
-    });
+      interruptionQueue: queue.name,
+      isolatedVPC: isolatedVpc,
+    };
     this.release = helmRelease(this, 'Release', {
       ...source,
       name: 'karpenter',
@@ -113,7 +109,7 @@ export class KarpenterController extends Construct {
       skipCrds: true,
       timeout: 600,
       values: [
-        encodedValues(this, 'Values', values),
+        encodedValues(this, 'Values', controllerValues(plan, settings, imageRepository)),
         ...(props.values ? [encodedValues(this, 'UserValues', keepingTokenVolume(props.values))] : []),
       ],
       dependsOn: [this.crdRelease, this.policy, this.podIdentityAssociation, ...dependsOn],

@@ -1,31 +1,27 @@
 import { join } from 'node:path';
 import type { IamInstanceProfile } from '@cdktf/provider-aws/lib/iam-instance-profile';
-import { Fn, TerraformAsset, type TerraformProvider, Token } from 'cdktf';
+import { TerraformAsset, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan, Placement, NodeGroupPlan } from '../../plan/cluster-plan';
+import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { POOLS_RELEASE_PREFIX } from '../../plan/formulas';
 import { anyText } from '../../plan/validation/schema-parts';
 import { expiryWarnings } from '../../render/karpenter/further-fields';
-import { nodeClass, reservedEnisNeeded, imageSelection } from '../../render/karpenter/node-class';
+import { nodeClass, reservedEnisNeeded } from '../../render/karpenter/node-class';
 import { nodePool, poolName } from '../../render/karpenter/node-pool';
-import { type CommonProps, entry } from '../common-props';
-import { checkSubnets, subnetIdOf } from '../network/subnet-check';
-import { furtherSecurityGroups, placementGroupName } from '../nodes/launch-template/efa-network';
-import { instanceProfile, nodeIamPrefix, NodeRole } from '../nodes/node-role';
-import { InstanceTypeCheck } from '../nodes/instance-type-check';
-import { namedGroupProblems, warnOfNodeOptions } from '../nodes/node-option-problems';
-import { literal, encodedValues } from '../terraform/escape';
 import { providerSchema, warnOf } from '../checks';
+import { type CommonProps, entry } from '../common-props';
+import { Guard, IP_MODE_KEY } from '../guard/guard';
+import { placementGroupName } from '../nodes/efa-network';
+import { launchChecks, nodeSubnetIds, roleOf } from '../nodes/group-parts';
+import { namedGroupProblems, warnOfNodeOptions } from '../nodes/node-option-problems';
+import { instanceProfile, nodeIamPrefix, type NodeRole } from '../nodes/node-role';
+import { encodedValues, literal } from '../terraform/escape';
+import { type ClusterReference, clusterWith, type GuardOptions, type SubnetProps, wiring } from '../wiring';
+import { classSettings } from './class-settings';
 import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
-import { karpenterGroupOptionsFields, type KarpenterGroupOptions } from './karpenter-options';
+import { type KarpenterGroupOptions, karpenterGroupOptionsFields } from './karpenter-options';
 import { karpenterGroupProblems } from './karpenter-problems';
-import { Guard, IP_MODE_KEY } from '../guard/guard';
-import { classUserData, unguessedServiceCidr } from '../../render/karpenter/user-data';
-import { nodeVolumes, type NodeVolume } from '../../render/nodes/volumes';
-import { keepsImage, lookUpImage } from '../nodes/launch-template/node-image';
-import type { NodeOptions } from '../nodes/node-options';
-import { clusterWith, type ClusterReference, type GuardOptions, type SubnetProps, wiring, forPart } from '../wiring';
 
 // Time for every node to drain and terminate.
 const REMOVAL_SECONDS = 1800;
@@ -75,20 +71,15 @@ export class KarpenterGroup extends Construct {
   constructor(scope: Construct, id: string, props: KarpenterGroupProps) {
     super(scope, id);
     const common = enter(this, props);
-    const { plan, cluster, provider, dependsOn, policyArns, roleArn } = props;
+    const { plan, cluster, provider, roleArn } = props;
     const group = plan.nodeGroups[props.group] as NodeGroupPlan;
-    warnOfNodeOptions(this, plan, group, props);
+    const nodes = { ...props, group };
+    warnOfNodeOptions(this, nodes);
     warnOf(this, `Group "${group.name}" of ${plan.name}`, expiryWarnings(group, props));
     this.poolNames = group.placements.map((placement) => poolName(group, placement));
 
-    let roleName: string;
-    if (roleArn === undefined) {
-      const identity = { name: group.name, os: group.os, policyArns, accessEntry: true };
-      this.nodeRole = new NodeRole(this, 'Role', { ...forPart(props), dependsOn, ...identity });
-      roleName = this.nodeRole.role.name;
-    } else {
-      roleName = Fn.basename(roleArn);
-    }
+    const { roleName, nodeRole } = roleOf(this, nodes);
+    this.nodeRole = nodeRole;
     const namePrefix = nodeIamPrefix(plan.name, group.name);
     this.instanceProfile = instanceProfile(this, roleName, namePrefix, { provider, tags: common.tags });
 
@@ -100,24 +91,19 @@ export class KarpenterGroup extends Construct {
       nodeClass: nodeClass(group, each, props),
       reservedEnis: reservedEnisNeeded(plan, each) || undefined,
     }));
+    // By id, because a tag could also match a subnet whose IPs are planned for another pool.
     const subnets = byPool((each) => ({
-      nodeClass: { spec: { subnetSelectorTerms: subnetTerms(this, props, each) } },
+      nodeClass: { spec: { subnetSelectorTerms: nodeSubnetIds(this, nodes, each).map((id) => ({ id })) } },
     }));
-    const securityGroupIds = furtherSecurityGroups(this, group, props);
-    const spec = classSettings(this, group, { ...props, securityGroupIds }, this.instanceProfile.name);
+    const spec = classSettings(this, nodes, this.instanceProfile.name);
     const settings = byPool((each) => {
-      const name = placementGroupName(this, group, each, props);
+      const name = placementGroupName(this, nodes, each);
       return { nodeClass: { spec: { ...spec, placementGroupSelector: name && { name } } } };
     });
-    const typeCheck = props.checkInstanceTypes ? new InstanceTypeCheck(this, 'Types', { group, provider }) : undefined;
     const guard = Guard.of(this, props);
     // With `maxPods` set, a switch of IP mode would change nothing else that makes Karpenter replace the nodes.
     const annotations = { [IP_MODE_KEY]: guard.newMode };
-    const newMode = encodedValues(
-      this,
-      'NewMode',
-      byPool(() => ({ nodePool: { spec: { template: { metadata: { annotations } } } } })),
-    );
+    const newMode = byPool(() => ({ nodePool: { spec: { template: { metadata: { annotations } } } } }));
 
     // A release for each group, because Helm waits for deleted objects on uninstall but not on upgrade. An
     // EC2NodeClass is not gone until its last node is, so whatever the release depends on outlives the nodes.
@@ -135,88 +121,15 @@ export class KarpenterGroup extends Construct {
           : literal(JSON.stringify(planned)),
         encodedValues(this, 'Subnets', subnets),
         encodedValues(this, 'Settings', settings),
-        `\${${guard.newMode} != null ? ${newMode} : "{}"}`,
+        `\${${guard.newMode} != null ? ${encodedValues(this, 'NewMode', newMode)} : "{}"}`,
       ],
-      dependsOn: [
-        ...(this.nodeRole?.dependables ?? []),
-        ...checkSubnets(this, plan, props.subnetIds, provider),
-        ...(typeCheck?.dependables ?? []),
-        ...(common.dependsOn ?? []),
-      ],
+      dependsOn: [...(nodeRole?.dependables ?? []), ...launchChecks(this, 'Types', nodes), ...(common.dependsOn ?? [])],
     });
     guard.watchGroup(this, plan, { group, clusterName: cluster.name, roleArn });
   }
 }
 
-/** Subnets are selected by id, because a tag could also match one whose IPs are planned for another pool. */
-function subnetTerms(scope: Construct, { plan, subnetIds }: KarpenterGroupProps, placement: Placement): object[] {
-  return plan.subnets
-    .filter((subnet) => placement.nodeSubnets.includes(subnet.key))
-    .map((subnet) => ({ id: subnetIdOf(scope, subnet, subnetIds) }));
-}
-
 function poolsChart(scope: Construct): TerraformAsset {
   const made = scope.node.tryFindChild('Chart');
   return made instanceof TerraformAsset ? made : new TerraformAsset(scope, 'Chart', { path: POOLS_CHART });
-}
-
-// The CRD wants a size for every volume. This is Karpenter's own default.
-const BOTTLEROCKET_SYSTEM_GIB = 4;
-
-interface ClassInput extends NodeOptions, CommonProps {
-  readonly plan: ClusterPlan;
-  readonly cluster: ClusterReference;
-}
-
-/** The part of an EC2NodeClass's spec that the deployment decides. Any string may hold tokens. */
-function classSettings(scope: Construct, group: NodeGroupPlan, input: ClassInput, instanceProfile: string): object {
-  const { plan, tags = {} } = input;
-  const kept = (name: string, parameter: string, part?: number): string => {
-    const value = lookUpImage(scope, `Image-${name}`, parameter, group, input);
-    return part === undefined ? value : Fn.element(Fn.split('-', value), part);
-  };
-  return {
-    ...imageSelection(plan, group, input, keepsImage(group, input) ? kept : undefined),
-    // Not `role`: Karpenter would then need to write to IAM, which a private VPC cannot reach.
-    instanceProfile,
-    securityGroupSelectorTerms: securityGroupTerms(input),
-    capacityReservationSelectorTerms: input.capacityReservation && [{ id: input.capacityReservation.id }],
-    blockDeviceMappings: nodeVolumes(group, input).map(blockDevice),
-    metadataOptions: {
-      httpEndpoint: 'enabled',
-      httpTokens: 'required',
-      httpPutResponseHopLimit: input.metadataHopLimit ?? 1,
-      httpProtocolIPv6: plan.cni.ipMode === 'ipv6' ? 'enabled' : 'disabled',
-    },
-    ...(Object.keys(tags).length > 0 && { tags }),
-    userData: classUserData(
-      group.os,
-      input.userData ?? [],
-      unguessedServiceCidr(plan, input.cluster.serviceCidr),
-      group.ownTargets,
-    ),
-  };
-}
-
-function securityGroupTerms({ cluster, ...options }: ClassInput): unknown {
-  const securityGroupIds = options.securityGroupIds ?? [];
-  if (!Token.isUnresolved(securityGroupIds))
-    return [cluster.securityGroupId, ...securityGroupIds].map((id) => ({ id }));
-  const ids = Token.asString(Fn.concat([[literal(cluster.securityGroupId)], securityGroupIds]));
-  return Token.asAny(`\${[for id in ${ids} : { id = id }]}`);
-}
-
-function blockDevice(volume: NodeVolume): object {
-  return {
-    deviceName: volume.deviceName,
-    ebs: {
-      volumeType: volume.type ?? 'gp3',
-      volumeSize: `${volume.sizeGiB ?? BOTTLEROCKET_SYSTEM_GIB}Gi`,
-      iops: volume.iops,
-      throughput: volume.throughputMiBps,
-      encrypted: true,
-      kmsKeyID: volume.kmsKeyArn ?? undefined,
-      deleteOnTermination: true,
-    },
-  };
 }

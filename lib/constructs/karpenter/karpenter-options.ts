@@ -15,11 +15,11 @@ import {
   text,
   whole,
 } from '../../plan/validation/schema-parts';
-import { KARPENTER_VERSION } from '../../render/karpenter/controller-values';
 import type { KarpenterFields } from '../../render/karpenter/further-fields';
 import type { KarpenterDisruption } from '../../render/karpenter/node-pool';
-import { nodeOptionsFields, type NodeOptions } from '../nodes/node-options';
+import type { NodeOptions } from '../../render/nodes/node-options';
 import { providerSchema } from '../checks';
+import { nodeOptionsFields } from '../nodes/node-options';
 
 /** What only a deployment needs to know about Karpenter. The rest comes from the plan. */
 export interface KarpenterOptions {
@@ -59,6 +59,8 @@ export interface ExistingKarpenter {
 /** The options of a Karpenter group. */
 export interface KarpenterGroupOptions extends NodeOptions, KarpenterDisruption, KarpenterFields {}
 
+export const KARPENTER_VERSION = '1.14.1';
+
 // Go's durations end a little above nine billion seconds.
 const seconds = whole(0, 9e9);
 const specFields = opaque<Record<string, unknown>>(isMap, "Give a plain object, as under the resource's `spec`.");
@@ -82,13 +84,11 @@ export const karpenterControllerFields: Fields<KarpenterControllerOptions> = {
   values: optional(opaque<Record<string, unknown>>(isMap, "Give a plain object, as in the chart's values.yaml.")),
 };
 
-const karpenterControllerSchema = fields<KarpenterControllerOptions>(karpenterControllerFields);
-
 // An entry that is undefined stands for no options, as in `nodeOptions`.
 const groupOptionsSchema = v.optional(fields(karpenterGroupOptionsFields)) as Schema<KarpenterGroupOptions>;
 
 export const karpenterOptionsFields: Fields<KarpenterOptions> = {
-  controller: optional(karpenterControllerSchema),
+  controller: optional(fields(karpenterControllerFields)),
   existingController: optional(fields<ExistingKarpenter>({ roleName: optional(anyText) })),
   groupOptions: optional(map(v.string(), groupOptionsSchema)),
   helmProvider: optional(providerSchema('helm')),

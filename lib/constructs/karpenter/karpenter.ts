@@ -4,19 +4,19 @@ import { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { launchPolicy } from '../../render/iam/karpenter-policies';
+import { volumeKeyArns } from '../../render/nodes/volumes';
+import { problemIf, under } from '../checks';
 import { type CommonProps, entry } from '../common-props';
-import { groupNameProblems } from '../nodes/node-option-problems';
+import { Guard } from '../guard/guard';
+import { namedGroupProblems } from '../nodes/node-option-problems';
 import { kubernetesAccess } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
-import { under } from '../checks';
+import { type ClusterReference, clusterWith, forPart, type GuardOptions, type SubnetProps, wiring } from '../wiring';
 import { helmProvider, loadHelm } from './helm';
 import { KarpenterController } from './karpenter-controller';
 import { KarpenterGroup } from './karpenter-group';
-import { karpenterOptionsFields, type KarpenterGroupOptions, type KarpenterOptions } from './karpenter-options';
+import { type KarpenterGroupOptions, type KarpenterOptions, karpenterOptionsFields } from './karpenter-options';
 import { controllerProblems, karpenterGroupProblems, nodeRoleCountProblems } from './karpenter-problems';
-import { Guard } from '../guard/guard';
-import { volumeKeyArns } from '../../render/nodes/volumes';
-import { clusterWith, type ClusterReference, type GuardOptions, type SubnetProps, wiring, forPart } from '../wiring';
 
 export interface KarpenterProps extends KarpenterOptions, GuardOptions, SubnetProps, CommonProps {
   /**
@@ -48,7 +48,8 @@ export class Karpenter extends Construct {
   readonly controller?: KarpenterController;
   /** The Helm provider of its releases: yours, or the one that it made. */
   readonly helmProvider: TerraformProvider;
-  private readonly built = new Map<string, KarpenterGroup>();
+  /** The Karpenter groups, by name. */
+  readonly groups: Readonly<Record<string, KarpenterGroup>> = {};
   private readonly nodeRoleArns = new Set<string>();
   private readonly keyArns = new Set<string>();
   private passRole?: IamRolePolicy;
@@ -74,12 +75,7 @@ export class Karpenter extends Construct {
         helmProvider: this.helmProvider,
       });
     }
-    for (const { name } of karpenterGroups(plan)) this._addGroup(plan, name, optionsOf(props, name));
-  }
-
-  /** The Karpenter groups, by name. */
-  get groups(): Readonly<Record<string, KarpenterGroup>> {
-    return Object.fromEntries(this.built);
+    for (const { name } of karpenterGroups(plan)) this._addGroup(plan, name, props.groupOptions?.[name]);
   }
 
   /** Lets the controller pass the node roles to EC2, and use the volumes' KMS keys. Absent without a group, or a role to attach it to. */
@@ -102,7 +98,7 @@ export class Karpenter extends Construct {
     for (const key of volumeKeyArns(options)) this.keyArns.add(key);
     const first = this.allowPassing(options.roleArn ?? (group.nodeRole?.role.arn as string));
     group.release.dependsOn = [...first.map(dependable), ...(group.release.dependsOn ?? [])];
-    this.built.set(name, group);
+    Object.assign(this.groups, { [name]: group });
     return group;
   }
 
@@ -110,9 +106,8 @@ export class Karpenter extends Construct {
   private allowPassing(roleArn: string): ITerraformDependable[] {
     const role = this.controller?.role.name ?? this.props.existingController?.roleName;
     if (role === undefined) return [];
-    const policy = literal(
-      JSON.stringify(launchPolicy(this.props.plan.region, [...this.nodeRoleArns.add(roleArn)], [...this.keyArns])),
-    );
+    const roleArns = [...this.nodeRoleArns.add(roleArn)];
+    const policy = literal(JSON.stringify(launchPolicy(this.props.plan.region, roleArns, [...this.keyArns])));
     this.passRole ??= new IamRolePolicy(this, 'PassRole', {
       provider: this.props.provider,
       // Other stacks may add their own to the same role.
@@ -128,29 +123,26 @@ export class Karpenter extends Construct {
 const karpenterGroups = (plan: ClusterPlan): NodeGroupPlan[] =>
   Object.values(plan.nodeGroups).filter(({ kind }) => kind === 'karpenter');
 
-function optionsOf({ groupOptions, tags }: KarpenterProps, name: string): KarpenterGroupOptions {
-  const own = groupOptions && Object.hasOwn(groupOptions, name) ? groupOptions[name] : undefined;
-  return { ...own, tags: { ...tags, ...own?.tags } };
-}
-
-function karpenterProblems(props: KarpenterProps): Problem[] {
-  const { plan, controller, existingController, groupOptions } = props;
-  const groups = karpenterGroups(plan);
-  const problems = [
-    ...Object.keys(groupOptions ?? {}).flatMap((name) =>
-      groupNameProblems(plan, name, ['groupOptions', name], 'Karpenter'),
-    ),
-    ...groups.flatMap((group) =>
-      under(['groupOptions', group.name], karpenterGroupProblems(plan, group, optionsOf(props, group.name))),
-    ),
-  ];
-  if (!existingController) problems.push(...under(['controller'], controllerProblems(plan, controller ?? {})));
+function karpenterProblems({
+  plan,
+  tags,
+  controller,
+  existingController,
+  groupOptions = {},
+}: KarpenterProps): Problem[] {
+  const names = karpenterGroups(plan).map(({ name }) => name);
+  const problems = [...new Set([...Object.keys(groupOptions), ...names])].flatMap((name) => {
+    const options = { ...groupOptions[name], tags: { ...tags, ...groupOptions[name]?.tags } };
+    const rules = (group: NodeGroupPlan): Problem[] => karpenterGroupProblems(plan, group, options);
+    return under(['groupOptions', name], namedGroupProblems({ plan, group: name }, 'Karpenter', rules, []));
+  });
+  if (!existingController) problems.push(...under(['controller'], controllerProblems(plan, controller)));
   if (!existingController || existingController.roleName !== undefined) {
-    problems.push(...under(['groupOptions'], nodeRoleCountProblems(groups.map(({ name }) => optionsOf(props, name)))));
+    problems.push(...under(['groupOptions'], nodeRoleCountProblems(names.map((name) => groupOptions[name] ?? {}))));
   }
-  if (existingController && controller) {
-    const message = '`controller` installs Karpenter, and `existingController` does not.';
-    problems.push({ path: ['existingController'], message, remedy: 'Give one of them.' });
-  }
-  return problems;
+  const message = '`controller` installs Karpenter, and `existingController` does not.';
+  return [
+    ...problems,
+    ...problemIf(existingController && controller, ['existingController'], message, 'Give one of them.'),
+  ];
 }

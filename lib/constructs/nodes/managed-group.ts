@@ -2,10 +2,10 @@ import { AutoscalingGroupTagA } from '@cdktf/provider-aws/lib/autoscaling-group-
 import { EksNodeGroup } from '@cdktf/provider-aws/lib/eks-node-group';
 import { Token } from 'cdktf';
 import type { Construct } from 'constructs';
-import { clusterAutoscalerTags, managedGroupTags, RECORD_TAG } from '../../render/nodes/group-tags';
-import type { PlacedGroup } from './placed-group';
-import { successorPrefix } from './successor';
+import { autoscalerTags, groupTags, RECORD_TAG } from '../../render/nodes/group-tags';
 import { literal, literalMap } from '../terraform/escape';
+import { nodeSubnetIds } from './group-parts';
+import { type PlacedGroup, recordOf, successorPrefix } from './successor';
 
 const EFFECTS = { NoSchedule: 'NO_SCHEDULE', PreferNoSchedule: 'PREFER_NO_SCHEDULE', NoExecute: 'NO_EXECUTE' };
 const MAX_KEY = 63;
@@ -21,29 +21,25 @@ export function managedGroup(scope: Construct, placed: PlacedGroup, roleArn: str
   );
   return new EksNodeGroup(scope, 'Managed', {
     provider: placed.provider,
-    clusterName: literal(placed.clusterName),
-    nodeGroupNamePrefix: successorPrefix(placed.plan, group, placement),
+    clusterName: literal(placed.cluster.name),
+    nodeGroupNamePrefix: successorPrefix(placed),
     nodeRoleArn: literal(roleArn),
-    subnetIds: placed.subnetIds,
-    ...(placed.reservation?.capacityBlock
+    subnetIds: nodeSubnetIds(scope, placed, placement).map(literal),
+    ...(placed.capacityReservation?.capacityBlock
       ? { capacityType: 'CAPACITY_BLOCK' }
       : {
           instanceTypes: [...placement.instanceTypes],
           capacityType: group.capacityType === 'spot' ? 'SPOT' : 'ON_DEMAND',
         }),
     launchTemplate: { id: template.launchTemplate.id, version: Token.asString(template.launchTemplate.latestVersion) },
-    scalingConfig: {
-      minSize: placement.minNodes,
-      maxSize: placement.maxNodes,
-      desiredSize: placed.startSize,
-    },
+    scalingConfig: { minSize: placement.minNodes, maxSize: placement.maxNodes, desiredSize: placed.startSize },
     nodeRepairConfig: placed.nodeRepair === undefined ? undefined : { enabled: placed.nodeRepair },
     updateConfig: { maxUnavailable: placement.maxUnavailable },
     labels: literalMap(Object.fromEntries(labels)),
     taint: group.taints
       .filter(({ key }) => key.length <= MAX_KEY)
       .map(({ key, value, effect }) => ({ key, value: value || undefined, effect: EFFECTS[effect] })),
-    tags: literalMap(managedGroupTags(placed)),
+    tags: literalMap(groupTags(placed)),
     // The provider's default of one hour would end the apply in the middle of a large group's roll.
     timeouts: { update: `${60 + ROUND_MINUTES * Math.ceil(placement.maxNodes / placement.maxUnavailable)}m` },
     lifecycle: {
@@ -55,10 +51,10 @@ export function managedGroup(scope: Construct, placed: PlacedGroup, roleArn: str
 }
 
 /** A managed group's tags do not reach its Auto Scaling group, where the autoscaler reads them. */
-export function autoscalerTags(scope: Construct, placed: PlacedGroup, nodeGroup: EksNodeGroup): AutoscalingGroupTagA {
-  const tags = Object.entries(literalMap(clusterAutoscalerTags(placed)));
+export function tagForAutoscaler(scope: Construct, placed: PlacedGroup, nodeGroup: EksNodeGroup): AutoscalingGroupTagA {
+  const tags = Object.entries(literalMap(autoscalerTags(placed)));
   // Terraform must know the keys of `for_each` at plan time, and the cluster's name may be a token.
-  const keys = Object.keys(clusterAutoscalerTags({ ...placed, clusterName: placed.plan.name }));
+  const keys = Object.keys(autoscalerTags({ ...placed, cluster: { ...placed.cluster, name: placed.plan.name } }));
   const resource = new AutoscalingGroupTagA(scope, 'AutoscalerTags', {
     provider: placed.provider,
     autoscalingGroupName: nodeGroup.resources.get(0).autoscalingGroups.get(0).name,
@@ -68,7 +64,7 @@ export function autoscalerTags(scope: Construct, placed: PlacedGroup, nodeGroup:
   });
   resource.addOverride('for_each', {
     ...Object.fromEntries(tags.map(([key, value], index) => [keys[index], { key, value }])),
-    [RECORD_TAG]: { key: RECORD_TAG, value: placed.record },
+    [RECORD_TAG]: { key: RECORD_TAG, value: recordOf(placed) },
   });
   return resource;
 }

@@ -3,30 +3,28 @@ import type { AutoscalingGroupTagA } from '@cdktf/provider-aws/lib/autoscaling-g
 import type { EksNodeGroup } from '@cdktf/provider-aws/lib/eks-node-group';
 import type { IamInstanceProfile } from '@cdktf/provider-aws/lib/iam-instance-profile';
 import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
-import { dependable, Fn, type ITerraformDependable, type TerraformProvider, type TerraformResource } from 'cdktf';
+import { dependable, type ITerraformDependable, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { anyText } from '../../plan/validation/schema-parts';
 import { lifecycleHookPolicy } from '../../render/iam/cluster-policies';
-import { needsOwnTemplate, placementName, uniqueName } from '../../render/text';
-import { inThisStack, portable, resolveCommon, type CommonProps, entry } from '../common-props';
-import { checkSubnets, subnetIdOf } from '../network/subnet-check';
-import { clusterLocation } from '../providers/aws-provider';
-import { literal } from '../terraform/escape';
-import { instanceProfile, nodeIamPrefix, NodeRole } from './node-role';
-import { InstanceTypeCheck } from './instance-type-check';
-import { autoscalerTags, managedGroup } from './managed-group';
-import { imageIdOf } from './launch-template/node-image';
-import { NodeLaunchTemplate } from './launch-template/node-launch-template';
-import { nodeOptionProblems, namedGroupProblems, warnOfNodeOptions } from './node-option-problems';
-import { nodeOptionsFields, type NodeOptions } from './node-options';
-import type { PlacedGroup } from './placed-group';
-import { handOver, startSizes } from './successor';
-import { drainBeforeTermination } from './self-managed/termination-handler';
-import { hasLifecycleHook, selfManagedGroup } from './self-managed/self-managed-group';
-import { Guard } from '../guard/guard';
+import type { NodeOptions } from '../../render/nodes/node-options';
 import { isDrained } from '../../render/nodes/termination-handler';
-import { type ClusterReference, type GuardOptions, type SubnetProps, wiring, clusterWith, forPart } from '../wiring';
+import { needsOwnTemplate, placementName, uniqueName } from '../../render/text';
+import { type CommonProps, entry, inThisStack, portable, resolveCommon } from '../common-props';
+import { Guard } from '../guard/guard';
+import { clusterLocation } from '../providers/aws-provider';
+import { type ClusterReference, clusterWith, forPart, type GuardOptions, type SubnetProps, wiring } from '../wiring';
+import { launchChecks, roleOf } from './group-parts';
+import { managedGroup, tagForAutoscaler } from './managed-group';
+import { imageIdOf } from './node-image';
+import { NodeLaunchTemplate } from './node-launch-template';
+import { namedGroupProblems, nodeOptionProblems, warnOfNodeOptions } from './node-option-problems';
+import { type GroupInput, nodeOptionsFields } from './node-options';
+import { instanceProfile, nodeIamPrefix, type NodeRole } from './node-role';
+import { hasLifecycleHook, selfManagedGroup } from './self-managed-group';
+import { handOver, startSizes } from './successor';
+import { drainBeforeTermination } from './termination-handler';
 
 export interface NodeGroupProps extends NodeOptions, GuardOptions, SubnetProps, CommonProps {
   /** The name of a managed or self-managed group in the plan. */
@@ -91,37 +89,36 @@ export class NodeGroup extends Construct {
 
   constructor(scope: Construct, id: string, props: NodeGroupProps) {
     super(scope, id);
-    enter(this, props);
+    const common = enter(this, props);
     const { plan, cluster, provider } = props;
     const group = plan.nodeGroups[props.group] as NodeGroupPlan;
-    warnOfNodeOptions(this, plan, group, props);
+    const nodes = { ...props, group };
+    const isManaged = group.kind === 'managed';
+    warnOfNodeOptions(this, nodes);
 
-    const identity = identityOf(this, props, group);
-    this.nodeRole = identity.nodeRole;
-    this.instanceProfile = identity.instanceProfile;
-    if (group.warmPool && hasLifecycleHook(group)) {
-      this.lifecycleHookPolicy = hookPolicy(this, props, group, identity.roleName);
+    const { roleName, nodeRole } = roleOf(this, nodes);
+    this.nodeRole = nodeRole;
+    if (!isManaged) {
+      const namePrefix = nodeIamPrefix(plan.name, group.name);
+      this.instanceProfile = nodeRole?.instanceProfile ?? instanceProfile(this, roleName, namePrefix, common);
     }
+    if (hasLifecycleHook(group)) this.lifecycleHookPolicy = hookPolicy(this, nodes, roleName);
     const dependsOn = inThisStack(this, [
       ...(props.dependsOn ?? []),
-      ...(this.nodeRole?.dependables ?? []),
+      ...(nodeRole?.dependables ?? []),
       ...(this.lifecycleHookPolicy ? [this.lifecycleHookPolicy] : []),
-      ...checkSubnets(this, plan, props.subnetIds, provider),
-      ...(props.checkInstanceTypes ? new InstanceTypeCheck(this, 'TypeCheck', { group, provider }).dependables : []),
+      ...launchChecks(this, 'TypeCheck', nodes),
     ]);
-    // Each token is costly to make, so the zones' groups share these.
-    const awaited = dependsOn.map(dependable);
-    const image = { imageId: imageIdOf(this, plan, group, props), imageVersion: undefined };
+    const imageId = imageIdOf(this, nodes);
 
     const guard = Guard.of(this, props);
     const startSize = startSizes(this, guard, group, { provider, dependsOn });
 
-    const isManaged = group.kind === 'managed';
     const newTemplate = (parent: Construct, placement?: string): NodeLaunchTemplate =>
       new NodeLaunchTemplate(parent, 'Launch', {
         ...forPart(props),
         ...props,
-        ...image,
+        imageId,
         // The group has the dependencies instead: older Terraform keeps no order through an unchanged template.
         dependsOn: [],
         placement,
@@ -136,31 +133,19 @@ export class NodeGroup extends Construct {
         isManaged && !needsOwnTemplate(group, placement)
           ? (shared ??= newTemplate(this))
           : newTemplate(place, placement.key);
-      const subnets = plan.subnets.filter((subnet) => placement.nodeSubnets.includes(subnet.key));
-      const subnetIds = subnets.map((subnet) => literal(subnetIdOf(this, subnet, props.subnetIds)));
-      const placed: PlacedGroup = {
-        ...{ plan, group, placement, template, provider },
-        name: placementName(plan.name, group.name, placement.key),
-        clusterName: cluster.name,
-        subnetIds,
-        startSize: startSize(placement),
-        record: `\${${guard.about(group, placement, 'record')}}`,
-        options: props,
-        nodeRepair: props.nodeRepair,
-        reservation: props.capacityReservation,
-      };
-      const waiting = <T extends TerraformResource>(resource: T): T =>
-        Object.assign(resource, { dependsOn: [...awaited] });
-      const takesOver = guard.about(group, placement, 'takes_over');
-      if (!isManaged) return { template, autoScalingGroup: waiting(selfManagedGroup(place, placed, takesOver)) };
-      const managed = waiting(managedGroup(place, placed, identity.roleArn));
-      return { template, managedGroup: managed, autoscalerTags: autoscalerTags(place, placed, managed) };
+      const placed = { ...nodes, placement, guard, template, startSize: startSize(placement) };
+      if (!isManaged) return { template, autoScalingGroup: selfManagedGroup(place, placed) };
+      const managed = managedGroup(place, placed, props.roleArn ?? (nodeRole?.role.arn as string));
+      return { template, managedGroup: managed, autoscalerTags: tagForAutoscaler(place, placed, managed) };
     };
-    this.placements = Object.fromEntries(group.placements.map((placement) => [placement.key, build(placement)]));
-    const groups = Object.values(this.placements).flatMap((each) => each.managedGroup ?? each.autoScalingGroup ?? []);
+    const built = group.placements.map((placement) => [placement.key, build(placement)] as const);
+    this.placements = Object.fromEntries(built);
+    const groups = built.flatMap(([, each]) => each.managedGroup ?? each.autoScalingGroup ?? []);
+    // Each token is costly to make, so the zones' groups share these.
+    const awaited = dependsOn.map(dependable);
+    for (const each of groups) each.dependsOn = [...awaited];
     this.dependables = portable(groups);
-    const tags = Object.values(this.placements).flatMap((each) => each.autoscalerTags ?? []);
-    handOver(this, props, group, [...groups, ...tags]);
+    handOver(this, nodes, [...groups, ...built.flatMap(([, each]) => each.autoscalerTags ?? [])]);
     guard.watchGroup(this, plan, {
       group,
       clusterName: cluster.name,
@@ -169,53 +154,21 @@ export class NodeGroup extends Construct {
       hasLifecycleHook: hasLifecycleHook(group),
     });
     if (isDrained(group)) {
-      const entries = Object.entries(this.placements).map(
-        ([key, each]) => [key, each.autoScalingGroup as AutoscalingGroup] as const,
-      );
-      drainBeforeTermination(this, props, group, new Map(entries));
+      const byKey = new Map(built.map(([key, each]) => [key, each.autoScalingGroup as AutoscalingGroup]));
+      drainBeforeTermination(this, nodes, byKey);
     }
   }
 }
 
-interface Identity {
-  readonly roleArn: string;
-  readonly roleName: string;
-  readonly nodeRole?: NodeRole;
-  readonly instanceProfile?: IamInstanceProfile;
-}
-
-function identityOf(scope: Construct, props: NodeGroupProps, group: NodeGroupPlan): Identity {
-  const { plan, dependsOn, roleArn } = props;
-  const isSelfManaged = group.kind === 'self-managed';
-  if (roleArn === undefined) {
-    const nodeRole = new NodeRole(scope, 'Role', {
-      ...forPart(props),
-      dependsOn,
-      name: group.name,
-      os: group.os,
-      policyArns: props.policyArns,
-      instanceProfile: isSelfManaged,
-      // Given an AMI id, EKS cannot tell that a managed group runs Windows, and would make a Linux entry.
-      accessEntry: isSelfManaged || group.os === 'windows',
-    });
-    const { role } = nodeRole;
-    return { roleArn: role.arn, roleName: role.name, nodeRole, instanceProfile: nodeRole.instanceProfile };
-  }
-  const roleName = Fn.basename(roleArn);
-  if (!isSelfManaged) return { roleArn, roleName };
-  const profile = instanceProfile(scope, roleName, nodeIamPrefix(plan.name, group.name), resolveCommon(scope, props));
-  return { roleArn, roleName, instanceProfile: profile };
-}
-
-function hookPolicy(scope: Construct, props: NodeGroupProps, group: NodeGroupPlan, role: string): IamRolePolicy {
-  const { plan, provider } = props;
+function hookPolicy(scope: Construct, nodes: GroupInput, role: string): IamRolePolicy {
+  const { plan, group, provider } = nodes;
   const groupNames = group.placements.map(({ key }) => placementName(plan.name, group.name, key));
   return new IamRolePolicy(scope, 'LifecycleHook', {
     provider,
     role,
-    dependsOn: resolveCommon(scope, props).dependsOn,
+    dependsOn: resolveCommon(scope, nodes).dependsOn,
     // Groups may share an existing role.
     name: uniqueName(['warm-pool', plan.name, group.name], 128, [plan.region]),
-    policy: lifecycleHookPolicy(clusterLocation(scope, props), groupNames),
+    policy: lifecycleHookPolicy(clusterLocation(scope, nodes), groupNames),
   });
 }

@@ -9,13 +9,13 @@ import type { NodeOs } from '../../plan/spec/cluster-spec';
 import { flag, oneOf, optional, text } from '../../plan/validation/schema-parts';
 import { ipv6CniPolicy, nodeManagedPolicies, nodeTrustPolicy } from '../../render/iam/cluster-policies';
 import { sortedEntries, uniqueName } from '../../render/text';
-import { type CommonProps, portable, entry, type Common } from '../common-props';
-import { attachPolicies, iamRole, fixedPath } from '../iam/role';
+import { type Common, type CommonProps, entry, portable } from '../common-props';
+import { attachPolicies, fixedPath, iamRole } from '../iam/role';
 import { partitionOf } from '../providers/aws-provider';
 import { literal } from '../terraform/escape';
+import { type ClusterReference, type PlanProps, wiring } from '../wiring';
 import { roleProblems } from './node-option-problems';
 import { nodeOptionsFields } from './node-options';
-import { type ClusterReference, type PlanProps, wiring } from '../wiring';
 
 export interface NodeRoleProps extends PlanProps, CommonProps {
   /** The cluster that the nodes join. */

@@ -1,15 +1,30 @@
-import { TerraformStack, Token, type ITerraformDependable, type TerraformProvider } from 'cdktf';
+import { type ITerraformDependable, type TerraformProvider, TerraformStack, Token } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
+import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { uniqueName } from '../../render/text';
 import type { Guard } from '../guard/guard';
 import { condition, Lookup, terraformData } from '../terraform/blocks';
+import type { NodeLaunchTemplate } from './node-launch-template';
+import type { GroupInput } from './node-options';
+
+/** One placement, with all that either kind of group needs to build it. */
+export interface PlacedGroup extends GroupInput {
+  readonly placement: Placement;
+  readonly guard: Guard;
+  readonly template: NodeLaunchTemplate;
+  /** The size of the group that it replaces, as a token. */
+  readonly startSize: number;
+}
+
+/** What the guard keeps on the Auto Scaling group about its nodes, as a token. */
+export const recordOf = ({ guard, group, placement }: PlacedGroup): string =>
+  `\${${guard.about(group, placement, 'record')}}`;
 
 /**
  * A successor needs another name than the group that it replaces, so the provider makes one from this prefix. A group
  * that exists ignores changes to its name, and so keeps the one that it has.
  */
-export function successorPrefix(plan: ClusterPlan, group: NodeGroupPlan, placement: Placement): string {
+export function successorPrefix({ plan, group, placement }: PlacedGroup): string {
   // EKS allows 63 characters, and the provider appends 26.
   return `${uniqueName([plan.name, group.name, placement.key], 36)}-`;
 }
@@ -51,8 +66,7 @@ export function startSizes(
  */
 export function handOver(
   scope: Construct,
-  { plan, provider }: { readonly plan: ClusterPlan; readonly provider?: TerraformProvider },
-  group: NodeGroupPlan,
+  { plan, group, provider }: GroupInput,
   dependsOn: ITerraformDependable[],
 ): void {
   const id = ['EksHeadroomKind', uniqueName([plan.name, group.name], 80, [plan.region]), provider?.alias];

@@ -1,17 +1,9 @@
 import { placementAuditTags, subnetAuditTags } from '../../plan/formulas';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { KARPENTER_BUDGET_PERCENT } from '../../plan/spec/node-spec';
-import type { Problem } from '../../plan/validation/problems';
 import { mergeValues } from '../merge-values';
-import { placementLabels } from '../nodes/labels-and-tags';
+import { placementLabels } from '../nodes/labels';
 import type { KarpenterFields } from './further-fields';
-
-export interface KubernetesObject {
-  readonly apiVersion: string;
-  readonly kind: string;
-  readonly metadata: { readonly name: string; readonly annotations?: Readonly<Record<string, string>> };
-  readonly spec: Readonly<Record<string, unknown>>;
-}
 
 /** When Karpenter may take a node away. The plan decides how many it may take at once. */
 export interface KarpenterDisruption {
@@ -23,8 +15,7 @@ export interface KarpenterDisruption {
   readonly terminationGracePeriodSeconds?: number;
 }
 
-// The CRD's limits. The library uses one of the labels for the group's name.
-const MAX_LABELS = 100;
+// The CRD's limit.
 const MAX_WEIGHT = 100;
 
 /** The name of a placement's NodePool and of its EC2NodeClass. A new name replaces their nodes. */
@@ -37,10 +28,11 @@ export function nodePool(
   group: NodeGroupPlan,
   placement: Placement,
   options: KarpenterDisruption & KarpenterFields & { readonly capacityReservation?: object } = {},
-): KubernetesObject {
+): object {
   const name = poolName(group, placement);
   const grace = options.terminationGracePeriodSeconds;
   const further = options.nodePool ?? {};
+  const capacityTypes = group.onDemandFallback ? ['spot', 'on-demand'] : [group.capacityType];
   const spec = {
     limits: limits(placement),
     disruption: {
@@ -55,7 +47,7 @@ export function nodePool(
         requirements: [
           oneOf('node.kubernetes.io/instance-type', placement.instanceTypes),
           oneOf('topology.kubernetes.io/zone', placement.zones),
-          oneOf('karpenter.sh/capacity-type', options.capacityReservation ? ['reserved'] : capacityTypes(group)),
+          oneOf('karpenter.sh/capacity-type', options.capacityReservation ? ['reserved'] : capacityTypes),
           oneOf('kubernetes.io/os', [group.os === 'windows' ? 'windows' : 'linux']),
         ],
         // The CRD refuses an empty value.
@@ -100,9 +92,6 @@ function limits({ maxNodes, maxPods, mix }: Placement): Record<string, string | 
   return { cpu: cpu?.toString(), memory, pods: pods?.toString() };
 }
 
-const capacityTypes = ({ capacityType, onDemandFallback }: NodeGroupPlan): string[] =>
-  onDemandFallback ? ['spot', 'on-demand'] : [capacityType];
-
 /**
  * Karpenter obeys the lower of the two budgets. The percentage also counts nodes that are draining, so without the
  * fixed number it could allow more replacements at once than the plan has IPs for.
@@ -113,14 +102,4 @@ function budgets({ maxNodes, maxUnavailable, mix }: Placement): { nodes: string 
   return [{ nodes: `${KARPENTER_BUDGET_PERCENT}%` }, { nodes: String(nodes) }];
 }
 
-function oneOf(key: string, values: readonly string[]): Record<string, unknown> {
-  return { key, operator: 'In', values };
-}
-
-/** kubelet takes any number of labels, but the NodePool's CRD does not. */
-export function poolLabelProblems({ placements }: NodeGroupPlan): Problem[] {
-  const count = Math.max(0, ...placements.map(({ labels }) => Object.keys(labels).length));
-  if (count < MAX_LABELS) return [];
-  const message = `A NodePool has room for ${MAX_LABELS - 1} labels, not ${count}.`;
-  return [{ path: [], message, remedy: "Remove some of the group's `labels`." }];
-}
+const oneOf = (key: string, values: readonly string[]): object => ({ key, operator: 'In', values });

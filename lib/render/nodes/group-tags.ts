@@ -1,84 +1,19 @@
-import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
-import { AUDIT_TAG, placementAuditTags, subnetAuditTags } from '../../plan/formulas';
-import type { Problem } from '../../plan/validation/problems';
-import type { WindowsImage } from './ami';
-import { discoveryTags, nodeTemplateTags, ownTemplateTags } from './labels-and-tags';
-import { podVolumeGiB, type VolumeChoice } from './volumes';
-import { STRING_TOKENS } from '../../plan/validation/tokens';
+import {
+  allocatableStorageGiB,
+  AUDIT_TAG,
+  AUTOSCALER_PREFIX,
+  efaDevices,
+  efaHugePagesMiB,
+  placementAuditTags,
+  subnetAuditTags,
+} from '../../plan/formulas';
+import { minOf } from '../../plan/util/arithmetic';
+import { DEFAULT_WINDOWS_IMAGE, WINDOWS_BUILDS } from './ami';
+import { deviceResources, nodeLabels } from './labels';
+import type { PlacedNodes } from './node-options';
+import { podVolumeGiB } from './volumes';
 
 type Tags = Record<string, string>;
-
-// eks:cluster-name, eks:nodegroup-name and kubernetes.io/cluster/<name>.
-const TAGS_FROM_EKS = 3;
-
-/** The tag in which the guard keeps what a group's nodes are. */
-export const RECORD_TAG = 'eks-headroom/nodes';
-
-/** One placement of a managed or self-managed group, with the options that show in its tags. */
-export interface TaggedPlacement {
-  readonly plan: ClusterPlan;
-  readonly group: NodeGroupPlan;
-  readonly placement: Placement;
-  readonly clusterName: string;
-  readonly options: VolumeChoice & { readonly tags?: Readonly<Tags>; readonly windowsImage?: WindowsImage };
-}
-
-export const clusterTagKey = (clusterName: string): string => `kubernetes.io/cluster/${clusterName}`;
-
-/**
- * Any change to a launch template's tags makes Terraform show its version as unknown, which looks like a roll. So it
- * gets only the audit tags that cannot change without a roll, and its group gets them all.
- */
-export function launchTemplateTags({ group, placement, options }: TaggedPlacement): Tags {
-  const all = placementAuditTags(group, placement);
-  const stable = [AUDIT_TAG.group, AUDIT_TAG.os, AUDIT_TAG.maxPods];
-  return {
-    ...options.tags,
-    ...Object.fromEntries(Object.entries(all).filter(([key]) => stable.some((each) => each === key))),
-  };
-}
-
-export function managedGroupTags({ plan, group, placement, options }: TaggedPlacement): Tags {
-  return {
-    ...options.tags,
-    ...placementAuditTags(group, placement),
-    ...subnetAuditTags(plan, placement),
-    // A running managed group ignores its limits, so only this shows a new one on it in Terraform's plan.
-    ...(group.kind === 'managed' && { [AUDIT_TAG.maxNodes]: String(placement.maxNodes) }),
-  };
-}
-
-/**
- * What Cluster Autoscaler reads on an Auto Scaling group, to find it and to scale it out from zero. A user's own
- * from-zero tag replaces ours.
- */
-export function clusterAutoscalerTags({ group, placement, clusterName, options }: TaggedPlacement): Tags {
-  const shape = { volumeGiB: podVolumeGiB(group, options), windowsImage: options.windowsImage };
-  return {
-    ...discoveryTags(clusterName),
-    ...nodeTemplateTags(group, placement, shape),
-    ...ownTemplateTags(options.tags),
-  };
-}
-
-export function selfManagedGroupTags(tagged: TaggedPlacement): Tags {
-  return {
-    ...managedGroupTags(tagged),
-    ...clusterAutoscalerTags(tagged),
-    [clusterTagKey(tagged.clusterName)]: 'owned',
-  };
-}
-
-/** Where the placement's tags would pass AWS's limits. A launch template's are a subset of its group's. */
-export function groupTagProblems(tagged: TaggedPlacement): Problem[] {
-  // It also has the guard's record.
-  const resource = 'the Auto Scaling group';
-  if (tagged.group.kind !== 'managed') return tagProblems(selfManagedGroupTags(tagged), { resource, otherTags: 1 });
-  return [
-    ...tagProblems(managedGroupTags(tagged), { resource: 'the managed group' }),
-    ...tagProblems(clusterAutoscalerTags(tagged), { resource, otherTags: TAGS_FROM_EKS + 1 }),
-  ];
-}
 
 /** What AWS allows on one resource. Lengths are in Unicode characters. */
 export const TAG_LIMITS = { count: 50, keyLength: 128, valueLength: 256 } as const;
@@ -87,26 +22,65 @@ export const MAX_USER_TAGS = 35;
 /** The characters that IAM, EKS and CloudWatch Logs accept in a tag. EC2 alone takes more. */
 export const TAG_TEXT = /^[\p{L}\p{Z}\p{N}_.:/=+\-@]*$/u;
 
-export interface TagTarget {
-  /** Such as `'the launch template'`. */
-  readonly resource: string;
-  /** Tags that reach it by other ways and count against the limit. @default 0 */
-  readonly otherTags?: number;
+/** The tag in which the guard keeps what a group's nodes are. */
+export const RECORD_TAG = 'eks-headroom/nodes';
+
+const TEMPLATE = `${AUTOSCALER_PREFIX}node-template`;
+
+export const clusterTagKey = (clusterName: string): string => `kubernetes.io/cluster/${clusterName}`;
+
+export function discoveryTags(clusterName: string): Record<string, string> {
+  return { [`${AUTOSCALER_PREFIX}enabled`]: 'true', [`${AUTOSCALER_PREFIX}${clusterName}`]: 'owned' };
 }
 
-/** Checks a resource's final tags: the user's, together with those made from labels, taints and names. */
-function tagProblems(tags: Readonly<Record<string, string>>, target: TagTarget): Problem[] {
-  const { count: most, keyLength } = TAG_LIMITS;
-  const problems = Object.keys(tags).flatMap((key): Problem[] => {
-    // A token counts as empty: its length is unknown.
-    const excess = [...key.replace(STRING_TOKENS, '')].length - keyLength;
-    if (excess <= 0) return [];
-    const message = `The tag ${JSON.stringify(key)} is longer than the ${keyLength} characters that AWS allows a key.`;
-    return [{ path: ['tags'], message, remedy: `Shorten the label, taint or name at its end by ${excess}.` }];
-  });
-  const count = Object.keys(tags).length + (target.otherTags ?? 0);
-  if (count <= most) return problems;
-  const remedy = `Remove ${count - most} of the tags, labels or taints that it carries.`;
-  const message = `There would be ${count} tags on ${target.resource}, and AWS allows ${most}.`;
-  return [...problems, { path: ['tags'], message, remedy }];
+/** The tags of a placement's managed group, or of a self-managed one's Auto Scaling group. */
+export function groupTags(placed: PlacedNodes): Tags {
+  const { plan, group, placement, cluster } = placed;
+  const tags = { ...placed.tags, ...placementAuditTags(group, placement), ...subnetAuditTags(plan, placement) };
+  // A running managed group ignores its limits, so only this shows a new one on it in Terraform's plan.
+  if (group.kind === 'managed') return { ...tags, [AUDIT_TAG.maxNodes]: String(placement.maxNodes) };
+  return { ...tags, ...autoscalerTags(placed), [clusterTagKey(cluster.name)]: 'owned' };
+}
+
+/**
+ * What Cluster Autoscaler reads on an Auto Scaling group, to find it and to know its nodes while it has none. A user's
+ * own tag about the nodes replaces ours.
+ */
+export function autoscalerTags(placed: PlacedNodes): Tags {
+  const { group, placement, windowsImage = DEFAULT_WINDOWS_IMAGE } = placed;
+  const windows = { 'kubernetes.io/os': 'windows', 'node.kubernetes.io/windows-build': WINDOWS_BUILDS[windowsImage] };
+  const labels = { ...nodeLabels(group, placement), ...(group.os === 'windows' && windows) };
+  // A tag holds one taint of a key. Listed last, one that keeps pods off wins over a mere preference.
+  const taints = group.taints.toSorted(
+    (a, b) => Number(a.effect !== 'PreferNoSchedule') - Number(b.effect !== 'PreferNoSchedule'),
+  );
+  return Object.fromEntries([
+    ...Object.entries(discoveryTags(placed.cluster.name)),
+    ...Object.entries(labels).map(([key, value]) => [`${TEMPLATE}/label/${key}`, value]),
+    ...taints.map(({ key, value = '', effect }) => [`${TEMPLATE}/taint/${key}`, `${value}:${effect}`]),
+    ...Object.entries(resources(placed)).map(([key, value]) => [`${TEMPLATE}/resources/${key}`, value]),
+    ...Object.entries(placed.tags ?? {}).filter(([key]) => key.startsWith(`${TEMPLATE}/`)),
+  ]);
+}
+
+/** The autoscaler takes each of these as allocatable. Without a tag, it takes the type's whole CPU and memory. */
+function resources(placed: PlacedNodes): Tags {
+  const { group, placement } = placed;
+  const counts = {
+    pods: placement.maxPods,
+    ...deviceResources(group),
+    'vpc.amazonaws.com/PrivateIPv4Address': group.os === 'windows' ? placement.maxPods : 0,
+    'vpc.amazonaws.com/efa': efaDevices(group.efaInterfaces ?? []),
+    'vpc.amazonaws.com/pod-eni': group.securityGroupPods ?? 0,
+  };
+  return {
+    ...Object.fromEntries(Object.entries(counts).flatMap(([key, count]) => (count > 0 ? [[key, String(count)]] : []))),
+    'ephemeral-storage': `${minOf(group.instanceTypes, (type) => allocatableStorageGiB(type, group, podVolumeGiB(placed)))}Gi`,
+    ...(group.efaInterfaces &&
+      group.os === 'al2023' && { 'hugepages-2Mi': `${minOf(group.instanceTypes, efaHugePagesMiB)}Mi` }),
+    cpu: `${group.allocatable.cpuMillicores}m`,
+    // The ceiling, not the estimate. Too high a tag starts one node in vain, but with too low a tag, a pod that fills
+    // a node would stay pending for ever.
+    memory: `${group.allocatable.memoryCeilingMiB}Mi`,
+  };
 }

@@ -7,7 +7,7 @@ import { sortedEntries } from '../text';
 type Quantities = Readonly<Record<string, string>>;
 
 /** Under kubelet's own names, which nodeadm and Karpenter use too. A setting that is absent keeps the AMI's default. */
-export interface KubeletSettings {
+interface KubeletSettings {
   readonly kubeReserved: Quantities;
   readonly systemReserved?: Quantities;
   readonly evictionHard?: Quantities;
@@ -33,17 +33,4 @@ export function kubeletSettings(group: NodeGroupPlan, placement: Placement): Kub
     ...(systemReserved && { systemReserved: sorted({ ...systemReserved }) }),
     ...((inFull || evictionHard) && { evictionHard: sorted({ ...evictionThresholds(group) }) }),
   };
-}
-
-/** The same as command-line flags. The spec allows no space or quote in a value. */
-export function kubeletFlags(settings?: KubeletSettings): string[] {
-  const flag = (name: string, values: Quantities | undefined, sign: string): string[] => {
-    const pairs = Object.entries(values ?? {}).map((pair) => pair.join(sign));
-    return pairs.length > 0 ? [`--${name}=${pairs.join(',')}`] : [];
-  };
-  return [
-    ...flag('kube-reserved', settings?.kubeReserved, '='),
-    ...flag('system-reserved', settings?.systemReserved, '='),
-    ...flag('eviction-hard', settings?.evictionHard, '<'),
-  ];
 }

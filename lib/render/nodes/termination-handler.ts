@@ -1,8 +1,7 @@
 import { allow, type ClusterLocation, type PolicyDocument } from '../iam/cluster-policies';
 import { clusterTagKey } from './group-tags';
 import type { NodeGroupPlan } from '../../plan/cluster-plan';
-import { sum } from '../../plan/util/arithmetic';
-import { type RbacRule, rule } from '../autoscaler';
+import { mostNodes, type RbacRule, rule } from '../autoscaler';
 
 // AWS Node Termination Handler in queue mode. Its settings, permissions and rules follow the README and the Helm chart
 // of aws/aws-node-termination-handler v1.25.6.
@@ -17,14 +16,13 @@ export const isDrained = ({ kind, rollingUpdate, capacityType }: NodeGroupPlan):
   kind === 'self-managed' && (rollingUpdate === true || capacityType === 'spot');
 
 export function terminationHandlerEnv(group: NodeGroupPlan, clusterName: string, queueUrl: string): { name: string }[] {
-  const mostNodes = sum(group.placements, (each) => each.maxNodes + each.surgeNodes);
   const settings = {
     ENABLE_SQS_TERMINATION_DRAINING: 'true',
     QUEUE_URL: queueUrl,
     // Every node of the cluster has this tag, those launched before the handler was installed included.
     MANAGED_TAG: clusterTagKey(clusterName),
     // It drains only this many nodes at once, while the hook's time runs for the rest. Any number can go together.
-    WORKERS: String(Math.max(10, mostNodes)),
+    WORKERS: String(Math.max(10, mostNodes(group))),
     NODE_TERMINATION_GRACE_PERIOD: String(DRAIN_SECONDS),
     // An instance that leaves a warm pool never was a node. Without this it would wait out the whole hook, as it
     // also would with USE_PROVIDER_ID (pkg/interruptionevent/draincordon/handler.go).

@@ -1,74 +1,30 @@
 import { taintText } from '../../plan/spec/kubernetes-names';
-import type { GroupTargets, Taint, WarmPoolState } from '../../plan/spec/cluster-spec';
-import type { Problem } from '../../plan/validation/problems';
-import { holdsToken, STRING_TOKENS } from '../../plan/validation/tokens';
-import type { KubeletSettings } from '../nodes/kubelet-settings';
+import { holdsToken } from '../../plan/validation/tokens';
+import { nodeLabels } from '../nodes/labels';
+import type { PlacedNodes } from '../nodes/node-options';
 
 /** What a node needs to join. Strings may hold tokens, so renderers never encode or cut them. */
-export interface Bootstrap {
-  readonly clusterName: string;
-  readonly endpoint: string;
-  readonly certificateAuthority: string;
-  readonly serviceCidr: string;
+export interface Bootstrap extends PlacedNodes {
   /** CoreDNS's IP: the tenth of the service CIDR block. */
   readonly dnsAddress: string;
-  readonly maxPods: number;
-  readonly kubeReservedMemoryMiB: number;
-  /** Absent when the AMI's own settings are the plan's. */
-  readonly kubelet?: KubeletSettings;
-  readonly instanceStore?: 'raid0';
-  /** The warm targets that the node gives aws-node. AL2023 only. */
-  readonly targets?: GroupTargets;
-  readonly labels: Readonly<Record<string, string>>;
-  readonly taints: readonly Taint[];
-  /** The user's own scripts and documents. */
-  readonly extra: readonly string[];
-  readonly gate?: Gate;
-}
-
-/** Holds a warm pool's instance back from the cluster until it enters service. */
-export interface Gate {
-  readonly region: string;
+  /** The group whose lifecycle hook an instance of a warm pool completes. */
   readonly autoScalingGroupName: string;
-  readonly state: WarmPoolState;
-  readonly images: readonly string[];
 }
 
 export const LIFECYCLE_HOOK = 'eks-headroom-launch';
 
 export const isAscii = (text: string): boolean => Buffer.byteLength(text) === text.length;
 
-/** Something in an entry of `userData` that would not work, or would undo the plan. An error stops the synth. */
-export interface Note extends Omit<Problem, 'path'> {
-  readonly severity: 'error' | 'warning';
-}
+/** One of kubelet's flags, unless it has no values. They need no quoting: the spec allows no space or comma in them. */
+export const listFlag = (name: string, values: readonly string[]): string[] =>
+  values.length > 0 ? [`--${name}=${values.join(',')}`] : [];
 
-export const error = (message: string, remedy: string): Note => ({ severity: 'error', message, remedy });
-export const warning = (message: string, remedy: string): Note => ({ severity: 'warning', message, remedy });
+export const joinPairs = (map: Readonly<Record<string, string>> = {}, sign = '='): string[] =>
+  Object.entries(map).map((pair) => pair.join(sign));
 
-/** One problem for each distinct note of that severity, at the place of its entry. */
-export function entryProblems(
-  entries: readonly string[],
-  review: (text: string) => Note[],
-  severity: Note['severity'] = 'error',
-): Problem[] {
-  return entries.flatMap((text, index) => {
-    const remedies = new Map(
-      review(text)
-        .filter((note) => note.severity === severity)
-        .map((note) => [note.message, note.remedy]),
-    );
-    return [...remedies].map(([message, remedy]) => ({ path: ['userData', index], message, remedy }));
-  });
-}
-
-/** kubelet's flags for labels and taints. They need no quoting: Kubernetes allows no space or comma in either. */
-export function registrationFlags({ labels, taints }: Bootstrap): string[] {
-  const lists = {
-    'node-labels': Object.entries(labels).map(([key, value]) => `${key}=${value}`),
-    'register-with-taints': taints.map(taintText),
-  };
-  return Object.entries(lists).flatMap(([flag, list]) => (list.length > 0 ? [`--${flag}=${list.join(',')}`] : []));
+export function registrationFlags({ group, placement }: PlacedNodes): string[] {
+  const labels = joinPairs(nodeLabels(group, placement));
+  return [...listFlag('node-labels', labels), ...listFlag('register-with-taints', group.taints.map(taintText))];
 }
 
 /** `ctr` knows no default registry or tag, so a name gets those that kubelet would give it. */
@@ -97,9 +53,3 @@ export function ecrPattern(images: readonly string[]): string {
   const domains = ['amazonaws.com(.cn|)', 'on.aws', ...rare].join('|').replaceAll('.', '[.]');
   return `^[0-9]{12}[.]dkr[.-]ecr(-fips)?[.]([a-z0-9-]+)[.](${domains})/`;
 }
-
-/** The room that is kept in user data for the value of one token. */
-export const TOKEN_BYTES = 256;
-
-export const bytesWithTokens = (text: string): number =>
-  Buffer.byteLength(text.replace(STRING_TOKENS, ' '.repeat(TOKEN_BYTES)));

@@ -1,67 +1,32 @@
-import type { NodeOs } from '../../plan/spec/cluster-spec';
-import { formatValue } from '../../plan/util/format';
-import type { Problem } from '../../plan/validation/problems';
-import { holdsToken, STRING_TOKENS } from '../../plan/validation/tokens';
-import { al2023Refusals, al2023UserData } from './al2023';
-import { bytesWithTokens, entryProblems, TOKEN_BYTES, type Bootstrap } from './bootstrap';
-import { bottlerocketProblems, bottlerocketUserData } from './bottlerocket';
-import { windowsRefusals, windowsUserData } from './windows';
-import { reviewUserData } from './review';
+import type { ClusterPlan } from '../../plan/cluster-plan';
+import { isToken } from '../../plan/validation/tokens';
+import type { Nodes } from '../nodes/node-options';
+import { al2023UserData, mimeDocument, nodeConfig, supplyTargets } from './al2023';
+import type { Bootstrap } from './bootstrap';
+import { bottlerocketUserData } from './bottlerocket';
+import { scriptBlocks, setServiceCidr, windowsUserData } from './windows';
 
 const RENDERERS = { al2023: al2023UserData, bottlerocket: bottlerocketUserData, windows: windowsUserData };
 
-const ENTRY_PROBLEMS: Record<NodeOs, (bootstrap: Bootstrap) => Problem[]> = {
-  al2023: ({ extra }) => entryProblems(extra, al2023Refusals),
-  bottlerocket: bottlerocketProblems,
-  windows: ({ extra }) => entryProblems(extra, windowsRefusals),
-};
+/** A launch template's user data before base64, for a bootstrap that has no `userDataProblems`. */
+export const renderUserData = (bootstrap: Bootstrap): string => RENDERERS[bootstrap.group.os](bootstrap);
 
-// EC2's limit, before base64.
-const MAX_BYTES = 16384;
-// EKS's certificate is about 1,500 characters.
-const CERTIFICATE_BYTES = 2048;
-
-/** The text before base64, for a bootstrap that has no `userDataProblems`. */
-export function renderUserData(os: NodeOs, bootstrap: Bootstrap): string {
-  return RENDERERS[os](bootstrap);
+/** The `userData` of an EC2NodeClass. Karpenter adds the part that joins the cluster. */
+export function classUserData({ group, userData = [] }: Nodes, serviceCidr?: string): string | undefined {
+  if (group.ownTargets) return mimeDocument([nodeConfig(supplyTargets(group.ownTargets))], userData);
+  if (group.os === 'windows' && serviceCidr !== undefined) return setServiceCidr(serviceCidr) + scriptBlocks(userData);
+  if (userData.length === 0) return undefined;
+  if (group.os === 'al2023') return mimeDocument([], userData);
+  return group.os === 'windows' ? scriptBlocks(userData) : userData.join('\n');
 }
 
-/** What the node or EC2 would not take. */
-export function userDataProblems(os: NodeOs, bootstrap: Bootstrap): Problem[] {
-  const unsafe = unsafeWordProblems(bootstrap);
-  if (unsafe.length > 0) return unsafe;
-  const errors = reviewUserData('error', os, bootstrap.extra, bootstrap.gate !== undefined, bootstrap.targets);
-  const refused = [...errors, ...ENTRY_PROBLEMS[os](bootstrap)];
-  return refused.length > 0 ? refused : sizeProblems(renderUserData(os, bootstrap), bootstrap);
-}
-
-function sizeProblems(text: string, { certificateAuthority }: Bootstrap): Problem[] {
-  const bytes = bytesWithTokens(text) + (holdsToken(certificateAuthority) ? CERTIFICATE_BYTES - TOKEN_BYTES : 0);
-  if (bytes <= MAX_BYTES) return [];
-  const allowance = holdsToken(text) ? ' with room for values known only at apply' : '';
-  return [
-    {
-      path: ['userData'],
-      message: `The node's user data takes ${bytes} bytes${allowance}, and EC2 allows ${MAX_BYTES}.`,
-      remedy: `Shorten it by ${bytes - MAX_BYTES} bytes, or have it download the rest.`,
-    },
-  ];
-}
-
-/** These values go into here-documents, which a line break could end whatever the quoting. */
-function unsafeWordProblems(bootstrap: Bootstrap): Problem[] {
-  const words: [Problem['path'], string][] = [
-    [['cluster', 'name'], bootstrap.clusterName],
-    [['cluster', 'endpoint'], bootstrap.endpoint],
-    [['cluster', 'certificateAuthority'], bootstrap.certificateAuthority],
-    [['cluster', 'serviceCidr'], bootstrap.serviceCidr],
-  ];
-  bootstrap.gate?.images.forEach((image, index) => words.push([['warmPool', 'prePullImages', index], image]));
-  return words
-    .filter(([, value]) => !/^[\w.:/@+=[\]-]+$/.test(value.replace(STRING_TOKENS, 'x')))
-    .map(([path, value]) => ({
-      path,
-      message: `${formatValue(value)} is not allowed.`,
-      remedy: 'Give a token, or letters, digits and . : / @ + = _ - only.',
-    }));
+/**
+ * The cluster's service range, unless a Windows node would guess it. Like EKS, its bootstrap script takes 172.20.0.0/16
+ * in a VPC of 10.0.0.0/8, and else 10.100.0.0/16. Where that is right it is left alone: new user data replaces nodes.
+ */
+export function unguessedServiceCidr(plan: ClusterPlan, ofCluster?: string): string | undefined {
+  const ranges = [...plan.cidrs, ...plan.subnets.flatMap(({ cidr }) => cidr ?? [])];
+  const guess = ranges.some((cidr) => cidr.startsWith('10.')) ? '172.20.0.0/16' : '10.100.0.0/16';
+  const stated = ofCluster === undefined || isToken(ofCluster) ? plan.serviceCidr : ofCluster;
+  return ranges.length > 0 && stated === guess ? undefined : (stated ?? ofCluster);
 }

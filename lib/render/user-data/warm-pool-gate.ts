@@ -1,5 +1,5 @@
 import { quote } from '../text';
-import { ecrPattern, LIFECYCLE_HOOK, qualifiedImage, type Gate } from './bootstrap';
+import { ecrPattern, LIFECYCLE_HOOK, qualifiedImage, type Bootstrap } from './bootstrap';
 
 const GATE_PATH = '/usr/local/bin/eks-headroom-gate';
 
@@ -7,11 +7,11 @@ const GATE_PATH = '/usr/local/bin/eks-headroom-gate';
  * nodeadm-run.service starts kubelet on every boot, whatever user data does, so the gate goes in front of it. The unit
  * is ordered after this script and is already queued: the reload makes it see the drop-in.
  */
-export function gateInstaller(gate: Gate, holdsKubelet: boolean): string {
+export function gateInstaller(bootstrap: Bootstrap, holdsKubelet: boolean): string {
   return `#!/bin/bash
 set -eu
 install -D -m 755 /dev/stdin ${GATE_PATH} <<'GATE'
-${gateScript(gate)}GATE
+${gateScript(bootstrap)}GATE
 install -D -m 644 /dev/stdin /etc/systemd/system/nodeadm-run.service.d/50-eks-headroom-gate.conf <<'UNIT'
 [Service]
 ExecStartPre=${GATE_PATH}
@@ -32,10 +32,11 @@ UNIT
 // The hook fires on entering the pool and again on leaving it. It may not be waiting yet when the state is published,
 // or no longer, so a failed call is tried again but never keeps a node out. Each read takes a new metadata token,
 // since hibernation outlasts any. A node that has joined skips the wait, which would never end for one on standby.
-function gateScript(gate: Gate): string {
+function gateScript({ plan, group, autoScalingGroupName }: Bootstrap): string {
+  const images = group.warmPool?.prePullImages ?? [];
   const steps = [
-    ...(gate.state === 'hibernated' ? [{ call: 'enable_hibernation', code: HIBERNATION }] : []),
-    ...(gate.images.length > 0 ? [{ call: 'pull_images', code: pullImages(gate.images) }] : []),
+    ...(group.warmPool?.state === 'hibernated' ? [{ call: 'enable_hibernation', code: HIBERNATION }] : []),
+    ...(images.length > 0 ? [{ call: 'pull_images', code: pullImages(images) }] : []),
   ];
   return `#!/bin/bash
 # Returns once Auto Scaling puts this instance in service.
@@ -54,8 +55,8 @@ metadata() {
 complete_hook() {
   local id
   id=$(metadata instance-id) &&
-    timeout 20 aws autoscaling complete-lifecycle-action --region ${quote(gate.region)} \\
-      --auto-scaling-group-name ${quote(gate.autoScalingGroupName)} --lifecycle-hook-name ${LIFECYCLE_HOOK} \\
+    timeout 20 aws autoscaling complete-lifecycle-action --region ${quote(plan.region)} \\
+      --auto-scaling-group-name ${quote(autoScalingGroupName)} --lifecycle-hook-name ${LIFECYCLE_HOOK} \\
       --instance-id "$id" --lifecycle-action-result CONTINUE
 }
 ${steps.map((step) => step.code).join('')}

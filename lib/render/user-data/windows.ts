@@ -1,37 +1,26 @@
+import { kubeletSettings } from '../nodes/kubelet-settings';
 import {
+  type Bootstrap,
   ecrPattern,
-  isAscii,
+  joinPairs,
   LIFECYCLE_HOOK,
+  listFlag,
   qualifiedImage,
   registrationFlags,
-  type Bootstrap,
-  type Gate,
-  type Note,
-  error,
 } from './bootstrap';
-import { kubeletFlags } from '../nodes/kubelet-settings';
 
 const quote = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
 /** As on AL2023, the node joins even if a script of the user's fails or exits. */
 export function windowsUserData(bootstrap: Bootstrap): string {
-  const { gate } = bootstrap;
-  const join = gate ? `Start-ScheduledTask -TaskName 'eks-headroom-gate'` : joinCommand(bootstrap);
-  const extra = bootstrap.extra.map(extraBlock).join('');
+  const { warmPool } = bootstrap.group;
+  const join = warmPool ? `Start-ScheduledTask -TaskName 'eks-headroom-gate'` : joinCommand(bootstrap);
+  const extra = scriptBlocks(bootstrap.userData ?? []);
   const body = extra ? `try {\n${extra}} finally {\n${join}\n}` : join;
-  return `<powershell>\n${gate ? gateInstaller(bootstrap, gate) : ''}${body}\n</powershell>\n`;
+  return `<powershell>\n${warmPool ? gateInstaller(bootstrap) : ''}${body}\n</powershell>\n`;
 }
 
-export function windowsRefusals(text: string): Note[] {
-  const tag = /<\/?(powershell|powershellArguments|script|persist|detach)>/i.exec(text)?.[0];
-  if (tag) return [error(`It holds ${tag}, which the launch agent would act on.`, 'Give plain PowerShell.')];
-  if (isAscii(text)) return [];
-  return [error('It is not ASCII, so Windows PowerShell may misread it.', 'Write such characters as [char]0xE9.')];
-}
-
-export function extraBlock(text: string): string {
-  return `& {\n${text}\n}\n`;
-}
+export const scriptBlocks = (entries: readonly string[]): string => entries.map((text) => `& {\n${text}\n}\n`).join('');
 
 /** For Karpenter, which passes no `-ServiceCIDR`. The bootstrap script then reads this variable. */
 export function setServiceCidr(serviceCidr: string): string {
@@ -41,15 +30,19 @@ export function setServiceCidr(serviceCidr: string): string {
 }
 
 function joinCommand(bootstrap: Bootstrap): string {
+  const { cluster, group, placement } = bootstrap;
+  const kubelet = kubeletSettings(group, placement);
   const parameters = {
-    EKSClusterName: bootstrap.clusterName,
-    APIServerEndpoint: bootstrap.endpoint,
-    Base64ClusterCA: bootstrap.certificateAuthority,
+    EKSClusterName: cluster.name,
+    APIServerEndpoint: cluster.endpoint,
+    Base64ClusterCA: cluster.certificateAuthority,
     DNSClusterIP: bootstrap.dnsAddress,
-    ServiceCIDR: bootstrap.serviceCidr,
+    ServiceCIDR: cluster.serviceCidr,
     KubeletExtraArgs: [
-      `--max-pods=${bootstrap.maxPods}`,
-      ...kubeletFlags(bootstrap.kubelet),
+      `--max-pods=${placement.maxPods}`,
+      ...listFlag('kube-reserved', joinPairs(kubelet?.kubeReserved)),
+      ...listFlag('system-reserved', joinPairs(kubelet?.systemReserved)),
+      ...listFlag('eviction-hard', joinPairs(kubelet?.evictionHard, '<')),
       ...registrationFlags(bootstrap),
     ].join(' '),
   };
@@ -58,10 +51,10 @@ function joinCommand(bootstrap: Bootstrap): string {
 }
 
 // A start-up task outlives a stop whichever launch agent the image has, and does not hold that agent up.
-function gateInstaller(bootstrap: Bootstrap, gate: Gate): string {
+function gateInstaller(bootstrap: Bootstrap): string {
   return `$gate = Join-Path (New-Item -ItemType Directory -Force "$env:ProgramFiles\\eks-headroom") 'gate.ps1'
 Set-Content -Path $gate -Value @'
-${gateScript(bootstrap, gate)}
+${gateScript(bootstrap)}
 '@
 $task = @{
   TaskName = 'eks-headroom-gate'
@@ -75,8 +68,9 @@ Register-ScheduledTask @task -RunLevel Highest -Force
 }
 
 // The same steps as the AL2023 gate, whose comments give the reasons.
-function gateScript(bootstrap: Bootstrap, gate: Gate): string {
-  const pulls = gate.images.length > 0;
+function gateScript(bootstrap: Bootstrap): string {
+  const images = bootstrap.group.warmPool?.prePullImages ?? [];
+  const pulls = images.length > 0;
   return `# Joins the cluster once Auto Scaling puts this instance in service.
 Set-Location $PSScriptRoot
 if (Test-Path joined) { exit }
@@ -94,14 +88,14 @@ function Get-Metadata($path) {
 
 function Complete-Hook {
   try {
-    $null = Complete-ASLifecycleAction -Region ${quote(gate.region)} -AutoScalingGroupName ${quote(gate.autoScalingGroupName)} -LifecycleHookName ${quote(LIFECYCLE_HOOK)} -InstanceId (Get-Metadata instance-id) -LifecycleActionResult CONTINUE -ErrorAction Stop
+    $null = Complete-ASLifecycleAction -Region ${quote(bootstrap.plan.region)} -AutoScalingGroupName ${quote(bootstrap.autoScalingGroupName)} -LifecycleHookName ${quote(LIFECYCLE_HOOK)} -InstanceId (Get-Metadata instance-id) -LifecycleActionResult CONTINUE -ErrorAction Stop
     $true
   } catch {
     Write-Host "Could not complete the lifecycle hook: $_"
     $false
   }
 }
-${pulls ? pullImages(gate.images) : ''}
+${pulls ? pullImages(images) : ''}
 $tries = 0
 while (($state = Get-Metadata autoscaling/target-lifecycle-state) -ne 'InService') {
   if ($state -in 'Warmed:Stopped', 'Warmed:Running', 'Warmed:Hibernated') {

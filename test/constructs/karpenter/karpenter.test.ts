@@ -7,7 +7,7 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { extendPlan } from '../../../lib/plan/changes/open-plan';
 import { planCluster } from '../../../lib/plan/plan-cluster';
-import type { ClusterSpec } from '../../../lib/plan/spec/cluster-spec';
+import type { ClusterSpec, NodeOs } from '../../../lib/plan/spec/cluster-spec';
 import {
   system,
   workers,
@@ -111,6 +111,29 @@ describe('groups', () => {
     for (const each of all(json, 'helm_release')) expect(each.depends_on).toContain('aws_iam_role.First');
     expect(classSpec(json).tags).toEqual({ team: 'a' });
   });
+});
+
+test.each<[NodeOs, object, object]>([
+  ['al2023', {}, { amiFamily: 'AL2023', id: expect.stringContaining('KeptImage-x86_64') }],
+  ['al2023', { imageVersion: 'v20260714' }, { alias: 'al2023@v20260714' }],
+  ['bottlerocket', { imageVersion: '1.50.0' }, { alias: 'bottlerocket@v1.50.0' }],
+  ['bottlerocket', { imageId: 'ami-1' }, { amiFamily: 'Bottlerocket', id: 'ami-1' }],
+  ['windows', {}, { alias: 'windows2022@latest' }],
+  [
+    'windows',
+    { windowsImage: '2019-Full' },
+    {
+      amiFamily: 'Windows2019',
+      ssmParameter: '/aws/service/ami-windows-latest/Windows_Server-2019-English-Full-EKS_Optimized-1.36/image_id',
+    },
+  ],
+])('the image of %s with %j', (os, options, expected) => {
+  const json = build(
+    { nodeGroups: { system, workers: { ...workers, os } } },
+    { groupOptions: { workers: options } },
+  ).synth();
+  const { amiFamily, amiSelectorTerms } = classSpec(json);
+  expect(amiSelectorTerms.map((term: object) => ({ amiFamily, ...term }))).toEqual([expected]);
 });
 
 test.each<[Props, string]>([

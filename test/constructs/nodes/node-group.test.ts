@@ -1,7 +1,7 @@
 import { AwsProvider } from '@cdktf/provider-aws/lib/provider';
 import { App, TerraformDataSource, TerraformHclModule, TerraformResource, TerraformVariable, Testing } from 'cdktf';
 import { NodeGroup } from '../../../lib/constructs/nodes/node-group';
-import { NodeLaunchTemplate } from '../../../lib/constructs/nodes/launch-template/node-launch-template';
+import { NodeLaunchTemplate } from '../../../lib/constructs/nodes/node-launch-template';
 import { NodeRole } from '../../../lib/constructs/nodes/node-role';
 import { imageParameter } from '../../../lib/render/nodes/ami';
 import { T, CLUSTER, SELF, propsFor, newStack, synth, build, tagsOf, kubelet, policyNames } from './support';
@@ -19,8 +19,8 @@ describe('images and modes', () => {
     ['bottlerocket', 'trn1.2xlarge', { imageVersion: '1.50.0' }, 'bottlerocket/aws-k8s-1.36/x86_64/1.50.0'],
     ['windows', 'm5.large', {}, 'ami-windows-latest/Windows_Server-2022-English-Core-EKS_Optimized-1.36'],
   ] as const)('%s on %s with %j', (os, type, options, path) => {
-    const group = propsFor({ os, instanceTypes: [type] }).plan.nodeGroups.workers!;
-    expect(imageParameter('1.36', group, options)).toBe(`/aws/service/${path}/image_id`);
+    const { plan } = propsFor({ os, instanceTypes: [type] });
+    expect(imageParameter({ ...options, plan, group: plan.nodeGroups.workers! })).toBe(`/aws/service/${path}/image_id`);
   });
 
   test('a pinned image is not looked up', () => {

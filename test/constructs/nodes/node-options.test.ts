@@ -39,7 +39,7 @@ test.each<[Partial<NodeGroupSpec>, Options, RegExp]>([
   [{}, { policyArns: { cni: 'arn:aws:iam::aws:policy/AmazonEKS_CNI_Policy' } }, /policyArns\.cni: It is attached/],
   [{}, { policyArns: { a: 'arn:mine', b: 'arn:mine' } }, /policyArns\.b: It is attached/],
   [{}, { securityGroupIds: ['sg-1', 'web'] }, /securityGroupIds\[1\]: "web"/],
-  [{}, { securityGroupIds: Object.keys(many(16)).map((key) => `sg-${key}`) }, /15 at most/],
+  [{}, { securityGroupIds: Object.keys(many(16)).map((key) => `sg-${key}`) }, /has 17 security groups.*16 at most/],
   [{}, { volume: { sizeGb: 50 } as any }, /volume\.sizeGb: .* mean "sizeGiB"/],
   [{}, { roleArn: 'node' }, /roleArn: "node"/],
   [{}, { roleArn: 'arn:aws:iam::111122223333:role/a', policyArns: { a: 'arn:b' } }, /policyArns: They are for/],

@@ -2,7 +2,7 @@ import { AwsProvider } from '@cdktf/provider-aws/lib/provider';
 import { App, TerraformStack, TerraformVariable } from 'cdktf';
 import { NodeGroup } from 'cdktf-eks-headroom';
 import { planCluster } from 'cdktf-eks-headroom/plan';
-import { InstanceTypeCheck } from '../../../lib/constructs/nodes/instance-type-check';
+import { checkInstanceTypes } from '../../../lib/constructs/nodes/instance-type-check';
 
 // NODES holds a spec, and either each group's options or the name of one group to check alone.
 const { spec, options = {}, check } = JSON.parse(process.env.NODES!);
@@ -12,7 +12,7 @@ new AwsProvider(stack, 'aws', { region: 'us-east-1' });
 const plan = planCluster(spec);
 
 if (check) {
-  new InstanceTypeCheck(stack, 'Check', { group: plan.nodeGroups[check]! });
+  checkInstanceTypes(stack, plan.nodeGroups[check]!);
 } else {
   const variable = (name: string) => new TerraformVariable(stack, name, { type: 'string' }).stringValue;
   const cluster = {

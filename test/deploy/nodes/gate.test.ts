@@ -1,7 +1,6 @@
 import { rmSync } from 'node:fs';
 import { join } from 'node:path';
-import type { Gate } from '../../../lib/render/user-data/bootstrap';
-import { BOOTSTRAP, HOSTILE } from '../../support/user-data';
+import { bootstrapOf, CLUSTER, HOSTILE, WARM_POOL } from '../../support/user-data';
 import { runTool, waitUntil } from '../rig';
 import { DROP_IN, useMachines, type Machine } from './machine';
 import { INSTANCE_ID } from './metadata';
@@ -9,12 +8,7 @@ import { INSTANCE_ID } from './metadata';
 jest.setTimeout(120_000);
 
 const ECR_IMAGE = '111122223333.dkr.ecr.eu-west-1.amazonaws.com/app:1';
-const GATE: Gate = {
-  region: 'us-east-1',
-  autoScalingGroupName: 'prod-a',
-  state: 'stopped',
-  images: [ECR_IMAGE, 'redis'],
-};
+const warmPool = { ...WARM_POOL, prePullImages: [ECR_IMAGE, 'redis'] };
 const COMPLETE =
   'aws autoscaling complete-lifecycle-action --region us-east-1 --auto-scaling-group-name prod-a ' +
   `--lifecycle-hook-name eks-headroom-launch --instance-id ${INSTANCE_ID} --lifecycle-action-result CONTINUE`;
@@ -25,10 +19,12 @@ const pulled = (machine: Machine) => machine.calls('ctr').map((call) => call.spl
 const hookCalled = (machine: Machine, times: number) =>
   waitUntil(`${times} hook calls`, async () => hookCalls(machine).length >= times);
 
-async function launch(os: Machine['os'], state: string | number, gate: Partial<Gate> = {}) {
+async function launch(os: Machine['os'], state: string | number, pool: Partial<typeof warmPool> = {}) {
   const machine = newMachine(os);
   machine.metadata.state = state;
-  expect(await machine.runUserData({ ...BOOTSTRAP, gate: { ...GATE, ...gate } })).toMatchObject({ code: 0 });
+  expect(await machine.runUserData(bootstrapOf(os, [], { warmPool: { ...warmPool, ...pool } }))).toMatchObject({
+    code: 0,
+  });
   expect(machine.joined).toBe(false);
   return machine;
 }
@@ -71,7 +67,7 @@ describe.each(['al2023', 'windows'] as const)('the %s gate', (os) => {
   });
 
   test('waits in a running pool, and outlasts expired tokens', async () => {
-    const machine = await launch(os, 'Warmed:Running', { state: 'running', images: [] });
+    const machine = await launch(os, 'Warmed:Running', { state: 'running', prePullImages: [] });
     const booted = machine.boot();
     await hookCalled(machine, 1);
     machine.metadata.expiresAtOnce = true;
@@ -114,7 +110,7 @@ describe.each(['al2023', 'windows'] as const)('the %s gate', (os) => {
   });
 
   test('repeats a failed hook call while warming, and joins even if the last one never works', async () => {
-    const machine = await launch(os, 'Warmed:Running', { state: 'running', images: [] });
+    const machine = await launch(os, 'Warmed:Running', { state: 'running', prePullImages: [] });
     machine.fail('complete-lifecycle-action');
     const booted = machine.boot();
     await hookCalled(machine, 2);
@@ -132,7 +128,7 @@ describe.each(['al2023', 'windows'] as const)('the %s gate', (os) => {
 });
 
 describe('AL2023', () => {
-  const hibernated = { state: 'hibernated', images: [] } as const;
+  const hibernated = { state: 'hibernated', prePullImages: [] } as const;
 
   test('holds the hook until the hibernation agent has made its swap file', async () => {
     const machine = await launch('al2023', 'Warmed:Hibernated', hibernated);
@@ -164,7 +160,7 @@ describe('AL2023', () => {
     expect((await booted).output).toContain('Could not set up hibernation');
   });
 
-  test.each([{ images: [] }, { state: 'hibernated' as const }])('passes shellcheck with %j', async (gate) => {
+  test.each([{ prePullImages: [] }, { state: 'hibernated' as const }])('passes shellcheck with %j', async (gate) => {
     const { root } = await launch('al2023', 404, gate);
     const files = ['user-data.sh', 'usr/local/bin/eks-headroom-gate'];
     expect(await runTool('shellcheck', files, { cwd: root, allowFailure: true })).toMatchObject({
@@ -192,28 +188,27 @@ describe('Windows', () => {
   const parameters = (machine: Machine) => machine.calls('bootstrap').map((call) => JSON.parse(call.slice(10)));
   const expected = {
     EKSClusterName: 'prod',
-    APIServerEndpoint: BOOTSTRAP.endpoint,
-    Base64ClusterCA: BOOTSTRAP.certificateAuthority,
+    APIServerEndpoint: CLUSTER.endpoint,
+    Base64ClusterCA: CLUSTER.certificateAuthority,
     DNSClusterIP: '172.20.0.10',
     ServiceCIDR: '172.20.0.0/16',
     KubeletExtraArgs:
-      '--max-pods=110 --node-labels=example.com/team=data,empty= ' +
+      '--max-pods=110 --node-labels=example.com/team=data,empty=,eks-headroom/group=a ' +
       '--register-with-taints=example.com/batch=yes:NoSchedule,example.com/batch=:NoExecute',
   };
 
   test("without a pool, runs the user's script and then joins, even after its exit", async () => {
     const machine = newMachine('windows');
-    await machine.runUserData({
-      ...BOOTSTRAP,
-      extra: [`Set-Content -Path text -NoNewline -Value @'\n${HOSTILE}\n'@`, 'exit 1'],
-    });
+    await machine.runUserData(
+      bootstrapOf('windows', [`Set-Content -Path text -NoNewline -Value @'\n${HOSTILE}\n'@`, 'exit 1']),
+    );
     expect(machine.read('text')).toBe(HOSTILE);
     expect(parameters(machine)).toEqual([expected]);
   });
 
   test('with a pool, leaves the join to a start-up task with no time limit', async () => {
     const machine = newMachine('windows');
-    await machine.runUserData({ ...BOOTSTRAP, gate: GATE, extra: ['throw "broken"'] });
+    await machine.runUserData(bootstrapOf('windows', ['throw "broken"'], { warmPool }));
     expect(machine.read('task')).toMatch(
       /^eks-headroom-gate\nSYSTEM\n.*\nAtStartup=True\nExecutionTimeLimit=00:00:00\n$/,
     );

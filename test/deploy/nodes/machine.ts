@@ -38,7 +38,7 @@ export class Machine {
   /** The first boot, as far as the end of user data. */
   async runUserData(bootstrap: Bootstrap) {
     await this.furnish();
-    const text = renderUserData(this.os, bootstrap);
+    const text = renderUserData(bootstrap);
     if (this.os === 'windows') {
       this.write('user-data.ps1', /^<powershell>([^]*)<\/powershell>\n$/.exec(text)![1]!);
       return this.run(this.powershell('user-data.ps1'));

@@ -2,9 +2,10 @@ import { parse as parseToml } from 'smol-toml';
 import catalog from '../../../lib/catalog/instance-types.json';
 import { planWithoutFixes } from '../../../lib/plan/plan-cluster';
 import type { CniSpec, NodeGroupSpec, NodeOs } from '../../../lib/plan/spec/cluster-spec';
+import { karpenterGroupProblems } from '../../../lib/constructs/karpenter/karpenter-problems';
 import { controllerValues } from '../../../lib/render/karpenter/controller-values';
-import { imageSelection, nodeClass } from '../../../lib/render/karpenter/node-class';
-import { nodePool, poolLabelProblems } from '../../../lib/render/karpenter/node-pool';
+import { nodeClass } from '../../../lib/render/karpenter/node-class';
+import { nodePool } from '../../../lib/render/karpenter/node-pool';
 import {
   controllerPolicy,
   MAX_NODE_ROLES,
@@ -12,9 +13,10 @@ import {
   launchPolicy,
   queuePolicy,
 } from '../../../lib/render/iam/karpenter-policies';
-import { classUserData, classUserDataProblems } from '../../../lib/render/karpenter/user-data';
+import { classUserData } from '../../../lib/render/user-data';
+import { userDataProblems } from '../../../lib/render/user-data/review';
 import { throwIfAny } from '../../../lib/plan/validation/problems';
-import { HOSTILE, mimeParts } from '../../support/user-data';
+import { bootstrapOf, HOSTILE, mimeParts } from '../../support/user-data';
 
 const TYPES: Record<string, any> = catalog.instanceTypes;
 
@@ -85,7 +87,7 @@ describe('every catalog type lands in a class whose max-pods its addresses can s
     const names = Object.keys(TYPES).filter((name) => served(name) > 0);
     const group = { instanceTypes: names, os, conntrack: false, maxNodes: undefined, limits: { cpu: 60 } } as const;
     const { plan, pools } = render(group, { ...cni, warmIpTarget: 2 });
-    const reserved = Number((controllerValues(plan, {} as any).settings as any).reservedENIs);
+    const reserved = Number((controllerValues(plan, {}) as any).settings.reservedENIs);
     const wrong = pools.flatMap(({ wants, nodeClass, placement }) =>
       wants['instance-type'].filter((name: string) => {
         // `pods` in Karpenter's pkg/providers/instancetype/types.go.
@@ -203,7 +205,10 @@ describe('a pool', () => {
   });
 
   test('refuses the labels that its CRD refuses', () => {
-    const problems = (labels: Record<string, string>) => poolLabelProblems(render({ labels }).work);
+    const problems = (labels: Record<string, string>) => {
+      const { plan, work } = render({ labels });
+      return karpenterGroupProblems(plan, work, {});
+    };
     const many = (length: number) => Object.fromEntries(Array.from({ length }, (_, index) => [`l${index}`, '']));
     expect(() => problems({ 'kubernetes.io/hostname': 'a', 'mykarpenter.sh/a': 'a', 'a/karpenter.sh': 'a' })).toThrow(
       '2 problems',
@@ -212,38 +217,20 @@ describe('a pool', () => {
   });
 });
 
-test.each<[NodeOs, object, object]>([
-  ['al2023', {}, { alias: 'al2023@latest' }],
-  ['al2023', { imageVersion: 'v20260714' }, { alias: 'al2023@v20260714' }],
-  ['bottlerocket', { imageVersion: '1.50.0' }, { alias: 'bottlerocket@v1.50.0' }],
-  ['bottlerocket', { imageId: 'ami-1' }, { amiFamily: 'Bottlerocket', id: 'ami-1' }],
-  ['windows', {}, { alias: 'windows2022@latest' }],
-  [
-    'windows',
-    { windowsImage: '2019-Full' },
-    {
-      amiFamily: 'Windows2019',
-      ssmParameter: '/aws/service/ami-windows-latest/Windows_Server-2019-English-Full-EKS_Optimized-1.36/image_id',
-    },
-  ],
-])('the image of %s with %j', (os, options, expected) => {
-  const { plan, work } = render({ os });
-  const { amiFamily, amiSelectorTerms } = imageSelection(plan, work, options);
-  expect(amiSelectorTerms.map((term) => ({ amiFamily, ...term }))).toEqual([expected]);
-});
-
 describe('user data', () => {
   test('keeps each entry whole, under its own type', () => {
     const entries = [`#!/bin/bash\n${HOSTILE}`, '#cloud-config\npackages: [htop]'];
-    expect(mimeParts(classUserData('al2023', entries)!)).toEqual([
+    expect(mimeParts(classUserData(bootstrapOf('al2023', entries))!)).toEqual([
       { type: 'text/x-shellscript', body: entries[0] },
       { type: 'text/cloud-config', body: entries[1] },
     ]);
-    const toml = classUserData('bottlerocket', ['[settings]\nmotd = "a"', '[settings.kernel]\nlockdown = "none"']);
+    const toml = classUserData(
+      bootstrapOf('bottlerocket', ['[settings]\nmotd = "a"', '[settings.kernel]\nlockdown = "none"']),
+    );
     expect(parseToml(toml!)).toEqual({ settings: { motd: 'a', kernel: { lockdown: 'none' } } });
     const quoted = 'settings.kubernetes.image-gc-high-threshold-percent = "80"';
-    expect(classUserData('bottlerocket', [quoted])).toBe(quoted);
-    expect(classUserData('windows', [])).toBeUndefined();
+    expect(classUserData(bootstrapOf('bottlerocket', [quoted]))).toBe(quoted);
+    expect(classUserData(bootstrapOf('windows', []))).toBeUndefined();
   });
 
   test.each<[NodeOs, string, string]>([
@@ -259,7 +246,7 @@ describe('user data', () => {
     ['bottlerocket', 'settings.kubernetes.cluster-dns-ip = ["10.0.0.2"]', 'only as a string'],
     ['windows', '</powershell>', 'plain PowerShell'],
   ])('is refused on %s, case %#', (os, text, message) => {
-    expect(() => throwIfAny(classUserDataProblems(os, [text]))).toThrow(message);
+    expect(() => throwIfAny(userDataProblems(bootstrapOf(os, [text], { kind: 'karpenter' })))).toThrow(message);
   });
 });
 

@@ -1,12 +1,10 @@
 import { gzipSync } from 'node:zlib';
-import { classUserData, classUserDataProblems, unguessedServiceCidr } from '../../../lib/render/karpenter/user-data';
-import { renderUserData, userDataProblems } from '../../../lib/render/user-data';
+import type { NodeOs as Os } from '../../../lib/plan/spec/cluster-spec';
+import { classUserData, renderUserData, unguessedServiceCidr } from '../../../lib/render/user-data';
 import { ecrPattern } from '../../../lib/render/user-data/bootstrap';
-import { reviewUserData } from '../../../lib/render/user-data/review';
+import { reviewUserData, userDataProblems } from '../../../lib/render/user-data/review';
 import { onSubnets, planGroup } from '../../support/specs';
-import { BOOTSTRAP, mimeParts } from '../../support/user-data';
-
-type Os = Parameters<typeof reviewUserData>[0];
+import { bootstrapOf, mimeParts, WARM_POOL } from '../../support/user-data';
 
 const TOKEN = '${TfToken[TOKEN.7]}';
 const HEAD = 'apiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n';
@@ -20,8 +18,9 @@ const apiclient = (words: string) =>
 const BOOTSTRAP_SCRIPT = '"$env:ProgramFiles\\Amazon\\EKS\\Start-EKSBootstrap.ps1"';
 
 function review(os: Os, entry: string, hasGate = false) {
+  const bootstrap = bootstrapOf(os, [entry], hasGate ? { warmPool: WARM_POOL } : {});
   const text = (severity: 'error' | 'warning') =>
-    reviewUserData(severity, os, [entry], hasGate).map(({ message, remedy }) => `${message} ${remedy}`);
+    reviewUserData(severity, bootstrap).map(({ message, remedy }) => `${message} ${remedy}`);
   return { errors: text('error'), warnings: text('warning') };
 }
 
@@ -72,6 +71,7 @@ test.each<[Os, string]>([
     'al2023',
     script(`base64 --decode > a.conf <<EOF\n${base64('kind: a\nmaxPods: 200').replace(/.{16}/, '$&\n')}\nEOF`),
   ],
+  ['al2023', script(`echo ${base64(gzipSync('maxPods: 200'))} | base64 -d | gunzip > a.conf`)],
   ['al2023', '#cloud-config\nruncmd: [[sed, -i, "/maxPods/s/29/200/", config.json]]'],
   ['al2023', `#cloud-config\nwrite_files: [{ path: a.conf, content: !!binary "${base64('maxPods: 200')}" }]`],
   ['al2023', file('gzip', base64(gzipSync('maxPods: 200'))).replace('content:', 'content: !!binary')],
@@ -80,8 +80,15 @@ test.each<[Os, string]>([
   ['al2023', script('echo "result: $(sed -i /maxPods/s/29/200/ config.json)"')],
 ])('max-pods is refused on %s: %s', (os, entry) => {
   const refusal = expect.objectContaining({ remedy: expect.stringContaining('`maxPods`') });
-  expect(userDataProblems(os, { ...BOOTSTRAP, extra: [entry] })).toContainEqual(refusal);
-  expect(classUserDataProblems(os, [entry])).toContainEqual(refusal);
+  expect(userDataProblems(bootstrapOf(os, [entry]))).toContainEqual(refusal);
+  expect(userDataProblems(bootstrapOf(os, [entry], { kind: 'karpenter' }))).toContainEqual(refusal);
+});
+
+test("Karpenter's Bottlerocket entries are reviewed as the one document that they make", () => {
+  const entries = ['[settings.kubernetes]', 'max-pods = 200'];
+  expect(userDataProblems(bootstrapOf('bottlerocket', entries, { kind: 'karpenter' }))).toMatchObject([
+    { path: ['userData'], message: expect.stringContaining('sets max-pods') },
+  ]);
 });
 
 test.each<[Os, string]>([
@@ -175,8 +182,8 @@ test.each<[Os, string, RegExp]>([
 });
 
 describe('in a warm pool', () => {
-  const gate = { region: 'us-east-1', autoScalingGroupName: 'a', state: 'stopped', images: [] } as const;
-  const installer = (extra: string[]) => mimeParts(renderUserData('al2023', { ...BOOTSTRAP, gate, extra }))[1]!.body;
+  const installer = (extra: string[]) =>
+    mimeParts(renderUserData(bootstrapOf('al2023', extra, { warmPool: WARM_POOL })))[1]!.body;
 
   test("systemd skips a script's start of kubelet until the gate has opened", () => {
     const text = installer([script('systemctl restart kubelet')]);
@@ -243,10 +250,10 @@ describe("Karpenter's Windows nodes", () => {
   test('are told a service range that they would not guess', () => {
     expect(rangeFor({ network: { serviceCidr: '192.168.0.0/20' } })).toBe('192.168.0.0/20');
     expect(rangeFor(onSubnets(['10.0.0.0/20']))).toBe(TOKEN);
-    expect(classUserData('windows', ['a'], '192.168.0.0/20')).toMatch(
+    expect(classUserData(bootstrapOf('windows', ['a']), '192.168.0.0/20')).toMatch(
       /^\$env:SERVICE_IPV4_CIDR = '192.168.0.0\/20'\n.*'Machine'\)\n& \{\na/,
     );
-    expect(classUserData('al2023', [], '192.168.0.0/20')).toBeUndefined();
+    expect(classUserData(bootstrapOf('al2023'), '192.168.0.0/20')).toBeUndefined();
   });
 
   test('keep their user data where the guess is right', () => {

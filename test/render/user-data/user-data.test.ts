@@ -2,21 +2,24 @@ import Ajv from 'ajv';
 import fc from 'fast-check';
 import { parse as parseToml } from 'smol-toml';
 import { parse as parseYaml } from 'yaml';
-import { renderUserData, userDataProblems } from '../../../lib/render/user-data';
-import { ecrPattern, qualifiedImage, type Bootstrap, type Gate } from '../../../lib/render/user-data/bootstrap';
+import { renderUserData } from '../../../lib/render/user-data';
+import { userDataProblems } from '../../../lib/render/user-data/review';
+import { ecrPattern, qualifiedImage, type Bootstrap } from '../../../lib/render/user-data/bootstrap';
 import { throwIfAny } from '../../../lib/plan/validation/problems';
 import { readReference, referenceTest } from '../../support/reference';
-import { BOOTSTRAP, HOSTILE, mimeParts } from '../../support/user-data';
+import { planGroup } from '../../support/specs';
+import { bootstrapOf, CLUSTER, HOSTILE, mimeParts, WARM_POOL } from '../../support/user-data';
 
 const TOKEN = '${TfToken[TOKEN.7]}';
-const GATE: Gate = { region: 'us-east-1', autoScalingGroupName: 'prod-a', state: 'stopped', images: [] };
+const POOLED = { warmPool: WARM_POOL };
 const OSES = ['al2023', 'bottlerocket', 'windows'] as const;
 
-const check = (os: (typeof OSES)[number], bootstrap: Bootstrap) => throwIfAny(userDataProblems(os, bootstrap));
+const check = (bootstrap: Bootstrap) => throwIfAny(userDataProblems(bootstrap));
 
-const al2023 = (more: Partial<Bootstrap> = {}) => mimeParts(renderUserData('al2023', { ...BOOTSTRAP, ...more }));
-const bottlerocket = (more: Partial<Bootstrap> = {}): any =>
-  parseToml(renderUserData('bottlerocket', { ...BOOTSTRAP, ...more })).settings;
+const al2023 = (userData?: string[], group?: object, cluster = CLUSTER) =>
+  mimeParts(renderUserData({ ...bootstrapOf('al2023', userData, group), cluster }));
+const bottlerocket = (userData?: string[], group?: object): any =>
+  parseToml(renderUserData(bootstrapOf('bottlerocket', userData, group))).settings;
 
 describe('AL2023', () => {
   test('sets max-pods, its reserved memory, labels and taints', () => {
@@ -25,14 +28,14 @@ describe('AL2023', () => {
     expect(parseYaml(config!.body).spec).toEqual({
       cluster: {
         name: 'prod',
-        apiServerEndpoint: BOOTSTRAP.endpoint,
-        certificateAuthority: BOOTSTRAP.certificateAuthority,
+        apiServerEndpoint: CLUSTER.endpoint,
+        certificateAuthority: CLUSTER.certificateAuthority,
         cidr: '172.20.0.0/16',
       },
       kubelet: {
         config: { maxPods: 110, kubeReserved: { memory: '1465Mi' } },
         flags: [
-          '--node-labels=example.com/team=data,empty=',
+          '--node-labels=example.com/team=data,empty=,eks-headroom/group=a',
           '--register-with-taints=example.com/batch=yes:NoSchedule,example.com/batch=:NoExecute',
         ],
       },
@@ -51,8 +54,9 @@ describe('AL2023', () => {
           : value,
     );
     const validate = new Ajv({ strict: false, validateFormats: false }).compile(closed);
-    for (const more of [{}, { serviceCidr: 'fd12:3456:789a::/108', taints: [], gate: GATE }]) {
-      const config = parseYaml(al2023(more)[0]!.body);
+    const ipv6 = al2023([], { ...POOLED, taints: [] }, { ...CLUSTER, serviceCidr: 'fd12:3456:789a::/108' });
+    for (const parts of [al2023(), ipv6]) {
+      const config = parseYaml(parts[0]!.body);
       expect([validate(config), validate.errors]).toEqual([true, null]);
       expect(validate({ ...config, spec: { ...config.spec, kubelet: { maxPods: 1 } } })).toBe(false);
     }
@@ -65,7 +69,7 @@ describe('AL2023', () => {
       '#cloud-boothook\ntrue',
       '---\napiVersion: node.eks.aws/v1alpha1\nkind: NodeConfig\n',
     ];
-    const [, gate, ...parts] = al2023({ gate: GATE, extra });
+    const [, gate, ...parts] = al2023(extra, POOLED);
     expect(gate!.body).toContain('nodeadm-run.service.d');
     expect(parts.map((part) => part.body)).toEqual(extra);
     expect(parts.map((part) => part.type)).toEqual([
@@ -76,6 +80,11 @@ describe('AL2023', () => {
     ]);
   });
 
+  test('leaves its own parts, which hold tokens, unencoded', () => {
+    const cluster = { ...CLUSTER, name: 'a--eks-headroom-part', endpoint: TOKEN };
+    expect(renderUserData({ ...bootstrapOf('al2023'), cluster })).toContain(TOKEN);
+  });
+
   test('carries any script unchanged, in ASCII', () => {
     const piece = fc.oneof(
       fc.string({ unit: 'grapheme' }),
@@ -83,7 +92,7 @@ describe('AL2023', () => {
     );
     const property = fc.property(fc.array(piece, { maxLength: 6 }), (pieces) => {
       const script = `#!/bin/sh\n${pieces.join('')}`;
-      const text = renderUserData('al2023', { ...BOOTSTRAP, extra: [script] });
+      const text = renderUserData(bootstrapOf('al2023', [script]));
       expect(text).toMatch(/^\p{ASCII}*$/u);
       expect(mimeParts(text).slice(1)).toEqual([{ type: 'text/x-shellscript', body: script }]);
     });
@@ -96,27 +105,27 @@ describe('Bottlerocket', () => {
     expect(bottlerocket()).toEqual({
       kubernetes: {
         'cluster-name': 'prod',
-        'api-server': BOOTSTRAP.endpoint,
-        'cluster-certificate': BOOTSTRAP.certificateAuthority,
+        'api-server': CLUSTER.endpoint,
+        'cluster-certificate': CLUSTER.certificateAuthority,
         'cluster-dns-ip': '172.20.0.10',
         'max-pods': 110,
-        'node-labels': { 'example.com/team': 'data', empty: '' },
+        'node-labels': { 'example.com/team': 'data', empty: '', 'eks-headroom/group': 'a' },
         'node-taints': { 'example.com/batch': ['yes:NoSchedule', ':NoExecute'] },
       },
     });
   });
 
   test('waits in a warm pool', () => {
-    expect(bottlerocket({ gate: GATE }).autoscaling).toEqual({ 'should-wait': true });
+    expect(bottlerocket([], POOLED).autoscaling).toEqual({ 'should-wait': true });
   });
 
   test("merges the user's settings, keeping their text and number types", () => {
     const extra = [`[settings]\nmotd = ${JSON.stringify(HOSTILE)}`, '[settings.kubernetes]\nregistry-qps = 5\nx = 1.0'];
-    expect(bottlerocket({ extra })).toMatchObject({
+    expect(bottlerocket(extra)).toMatchObject({
       motd: HOSTILE,
       kubernetes: { 'max-pods': 110, 'registry-qps': 5 },
     });
-    const lines = renderUserData('bottlerocket', { ...BOOTSTRAP, extra }).split('\n');
+    const lines = renderUserData(bootstrapOf('bottlerocket', extra)).split('\n');
     expect(lines).toEqual(expect.arrayContaining(['max-pods = 110', 'registry-qps = 5', 'x = 1.0']));
   });
 });
@@ -128,14 +137,15 @@ test.each([
   ['al2023', `#!/bin/sh\necho é ${TOKEN}`, /separate entries/],
   ['al2023', 'apiVersion: node.eks.aws/v1alpha1\nspec: {kubelet: {config: {maxPods: 9}}}', /sets max-pods/],
   ['al2023', '{"apiVersion":"node.eks.aws/v1alpha1","spec":{"kubelet":{"flags":["--max-pods=9"]}}}', /sets max-pods/],
-  ['bottlerocket', '#!/bin/sh\necho hello', /userData\[0\]: It is not TOML/],
+  ['bottlerocket', '#!/bin/sh\necho hello', /userData\[0\]: It is not one TOML document/],
   ['bottlerocket', 'motd = "hi"', /"motd", outside \[settings\]/],
-  ['bottlerocket', 'settings.kubernetes.max-pods = 9', /sets settings\.kubernetes\.max-pods/],
+  ['bottlerocket', 'settings.kubernetes.max-pods = 9', /sets max-pods/],
+  ['bottlerocket', 'settings.kubernetes.cluster-name = "a"', /\[0\]: It sets settings\.kubernetes\.cluster-name/],
   ['windows', 'echo "</PowerShell>"', /userData\[0\]: It holds <\/PowerShell>/],
   ['windows', '#!/bin/sh\necho harden', /would run it as PowerShell/],
   ['windows', 'echo é', /is not ASCII/],
 ] as const)('%s refuses %j by name', (os, text, message) => {
-  expect(() => check(os, { ...BOOTSTRAP, extra: [text] })).toThrow(message);
+  expect(() => check(bootstrapOf(os, [text]))).toThrow(message);
 });
 
 describe.each(OSES)('%s', (os) => {
@@ -143,24 +153,26 @@ describe.each(OSES)('%s', (os) => {
     os === 'bottlerocket'
       ? `settings.motd = "${'x'.repeat(length)}"`
       : `${os === 'al2023' ? '#!/bin/sh\n' : ''}#${'x'.repeat(length)}`;
-  const room = () => 16384 - renderUserData(os, { ...BOOTSTRAP, extra: [padded(0)] }).length;
+  const room = () => 16384 - renderUserData(bootstrapOf(os, [padded(0)])).length;
 
   test('takes 16,384 bytes and no more', () => {
-    expect(renderUserData(os, { ...BOOTSTRAP, extra: [padded(room())] })).toHaveLength(16384);
-    expect(userDataProblems(os, { ...BOOTSTRAP, extra: [padded(room())] })).toEqual([]);
-    expect(() => check(os, { ...BOOTSTRAP, extra: [padded(room() + 1)] })).toThrow(/16385 bytes.* by 1 bytes/);
+    expect(renderUserData(bootstrapOf(os, [padded(room())]))).toHaveLength(16384);
+    expect(userDataProblems(bootstrapOf(os, [padded(room())]))).toEqual([]);
+    expect(() => check(bootstrapOf(os, [padded(room() + 1)]))).toThrow(/16385 bytes.* by 1 bytes/);
   });
 
   test('leaves room for a certificate that is still a token', () => {
-    const bootstrap = { ...BOOTSTRAP, certificateAuthority: TOKEN };
-    expect(renderUserData(os, bootstrap)).toContain(TOKEN);
-    expect(() => check(os, { ...bootstrap, extra: [padded(room() - 1400)] })).toThrow(/known only at apply/);
+    const bootstrap = { ...bootstrapOf(os), cluster: { ...CLUSTER, certificateAuthority: TOKEN } };
+    expect(renderUserData(bootstrap)).toContain(TOKEN);
+    expect(() => check({ ...bootstrap, userData: [padded(room() - 1400)] })).toThrow(/known only at apply/);
   });
 
   test('refuses a name or an image that could leave its quotes', () => {
-    expect(() => check(os, { ...BOOTSTRAP, clusterName: HOSTILE })).toThrow(/- cluster\.name: /);
-    const gate = { ...GATE, images: ['a\nGATE\n'] };
-    expect(() => check(os, { ...BOOTSTRAP, gate })).toThrow(/- warmPool\.prePullImages\[0\]: /);
+    expect(() => check({ ...bootstrapOf(os), cluster: { ...CLUSTER, name: HOSTILE } })).toThrow(/- cluster\.name: /);
+    const warmPool = { size: 1, prePullImages: ['a\nGATE\n'] };
+    expect(() => planGroup('m5.large', { kind: 'self-managed', os, warmPool })).toThrow(
+      /warmPool\.prePullImages\[0\]: /,
+    );
   });
 });
 

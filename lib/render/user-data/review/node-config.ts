@@ -5,28 +5,10 @@ import { formatPath } from '../../../plan/validation/problems';
 import { checkSchema } from '../../../plan/validation/schema-problems';
 import { holdsToken } from '../../../plan/validation/tokens';
 import { targetVariables } from '../al2023';
-import {
-  isMaxPodsKey,
-  PLANNED_SETTINGS,
-  replacesSetting,
-  SETS_LOCAL_DISKS,
-  SETS_MAX_PODS,
-  wordsOf,
-  parseYaml,
-  UNKNOWN_VALUE,
-} from './notes';
-import { reviewScript } from './script';
-import { error, type Note, warning } from '../bootstrap';
+import { error, mapAt, type Note, parseYaml, textsOf, UNKNOWN_VALUE, warning } from './notes';
+import { reviewScript, reviewSettings, SETS_LOCAL_DISKS } from './script';
 
 type AnyMap = Record<string, unknown>;
-
-interface NodeConfig {
-  readonly spec?: {
-    readonly kubelet?: { readonly config?: AnyMap; readonly flags?: unknown };
-    readonly containerd?: { readonly baseRuntimeSpec?: { readonly process?: { readonly env?: unknown } } };
-    readonly instance?: { readonly localStorage?: { readonly strategy?: string } };
-  };
-}
 
 const text = v.string('Give text, in quotes if it looks like a number or a boolean.');
 const anyMap = map(text, v.unknown());
@@ -70,21 +52,20 @@ export function reviewNodeConfig(entry: string, targets?: GroupTargets): Note[] 
     return [warning(unread, 'Use tokens only inside values.'), ...reviewScript(entry)];
   }
   const [first, ...ignored] = parsed.documents;
-  const { texts } = wordsOf(parsed.documents);
-  // Elsewhere, such a key is a name of the user's own: an environment variable, say.
-  const { keys } = wordsOf(parsed.documents.map((each) => (each as NodeConfig).spec?.kubelet));
-  const config = withoutUnknowns(first);
+  const kubelets = parsed.documents.map((each) => mapAt(each, 'spec', 'kubelet'));
+  const { strategy } = mapAt(first, 'spec', 'instance', 'localStorage');
   return [
-    ...texts.flatMap(reviewScript),
-    ...(keys.some(isMaxPodsKey) ? [SETS_MAX_PODS] : []),
-    ...reviewForm(config),
-    ...reviewSettings((config ?? {}) as NodeConfig),
-    ...reviewVariables((first ?? {}) as NodeConfig, targets),
-    ...(ignored.length > 0
-      ? [warning('nodeadm reads only its first document.', 'Give each an entry of its own.')]
-      : []),
+    ...textsOf(parsed.documents).flatMap(reviewScript),
+    ...kubelets.flatMap((kubelet) => reviewSettings({ ...kubelet, ...mapAt(kubelet.config) })),
+    ...reviewForm(withoutUnknowns(first)),
+    ...(strategy === 'RAID0' || strategy === 'RAID10' ? [SETS_LOCAL_DISKS] : []),
+    ...reviewConfigPaths(textsOf(kubelets[0]?.flags).join(' ')),
+    ...reviewVariables(mapAt(first, 'spec', 'containerd', 'baseRuntimeSpec', 'process').env, targets),
+    ...(ignored.length > 0 ? [READS_FIRST_DOCUMENT] : []),
   ];
 }
+
+const READS_FIRST_DOCUMENT = warning('nodeadm reads only its first document.', 'Give each an entry of its own.');
 
 /** nodeadm takes null for a field that is left out, and a token can be a value of any type. */
 function withoutUnknowns(value: unknown): unknown {
@@ -106,11 +87,10 @@ function reviewForm(config: unknown): Note[] {
 }
 
 /** nodeadm does not merge lists, so a user's variables for containers replace the group's warm targets. */
-function reviewVariables({ spec }: NodeConfig, targets?: GroupTargets): Note[] {
-  const env = spec?.containerd?.baseRuntimeSpec?.process?.env;
+function reviewVariables(env: unknown, targets?: GroupTargets): Note[] {
   if (env === undefined) return [];
   const planned = targets ? targetVariables(targets) : [];
-  const stated = wordsOf(env).texts.filter((each) => /^(WARM|MINIMUM)_IP_TARGET=/.test(each));
+  const stated = textsOf(env).filter((each) => /^(WARM|MINIMUM)_IP_TARGET=/.test(each));
   if (stated.some((each) => !planned.includes(each))) {
     const remedy = "Set cni.perGroup, and give the group's `warmIpTarget` and `minimumIpTarget` instead.";
     return [error("It gives aws-node warm targets other than the plan's.", remedy)];
@@ -118,18 +98,6 @@ function reviewVariables({ spec }: NodeConfig, targets?: GroupTargets): Note[] {
   if (planned.every((each) => stated.includes(each))) return [];
   const message = "Its process.env would replace the list that gives aws-node the group's warm targets.";
   return [error(message, `Add ${planned.join(' and ')} to it, as entries of a list.`)];
-}
-
-function reviewSettings({ spec }: NodeConfig): Note[] {
-  const config = spec?.kubelet?.config ?? {};
-  // nodeadm merges maps, and a reservation of process ids changes no figure of the plan.
-  const changesPlan = (value: unknown): boolean =>
-    isMap(value) ? Object.keys(value).some((key) => key !== 'pid') : value !== undefined;
-  return [
-    ...PLANNED_SETTINGS.filter(({ key }) => changesPlan(config[key])).map((each) => replacesSetting(each.key, each)),
-    ...(/^RAID1?0$/.test(spec?.instance?.localStorage?.strategy ?? '') ? [SETS_LOCAL_DISKS] : []),
-    ...reviewConfigPaths(wordsOf(spec?.kubelet?.flags).texts.join(' ')),
-  ];
 }
 
 /**

@@ -1,6 +1,7 @@
-import { PLANNED_SETTINGS, replacesSetting, SETS_LOCAL_DISKS, SETS_MAX_PODS, SETS_NODE_TAINTS } from './notes';
-import { error, type Note } from '../bootstrap';
+import type { NodeGroupPlan } from '../../../plan/cluster-plan';
 import { asFlag, asKey, WORD_START } from '../../../plan/spec/kubernetes-names';
+import { isMap } from '../../../plan/validation/schema-parts';
+import { decoded, error, type Note, warning } from './notes';
 
 // No parser can tell what a script will do, so this looks for the words that a script needs to change a setting.
 
@@ -22,22 +23,52 @@ const asEdit = (name: string): string => String.raw`(${EDITORS.join('|')})${WORD
 const settingPattern = (flag: string, name: string, members = ''): RegExp =>
   new RegExp([asFlag(flag), asKey(name + members), asEdit(name)].join('|'), 'i');
 
-const MAX_PODS = settingPattern('max-pods', '(maxPods(Expression)?|max-pods)');
+const SETS_MAX_PODS = error(
+  'It sets max-pods, which the subnets are sized for.',
+  "Set the group's `maxPods` instead. If a script only reports it, give that echo, logger or grep a line of its own that writes to no file but a log.",
+);
 
-/** Bottlerocket's name for them, as apiclient takes it. */
-const NODE_TAINTS = new RegExp(asKey(`node-taints${MEMBERS}`));
+const setsUnplanned = (what: string, field: string): Note =>
+  warning(
+    `It sets ${what}, so the plan and the autoscaler would be wrong about the node.`,
+    `Set the group's \`${field}\` instead.`,
+  );
+
+export const SETS_LOCAL_DISKS = setsUnplanned('up the local disks', 'instanceStore');
 
 /** With `--dirs`, Bottlerocket moves only those folders, and kubelet's decides a node's storage. */
 const MOVES_KUBELET_TO_LOCAL_DISKS =
   /\bsetup-local-disks\s.*\braid1?0\b|\bstrategy[\\"']*\s*[:=][\s\\"']*RAID1?0\b|\bephemeral-storage\s+bind\b(?!.*--dirs(?!.*kubelet))/;
 
+/** A setting by its name in kubelet's file and by its flag, which is also Bottlerocket's name. `field` sets it safely. */
+function planned(key: string, flag: string, field: string): [RegExp, Note] {
+  return [settingPattern(flag, `(${key}|${flag})`, MEMBERS), setsUnplanned(flag, field)];
+}
+
+/** What the plan must know of. */
+const SETTINGS: [RegExp, Note][] = [
+  [settingPattern('max-pods', '(maxPods(Expression)?|max-pods)'), SETS_MAX_PODS],
+  planned('registerWithTaints', 'register-with-taints', 'taints'),
+  planned('nodeTaints', 'node-taints', 'taints'),
+  planned('kubeReserved', 'kube-reserved', 'kubelet.kubeReserved'),
+  planned('systemReserved', 'system-reserved', 'kubelet.systemReserved'),
+  planned('reservedSystemCPUs', 'reserved-cpus', 'kubelet.systemReserved'),
+  planned('evictionHard', 'eviction-hard', 'kubelet.evictionHard'),
+  planned('podsPerCore', 'pods-per-core', 'kubelet.podsPerCore'),
+  [MOVES_KUBELET_TO_LOCAL_DISKS, SETS_LOCAL_DISKS],
+];
+
+const settingsIn = (code: string): Note[] => SETTINGS.flatMap(([pattern, note]) => (pattern.test(code) ? note : []));
+
+/** For a parsed map of kubelet's settings, whose keys are read as a script would write them. */
+export function reviewSettings(settings: Record<string, unknown>): Note[] {
+  const changesPlan = (value: unknown): boolean => !isMap(value) || Object.keys(value).some((key) => key !== 'pid');
+  const keys = Object.keys(settings).filter((key) => changesPlan(settings[key]));
+  return keys.flatMap((key) => settingsIn(`${key.replaceAll('_', '-')}:`));
+}
+
 /** A label or a shell variable may have a setting's name. */
 const OTHER_NAMES = /--node-labels=[^\s"']+|^\s*((export|local|readonly)\s+)?maxPods=/gim;
-
-const MAY_SET_MAX_PODS = error(
-  SETS_MAX_PODS.message,
-  `${SETS_MAX_PODS.remedy} If the script only reports it, give that echo, logger or grep a line of its own that writes to no file but a log.`,
-);
 
 const STARTS_KUBELET = {
   linux: [
@@ -69,33 +100,22 @@ function withoutComments(script: string): string {
 function decodedWords(code: string): string[] {
   if (!/\bbase64\s+(-\w*d|--decode)|FromBase64String/i.test(code)) return [];
   const words = code.match(/[A-Za-z0-9+/]{12,}(\n[A-Za-z0-9+/]+={0,2}$)*/gm) ?? [];
-  return words.map((word) => Buffer.from(word, 'base64').toString());
+  return words.map(decoded);
 }
 
 export function reviewScript(script: string): Note[] {
   const code = withoutReadOnlyLines(withoutComments(script)).replace(OTHER_NAMES, '');
-  return [
-    ...(MAX_PODS.test(code) ? [MAY_SET_MAX_PODS] : []),
-    ...PLANNED_SETTINGS.flatMap((setting) =>
-      settingPattern(setting.flag, `(${setting.key}|${setting.flag})`, MEMBERS).test(code)
-        ? replacesSetting(setting.flag, setting)
-        : [],
-    ),
-    ...(NODE_TAINTS.test(code) ? [SETS_NODE_TAINTS] : []),
-    ...(MOVES_KUBELET_TO_LOCAL_DISKS.test(code) ? [SETS_LOCAL_DISKS] : []),
-    ...decodedWords(code).flatMap(reviewScript),
-  ];
+  return [...settingsIn(code), ...decodedWords(code).flatMap(reviewScript)];
 }
 
 /** For a script that runs where the warm pool's gate cannot hold kubelet back. */
-export function reviewUngatedScript(script: string, system: keyof typeof STARTS_KUBELET): Note[] {
+export function reviewUngatedScript(script: string, { os, warmPool }: NodeGroupPlan): Note[] {
+  const system = os === 'windows' ? os : 'linux';
   const code = withoutComments(script).replace(CONTINUED_LINE[system], ' ');
-  if (!STARTS_KUBELET[system].some((pattern) => pattern.test(code))) return [];
+  if (!warmPool || !STARTS_KUBELET[system].some((pattern) => pattern.test(code))) return [];
   const message = 'It starts kubelet, so an instance of the warm pool would join, take pods and then be stopped.';
   return [error(message, 'Leave that out: kubelet starts when the instance enters service.')];
 }
-
-export const withoutBlockComments = (powerShell: string): string => powerShell.replace(/<#[^]*?#>/g, '');
 
 // A script may well print or search for a setting's name. That changes nothing, as long as its output goes to a log.
 

@@ -1,31 +1,23 @@
 import type { AutoscalingGroup } from '@cdktf/provider-aws/lib/autoscaling-group';
 import { AutoscalingLifecycleHook } from '@cdktf/provider-aws/lib/autoscaling-lifecycle-hook';
-import type { TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan, NodeGroupPlan } from '../../../plan/cluster-plan';
-import { roleNamePrefix } from '../../../render/iam/cluster-policies';
+import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import {
   DRAIN_SECONDS,
   TERMINATION_HANDLER_IMAGE,
+  terminationHandlerEnv,
   terminationHandlerPolicy,
   terminationHandlerRules,
-  terminationHandlerEnv,
-} from '../../../render/nodes/termination-handler';
-import { resolveCommon, type CommonProps } from '../../common-props';
-import { PodIdentityRole } from '../../iam/pod-identity-role';
-import { clusterLocation } from '../../providers/aws-provider';
-import { literal } from '../../terraform/escape';
-import { eventQueue, SPOT_INTERRUPTION } from '../event-queue';
-import { kubernetesProviderOf } from '../../providers/kubernetes-access';
-import { NAMESPACE, serviceAccountWithRole, controllerSpec, deployment } from '../../kubernetes-objects';
-import { type ClusterReference, forPart } from '../../wiring';
-
-export interface TerminationHandlerProps extends CommonProps {
-  readonly plan: ClusterPlan;
-  readonly cluster: ClusterReference;
-  readonly kubernetesProvider?: TerraformProvider;
-  readonly terminationHandlerImage?: string;
-}
+} from '../../render/nodes/termination-handler';
+import { resolveCommon } from '../common-props';
+import { PodIdentityRole } from '../iam/pod-identity-role';
+import { controllerSpec, deployment, NAMESPACE, serviceAccountWithRole } from '../kubernetes-objects';
+import { clusterLocation } from '../providers/aws-provider';
+import { kubernetesProviderOf } from '../providers/kubernetes-access';
+import { literal } from '../terraform/escape';
+import { forPart } from '../wiring';
+import { eventQueue, SPOT_INTERRUPTION } from './event-queue';
+import type { GroupInput } from './node-options';
 
 /**
  * Drains a self-managed group's nodes before they are terminated. A lifecycle hook holds each instance, EventBridge
@@ -33,18 +25,17 @@ export interface TerminationHandlerProps extends CommonProps {
  */
 export function drainBeforeTermination(
   parent: Construct,
-  props: TerminationHandlerProps,
-  group: NodeGroupPlan,
-  autoScalingGroups: ReadonlyMap<string, AutoscalingGroup>,
+  nodes: GroupInput,
+  groups: Map<string, AutoscalingGroup>,
 ): void {
   const scope = new Construct(parent, 'TerminationHandler');
-  const { plan, cluster, provider } = props;
-  const kubernetes = kubernetesProviderOf(scope, props);
-  const { tags, dependsOn } = resolveCommon(scope, props);
+  const { plan, group, cluster, provider } = nodes;
+  const kubernetes = kubernetesProviderOf(scope, nodes);
+  const { tags, dependsOn } = resolveCommon(scope, nodes);
   const namePrefix = roleNamePrefix(plan.name, 'drain');
   const name = `termination-handler-${group.name}`;
 
-  const detail = { AutoScalingGroupName: [...autoScalingGroups.values()].map((each) => each.name) };
+  const detail = { AutoScalingGroupName: [...groups.values()].map((each) => each.name) };
   const events = {
     Terminate: { source: 'aws.autoscaling', detailType: 'EC2 Instance-terminate Lifecycle Action', detail },
     ...(group.capacityType === 'spot' && { Spot: SPOT_INTERRUPTION }),
@@ -57,11 +48,11 @@ export function drainBeforeTermination(
   const { queue, policy: queuePolicy, targets } = eventQueue(scope, events, receiver, { provider, tags, namePrefix });
 
   const identity = new PodIdentityRole(scope, 'Identity', {
-    ...forPart(props),
+    ...forPart(nodes),
     namePrefix,
     namespace: NAMESPACE,
     serviceAccount: name,
-    statements: terminationHandlerPolicy(clusterLocation(scope, props), queue.arn).Statement,
+    statements: terminationHandlerPolicy(clusterLocation(scope, nodes), queue.arn).Statement,
   });
 
   const objects = { provider: kubernetes, dependsOn, metadata: { name } };
@@ -74,7 +65,7 @@ export function drainBeforeTermination(
     toleratesSystemTaint: true,
     container: {
       name: 'handler',
-      image: literal(props.terminationHandlerImage ?? TERMINATION_HANDLER_IMAGE),
+      image: literal(nodes.terminationHandlerImage ?? TERMINATION_HANDLER_IMAGE),
       env: terminationHandlerEnv(group, literal(cluster.name), queue.url),
       livenessProbe: { httpGet: { path: '/healthz', port: '8080' }, initialDelaySeconds: 5 },
       resources: { requests: { cpu: '50m', memory: '64Mi' }, limits: { memory: '256Mi' } },
@@ -82,7 +73,7 @@ export function drainBeforeTermination(
   });
   const handler = deployment(scope, { ...objects, dependsOn: [...identity.dependables, binding] }, spec);
 
-  for (const [key, autoScalingGroup] of autoScalingGroups) {
+  for (const [key, autoScalingGroup] of groups) {
     // Not an initial hook of the group, since adding one of those replaces the group.
     new AutoscalingLifecycleHook(scope, key, {
       provider,

@@ -2,47 +2,41 @@ import { PlacementGroup } from '@cdktf/provider-aws/lib/placement-group';
 import { SecurityGroup } from '@cdktf/provider-aws/lib/security-group';
 import { Fn, TerraformLocal, TerraformStack, Token } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan, NodeGroupPlan, Placement } from '../../../plan/cluster-plan';
-import { uniqueName } from '../../../render/text';
-import type { CommonProps } from '../../common-props';
-import { literal, literalMap } from '../../terraform/escape';
-import type { NodeOptions } from '../node-options';
-import { Lookup } from '../../terraform/blocks';
-import type { ClusterReference } from '../../wiring';
+import type { Placement } from '../../plan/cluster-plan';
+import { uniqueName } from '../../render/text';
+import { Lookup } from '../terraform/blocks';
+import { literal, literalMap } from '../terraform/escape';
+import type { GroupInput } from './node-options';
 
-interface EfaInput extends NodeOptions, Pick<CommonProps, 'provider'> {
-  readonly plan: ClusterPlan;
-  readonly cluster: Pick<ClusterReference, 'securityGroupId'>;
-}
-
-/** The security groups of a group's nodes beside the cluster's own: the user's, and with `efa` one for its traffic. */
-export function furtherSecurityGroups(scope: Construct, group: NodeGroupPlan, input: EfaInput): readonly string[] {
-  const given = input.securityGroupIds ?? [];
-  if (!group.efaInterfaces) return given;
-  const { id } = efaNetwork(scope, group, input).securityGroup;
-  return Token.isUnresolved(given) ? Token.asList(Fn.concat([[id], given])) : [id, ...given];
+/** The security groups of a group's nodes: the cluster's own, with `efa` one for its traffic, and the user's. */
+export function securityGroupsOf(scope: Construct, nodes: GroupInput): readonly string[] {
+  const prepend = (id: string, ids: readonly string[]): readonly string[] =>
+    Token.isUnresolved(ids) ? Token.asList(Fn.concat([[id], ids])) : [id, ...ids];
+  const given = nodes.securityGroupIds ?? [];
+  const further = nodes.group.efaInterfaces ? prepend(efaNetwork(scope, nodes).securityGroup.id, given) : given;
+  return prepend(nodes.cluster.securityGroupId, further);
 }
 
 /** The name of the placement group that an EFA group's nodes join in one zone, if they join one. */
 export function placementGroupName(
   scope: Construct,
-  group: NodeGroupPlan,
+  nodes: GroupInput,
   { zones: [zone] }: Placement,
-  input: EfaInput,
 ): string | undefined {
+  const { group } = nodes;
   // A reservation's instances are where AWS put them, which is not in a placement group of ours.
-  if (!group.efaInterfaces || !zone || input.capacityReservation) return undefined;
+  if (!group.efaInterfaces || !zone || nodes.capacityReservation) return undefined;
   if (group.instanceTypes.some((type) => type.clusterPlacement === false)) return undefined;
-  return efaNetwork(scope, group, input).placementGroup(zone).name;
+  return efaNetwork(scope, nodes).placementGroup(zone).name;
 }
 
 /** One for a group, under the stack, since launch templates that are built one by one must share it too. */
-function efaNetwork(scope: Construct, group: NodeGroupPlan, input: EfaInput): EfaNetwork {
+function efaNetwork(scope: Construct, nodes: GroupInput): EfaNetwork {
   const stack = TerraformStack.of(scope);
-  const alias = input.provider?.alias ? `-${input.provider.alias}` : '';
-  const id = `EksHeadroomEfa${alias}--${input.plan.name}--${group.name}`;
+  const alias = nodes.provider?.alias ? `-${nodes.provider.alias}` : '';
+  const id = `EksHeadroomEfa${alias}--${nodes.plan.name}--${nodes.group.name}`;
   const made = stack.node.tryFindChild(id);
-  return made instanceof EfaNetwork ? made : new EfaNetwork(stack, id, group, input);
+  return made instanceof EfaNetwork ? made : new EfaNetwork(stack, id, nodes);
 }
 
 class EfaNetwork extends Construct {
@@ -51,11 +45,10 @@ class EfaNetwork extends Construct {
   constructor(
     scope: Construct,
     id: string,
-    private readonly group: NodeGroupPlan,
-    private readonly input: EfaInput,
+    private readonly nodes: GroupInput,
   ) {
     super(scope, id);
-    const { plan, cluster, provider, tags } = input;
+    const { plan, group, cluster, provider, tags } = nodes;
     // A direct reference would put off the look-up while the cluster has changes, and so replace the security group.
     const clusterGroupId = new TerraformLocal(this, 'ClusterGroupId', literal(cluster.securityGroupId));
     const query = { id: clusterGroupId.asString };
@@ -76,8 +69,8 @@ class EfaNetwork extends Construct {
   placementGroup(zone: string): PlacementGroup {
     const made = this.node.tryFindChild(zone);
     if (made instanceof PlacementGroup) return made;
-    const { plan, provider, tags } = this.input;
-    const name = uniqueName([plan.name, this.group.name, zone], 255);
+    const { plan, group, provider, tags } = this.nodes;
+    const name = uniqueName([plan.name, group.name, zone], 255);
     return new PlacementGroup(this, zone, { provider, name, strategy: 'cluster', tags: literalMap(tags) });
   }
 }

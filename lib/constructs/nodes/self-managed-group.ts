@@ -1,20 +1,29 @@
 import { AutoscalingGroup, type AutoscalingGroupConfig } from '@cdktf/provider-aws/lib/autoscaling-group';
 import { Token } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { NodeGroupPlan } from '../../../plan/cluster-plan';
-import { refreshPercent } from '../../../plan/formulas';
-import { clusterTagKey, RECORD_TAG, selfManagedGroupTags } from '../../../render/nodes/group-tags';
-import { sortedEntries } from '../../../render/text';
-import { LIFECYCLE_HOOK } from '../../../render/user-data/bootstrap';
-import { needsMixedPolicy } from '../launch-template/node-launch-template';
-import type { PlacedGroup } from '../placed-group';
-import { successorPrefix } from '../successor';
-import { literal, literalMap } from '../../terraform/escape';
-import { keptValue } from '../../terraform/blocks';
+import type { NodeGroupPlan } from '../../plan/cluster-plan';
+import { refreshPercent } from '../../plan/formulas';
+import { clusterTagKey, groupTags, RECORD_TAG } from '../../render/nodes/group-tags';
+import { placementName, sortedEntries } from '../../render/text';
+import { LIFECYCLE_HOOK } from '../../render/user-data/bootstrap';
+import { keptValue } from '../terraform/blocks';
+import { literal, literalMap } from '../terraform/escape';
+import { nodeSubnetIds } from './group-parts';
+import { needsMixedPolicy } from './node-launch-template';
+import { type PlacedGroup, recordOf, successorPrefix } from './successor';
 
 // An On-Demand group reports two Spot pools. Unless they are cleared, AWS refuses its change to this strategy.
 const SPOT = { spotAllocationStrategy: 'price-capacity-optimized', spotInstancePools: 0 };
 const POOL_STATES = { stopped: 'Stopped', running: 'Running', hibernated: 'Hibernated' };
+
+// A change to this hook replaces the group, so no option affects it, and a zone with no warm instances has it too.
+// On a timeout it continues: abandoning would terminate a node that has joined and runs pods.
+const LAUNCH_HOOK = {
+  name: LIFECYCLE_HOOK,
+  lifecycleTransition: 'autoscaling:EC2_INSTANCE_LAUNCHING',
+  heartbeatTimeout: 3600,
+  defaultResult: 'CONTINUE',
+};
 
 /** Bottlerocket has its own wait for a warm pool, and never completes a lifecycle hook. */
 export function hasLifecycleHook(group: NodeGroupPlan): boolean {
@@ -22,18 +31,19 @@ export function hasLifecycleHook(group: NodeGroupPlan): boolean {
 }
 
 /** It has no capacity rebalancing, which would launch above the maximum. */
-export function selfManagedGroup(scope: Construct, placed: PlacedGroup, takesOver: string): AutoscalingGroup {
+export function selfManagedGroup(scope: Construct, placed: PlacedGroup): AutoscalingGroup {
   const { placement } = placed;
-  const tags = { ...literalMap(selfManagedGroupTags(placed)), [RECORD_TAG]: placed.record };
+  const tags = { ...literalMap(groupTags(placed)), [RECORD_TAG]: recordOf(placed) };
   // The user's tags reach instances through the template.
-  const onInstances = [literal(clusterTagKey(placed.clusterName)), RECORD_TAG];
+  const onInstances = [literal(clusterTagKey(placed.cluster.name)), RECORD_TAG];
   return new AutoscalingGroup(scope, 'SelfManaged', {
     provider: placed.provider,
     ...nameAndLifecycle(placed),
-    vpcZoneIdentifier: placed.subnetIds,
+    vpcZoneIdentifier: nodeSubnetIds(scope, placed, placement).map(literal),
     minSize: placement.minNodes,
     maxSize: placement.maxNodes,
-    waitForCapacityTimeout: capacityWait(scope, placed, takesOver),
+    desiredCapacity: placed.startSize,
+    waitForCapacityTimeout: capacityWait(scope, placed),
     // The first launches may fail, until EC2 sees the new instance profile.
     ignoreFailedScalingActivities: true,
     instanceRefresh: instanceRefresh(placed),
@@ -44,21 +54,22 @@ export function selfManagedGroup(scope: Construct, placed: PlacedGroup, takesOve
 }
 
 function nameAndLifecycle(placed: PlacedGroup): Partial<AutoscalingGroupConfig> {
-  const { group, name, startSize } = placed;
+  const { plan, group, placement } = placed;
   // After its creation, an apply leaves the size to the autoscaler.
   const ignored = ['desired_capacity'];
-  const config = { desiredCapacity: startSize };
+  const name = placementName(plan.name, group.name, placement.key);
   // A warm pool's user data and IAM policy hold the group's name, so it cannot have a generated one.
-  if (hasLifecycleHook(group)) return { ...config, name, lifecycle: { ignoreChanges: ignored } };
+  if (hasLifecycleHook(group)) return { name, lifecycle: { ignoreChanges: ignored } };
   const lifecycle = { createBeforeDestroy: true, ignoreChanges: [...ignored, 'name_prefix'] };
-  return { ...config, namePrefix: successorPrefix(placed.plan, group, placed.placement), lifecycle };
+  return { namePrefix: successorPrefix(placed), lifecycle };
 }
 
 /**
  * Terraform waits for the nodes of a group that takes over from a managed one, which is drained next. It must not wait
  * after a change of the minimum: it would want exactly the size of plan time, which the autoscaler may have changed.
  */
-function capacityWait(scope: Construct, { placement }: PlacedGroup, takesOver: string): string {
+function capacityWait(scope: Construct, { guard, group, placement }: PlacedGroup): string {
+  const takesOver = guard.about(group, placement, 'takes_over');
   return keptValue(scope, 'CapacityWait', `\${${takesOver} ? "30m" : "0"}`, [String(placement.minNodes)]);
 }
 
@@ -66,7 +77,8 @@ function capacityWait(scope: Construct, { placement }: PlacedGroup, takesOver: s
  * Replaces the nodes after a change of template or types. Each batch is launched before the nodes that it replaces go,
  * except in a capacity reservation: nothing launches there while it is full.
  */
-function instanceRefresh({ group, placement, reservation }: PlacedGroup): AutoscalingGroupConfig['instanceRefresh'] {
+function instanceRefresh(placed: PlacedGroup): AutoscalingGroupConfig['instanceRefresh'] {
+  const { group, placement, capacityReservation: reservation } = placed;
   if (!group.rollingUpdate) return undefined;
   const batch = refreshPercent(placement.maxNodes, placement.maxUnavailable);
   return {
@@ -102,29 +114,12 @@ function instances({ group, placement, template }: PlacedGroup): Partial<Autosca
 function warmPool({ group, placement }: PlacedGroup): Partial<AutoscalingGroupConfig> {
   if (!group.warmPool) return {};
   const size = placement.warmPoolSize;
+  const poolState = POOL_STATES[group.warmPool.state];
+  // Equal bounds give a fixed size. Left open, the pool would fill up to the group's maximum.
+  const bounds = { minSize: size, maxGroupPreparedCapacity: size };
   return {
     forceDeleteWarmPool: true,
-    // Equal bounds give a fixed size. Left open, the pool would fill up to the group's maximum.
-    warmPool:
-      size > 0
-        ? {
-            poolState: POOL_STATES[group.warmPool.state],
-            minSize: size,
-            maxGroupPreparedCapacity: size,
-            instanceReusePolicy: { reuseOnScaleIn: false },
-          }
-        : undefined,
-    // A change to this hook replaces the group, so no option affects it, and a zone with no warm instances has it too.
-    // On a timeout it continues: abandoning would terminate a node that has joined and runs pods.
-    initialLifecycleHook: hasLifecycleHook(group)
-      ? [
-          {
-            name: LIFECYCLE_HOOK,
-            lifecycleTransition: 'autoscaling:EC2_INSTANCE_LAUNCHING',
-            heartbeatTimeout: 3600,
-            defaultResult: 'CONTINUE',
-          },
-        ]
-      : undefined,
+    warmPool: size > 0 ? { poolState, ...bounds, instanceReusePolicy: { reuseOnScaleIn: false } } : undefined,
+    initialLifecycleHook: hasLifecycleHook(group) ? [LAUNCH_HOOK] : undefined,
   };
 }

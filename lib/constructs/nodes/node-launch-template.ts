@@ -3,27 +3,30 @@ import {
   type LaunchTemplateBlockDeviceMappings,
   type LaunchTemplateNetworkInterfaces,
 } from '@cdktf/provider-aws/lib/launch-template';
-import { Fn, TerraformLocal, Token } from 'cdktf';
+import { Fn, TerraformLocal } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan, NodeGroupPlan, Placement } from '../../../plan/cluster-plan';
-import { placementAuditTags } from '../../../plan/formulas';
-import type { Problem } from '../../../plan/validation/problems';
-import { anyText, optional, orToken, text } from '../../../plan/validation/schema-parts';
-import { launchTemplateTags } from '../../../render/nodes/group-tags';
-import { needsOwnTemplate, placementName } from '../../../render/text';
-import { nodeVolumes, type NodeVolume } from '../../../render/nodes/volumes';
-import { renderUserData, userDataProblems } from '../../../render/user-data';
-import { type CommonProps, entry } from '../../common-props';
-import { literal, literalMap } from '../../terraform/escape';
-import { problemIf } from '../../checks';
-import { machineProblems, namedGroupProblems, warnOfNodeOptions } from '../node-option-problems';
-import { nodeOptionsFields, type NodeOptions } from '../node-options';
-import { reservationSettings } from './capacity-reservation';
-import { furtherSecurityGroups, placementGroupName } from './efa-network';
-import { bootstrapOf } from './node-bootstrap';
+import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
+import { AUDIT_TAG, placementAuditTags } from '../../plan/formulas';
+import type { Problem } from '../../plan/validation/problems';
+import { anyText, optional, orToken, text } from '../../plan/validation/schema-parts';
+import { connectionTracking, efaInterfaces } from '../../render/nodes/enis';
+import type { NodeOptions, VolumeOptions } from '../../render/nodes/node-options';
+import { nodeVolumes } from '../../render/nodes/volumes';
+import { needsOwnTemplate, placementName } from '../../render/text';
+import { renderUserData } from '../../render/user-data';
+import { problemIf } from '../checks';
+import { type CommonProps, entry } from '../common-props';
+import { Guard, IP_MODE_KEY } from '../guard/guard';
+import { literal, literalMap } from '../terraform/escape';
+import { type ClusterReference, clusterWith, isPart, type PlanProps, wiring } from '../wiring';
+import { placementGroupName, securityGroupsOf } from './efa-network';
 import { imageIdOf } from './node-image';
-import { Guard, IP_MODE_KEY } from '../../guard/guard';
-import { type ClusterReference, type PlanProps, wiring, clusterWith, isPart } from '../../wiring';
+import { machineProblems, namedGroupProblems, warnOfNodeOptions } from './node-option-problems';
+import { type GroupInput, nodeOptionsFields } from './node-options';
+
+// Any change to a template's tags makes Terraform show its version as unknown, which looks like a roll. These audit tags
+// cannot change without one.
+const STABLE_TAGS: readonly string[] = [AUDIT_TAG.group, AUDIT_TAG.os, AUDIT_TAG.maxPods];
 
 export interface NodeLaunchTemplateProps
   extends
@@ -71,25 +74,29 @@ export class NodeLaunchTemplate extends Construct {
   constructor(scope: Construct, id: string, props: NodeLaunchTemplateProps) {
     super(scope, id);
     const { dependsOn } = enter(this, props);
-    const { plan } = props;
+    const { plan, cluster, capacityReservation: reservation } = props;
     const group = plan.nodeGroups[props.group] as NodeGroupPlan;
     const placement = placementOf(group, props.placement) as Placement;
+    const placed = { ...props, group, placement };
     this.name = placementName(plan.name, group.name, props.placement);
-    const bootstrap = bootstrapOf(props, group, placement, this.name);
     // A NodeGroup has warned already, and its groups carry the tags that tell the audit about the workload.
     const isAlone = !isPart(props);
-    if (isAlone) warnOfNodeOptions(this, plan, group, props);
+    if (isAlone) warnOfNodeOptions(this, placed);
+    const auditTags = Object.entries(placementAuditTags(group, placement)).filter(
+      ([key]) => isAlone || STABLE_TAGS.includes(key),
+    );
     const instanceTags = {
       ...literalMap({ Name: `${plan.name}-${group.name}`, ...props.tags }),
       // With `maxPods` set, a switch of IP mode would change nothing else that makes a new version.
       [IP_MODE_KEY]: Guard.of(this, props).newMode,
     };
+    const bootstrap = { ...placed, autoScalingGroupName: this.name, dnsAddress: Fn.cidrhost(cluster.serviceCidr, 10) };
     // Terraform must do the encoding, after it has filled the tokens in. Only a local passes any text on unchanged.
-    const userData = new TerraformLocal(this, 'UserData', literal(renderUserData(group.os, bootstrap)));
+    const userData = new TerraformLocal(this, 'UserData', literal(renderUserData(bootstrap)));
 
-    const placementGroup = placementGroupName(this, group, placement, props);
+    const placementGroup = placementGroupName(this, placed, placement);
     // EKS takes a managed group's types itself, but a Capacity Block's must be in the template.
-    const namesType = group.kind === 'managed' ? props.capacityReservation?.capacityBlock : !needsMixedPolicy(group);
+    const namesType = group.kind === 'managed' ? reservation?.capacityBlock : !needsMixedPolicy(group);
 
     this.launchTemplate = new LaunchTemplate(this, 'Template', {
       provider: props.provider,
@@ -97,19 +104,17 @@ export class NodeLaunchTemplate extends Construct {
       name: this.name,
       updateDefaultVersion: true,
       // Always set: without it, EKS adds a bootstrap of its own whose max-pods overrides ours.
-      imageId: literal(imageIdOf(this, plan, group, props)),
+      imageId: literal(imageIdOf(this, placed)),
       instanceType: namesType ? placement.instanceTypes[0] : undefined,
       iamInstanceProfile: props.instanceProfileArn ? { arn: literal(props.instanceProfileArn) } : undefined,
       userData: Fn.base64encode(userData.asString),
-      blockDeviceMappings: nodeVolumes(group, props).map(blockDevice),
-      networkInterfaces: networkInterfaces(
-        plan,
-        group,
-        props.cluster.securityGroupId,
-        furtherSecurityGroups(this, group, props),
-      ),
+      blockDeviceMappings: nodeVolumes(placed).map(blockDevice),
+      networkInterfaces: networkInterfaces(this, placed),
       placement: placementGroup === undefined ? undefined : { groupName: placementGroup },
-      ...reservationSettings(props.capacityReservation),
+      capacityReservationSpecification: reservation && {
+        capacityReservationTarget: { capacityReservationId: literal(reservation.id) },
+      },
+      instanceMarketOptions: reservation?.capacityBlock ? { marketType: 'capacity-block' } : undefined,
       hibernationOptions: group.warmPool?.state === 'hibernated' ? { configured: true } : undefined,
       metadataOptions: {
         httpEndpoint: 'enabled',
@@ -119,10 +124,7 @@ export class NodeLaunchTemplate extends Construct {
         // When it is on, even as an account's default, a tag key with a slash fails every launch.
         instanceMetadataTags: 'disabled',
       },
-      tags: literalMap({
-        ...launchTemplateTags({ plan, group, placement, clusterName: props.cluster.name, options: props }),
-        ...(isAlone && placementAuditTags(group, placement)),
-      }),
+      tags: literalMap({ ...props.tags, ...Object.fromEntries(auditTags) }),
       tagSpecifications: ['instance', 'volume', 'network-interface'].map((resourceType) => ({
         resourceType,
         tags: instanceTags,
@@ -150,61 +152,41 @@ function templateProblems(group: NodeGroupPlan, props: NodeLaunchTemplateProps):
   }
   const hasProfile = group.kind === 'managed' && props.instanceProfileArn;
   return [
-    ...machineProblems(group, props),
-    ...userDataProblems(
-      group.os,
-      bootstrapOf(props, group, placement, placementName(props.plan.name, group.name, key)),
-    ),
+    ...machineProblems({ ...props, group, placement }),
     ...problemIf(hasProfile, ['instanceProfileArn'], "EKS refuses one in a managed group's template.", 'Remove it.'),
   ];
 }
 
-function blockDevice(volume: NodeVolume): LaunchTemplateBlockDeviceMappings {
+function blockDevice([deviceName, volume]: [string, VolumeOptions]): LaunchTemplateBlockDeviceMappings {
   return {
-    deviceName: volume.deviceName,
+    deviceName,
     ebs: {
       volumeType: volume.type ?? 'gp3',
       volumeSize: volume.sizeGiB,
       iops: volume.iops,
       throughput: volume.throughputMiBps,
       encrypted: 'true',
-      kmsKeyId: (volume.kmsKeyArn && literal(volume.kmsKeyArn)) ?? undefined,
+      kmsKeyId: volume.kmsKeyArn && literal(volume.kmsKeyArn),
       deleteOnTermination: 'true',
     },
   };
 }
 
 /** The ENIs that a node launches with: its primary one, and those of an EFA group. aws-node adds the rest. */
-function networkInterfaces(
-  plan: ClusterPlan,
-  group: NodeGroupPlan,
-  clusterGroupId: string,
-  furtherGroupIds: readonly string[],
-): LaunchTemplateNetworkInterfaces[] {
+function networkInterfaces(scope: Construct, nodes: GroupInput): LaunchTemplateNetworkInterfaces[] {
+  const { plan, group } = nodes;
   // Once a template names any security group, EKS no longer adds the cluster's.
-  const securityGroups = Token.isUnresolved(furtherGroupIds)
-    ? Token.asList(Fn.concat([[clusterGroupId], furtherGroupIds]))
-    : [clusterGroupId, ...furtherGroupIds].map(literal);
-  const common = { deleteOnTermination: 'true', securityGroups };
-  const [primary, ...efaOnly] = group.efaInterfaces ?? [];
+  const common = { deleteOnTermination: 'true', securityGroups: securityGroupsOf(scope, nodes).map(literal) };
+  const [primary, ...efaOnly] = efaInterfaces(group) ?? [];
   return [
     {
       ...common,
       deviceIndex: 0,
-      interfaceType: primary?.type === 'efa' ? primary.type : undefined,
+      interfaceType: primary?.interfaceType === 'efa' ? 'efa' : undefined,
       ipv6AddressCount: plan.cni.ipMode === 'ipv6' ? 1 : undefined,
-      connectionTrackingSpecification: group.conntrack && {
-        tcpEstablishedTimeout: group.conntrack.tcpEstablishedSeconds,
-        udpStreamTimeout: group.conntrack.udpStreamSeconds,
-        udpTimeout: group.conntrack.udpSeconds,
-      },
+      connectionTrackingSpecification: connectionTracking(group),
     },
     // EC2 refuses an IP or a connection-tracking setting on these.
-    ...efaOnly.map(({ card, device, type }) => ({
-      ...common,
-      networkCardIndex: card,
-      deviceIndex: device,
-      interfaceType: type,
-    })),
+    ...efaOnly.map((each) => ({ ...common, ...each })),
   ];
 }
