@@ -37,12 +37,9 @@ export interface Change {
   readonly minutes?: number;
 }
 
-export const change = (kind: ChangeKind, path: string, message: string, fix?: string): Change => ({
-  kind,
-  path,
-  message,
-  ...(fix && { fix }),
-});
+export function change(kind: ChangeKind, path: string, message: string, fix?: string): Change {
+  return { kind, path, message, ...(fix && { fix }) };
+}
 
 /** The names of the settings whose values differ. */
 export const changedSettings = (before: Record<string, unknown>, after: Record<string, unknown>): string[] =>
@@ -66,6 +63,10 @@ interface GroupEdit {
 
 const NEW_GROUP = 'Add a group under a new name, drain the old one, and then remove it.';
 const DRAIN = 'Cordon and drain those nodes first.';
+/** A new group alone is no route when the cause is cluster-wide, such as `ipMode`: it must have its max-pods already. */
+const RENAMED_POOL =
+  `A NodePool is named for its max-pods, or for having \`limits\`, so keep those as they were. Or: ${NEW_GROUP} ` +
+  'If a `cni` setting is the cause, do that first, and give the new group the lower of the two values as maxPods.';
 
 const nodesOf = ({ placements }: LockedGroup): number => sum(Object.values(placements), ({ maxNodes }) => maxNodes);
 const upTo = (nodes: number): string => `up to ${formatCount(nodes, 'node')}`;
@@ -86,7 +87,7 @@ export function groupChanges(before: LockedCluster, after: LockedCluster): Chang
 function editedGroup(edit: GroupEdit): Change[] {
   const { path, before, after } = edit;
   const field = replacingField(edit);
-  const limits = [...lostCapacity(edit), ...newPlacements(edit)];
+  const limits = [...capacityChanges(edit)];
   if (!field) return [...limits, ...lostZones(edit), ...newNodeSettings(edit), ...inPlace(edit)];
   const nodes = nodesOf(before);
   // Only EKS drains a group that is deleted, and Terraform cannot order that after a NodePool's first nodes.
@@ -131,59 +132,30 @@ function lostZones({ path, after, kept, clusters }: GroupEdit): Change[] {
 const fromTo = (field: 'minNodes' | 'maxNodes' | 'warmPoolSize', kept: readonly Kept[]): string =>
   formatList(kept.map(({ key, was, is }) => `${key} from ${formatNumber(was[field])} to ${formatNumber(is[field])}`));
 
-function lostCapacity(edit: GroupEdit): Change[] {
-  const { path, before, after, kept } = edit;
-  const isPool = after.kind === 'karpenter';
-  const changes: Change[] = [];
-  const fallen = kept.filter(({ was, is }) => !is.mix && is.maxNodes < was.maxNodes);
-  if (fallen.length > 0) {
-    const message = `Lowers the limit of ${fromTo('maxNodes', fallen)}.`;
-    changes.push(
-      change('remove-nodes', `${path}.maxNodes`, message, 'Drain and remove any nodes above the new limits first.'),
-    );
-  }
-  const removed = Object.entries(before.placements).filter(([key]) => !after.placements[key]);
-  if (removed.length > 0) {
-    const nodes = upTo(sum(removed, ([, { maxNodes }]) => maxNodes));
-    const message = `Removes ${partsOf(after, removed.length)} ${formatList(removed.map(([key]) => key))}, with ${nodes}.`;
-    const field =
-      hasLimits(before) || hasLimits(after) ? 'limits' : after.maxNodes < before.maxNodes ? 'maxNodes' : 'placements';
-    changes.push(change('remove-nodes', `${path}.${field}`, message, isPool ? routeForPools(edit) : DRAIN));
-  }
-  return changes;
-}
-
-const hasLimits = ({ groupSettings }: LockedGroup): boolean => groupSettings.limits !== undefined;
-
 const partsOf = ({ kind }: LockedGroup, count: number): string =>
   kind !== 'karpenter' ? 'the group in' : count === 1 ? 'the NodePool' : 'the NodePools';
 
-const maxPodsOf = ({ placements }: LockedGroup): number[] => [
-  ...new Set(Object.values(placements).map(({ maxPods }) => maxPods)),
-];
+/** The placements of one group that the other lacks. */
+const onlyIn = (group: LockedGroup, other: LockedGroup): [key: string, placement: LockedPlacement][] =>
+  Object.entries(group.placements).filter(([key]) => !other.placements[key]);
 
-/** A new group alone is no route when the cause is cluster-wide, such as `ipMode`: it must have its max-pods already. */
-function routeForPools({ path, before, after }: GroupEdit): string {
-  if (hasLimits(before) !== hasLimits(after))
-    return `NodePools with \`limits\` have other names than those with maxNodes. ${NEW_GROUP}`;
-  if (hasLimits(after)) return DRAIN;
-  const [was, is] = [maxPodsOf(before), maxPodsOf(after)];
-  const lost = was.filter((each) => !is.includes(each));
-  const gained = is.filter((each) => !was.includes(each));
-  if (lost.length === 0 || gained.length === 0) return DRAIN;
-  const cause = "A NodePool's name has its max-pods in it.";
-  const [fewest, least] = [Math.min(...is), Math.min(...was, ...is)];
-  if (was.length === 1 && least < fewest) {
-    return `${cause} To keep the pool, set ${path}.maxPods: ${least}. To have more pods, add a group under a new name afterwards, and drain and remove this one.`;
+function* capacityChanges({ path, before, after, kept }: GroupEdit): Generator<Change> {
+  const fallen = kept.filter(({ was, is }) => !is.mix && is.maxNodes < was.maxNodes);
+  if (fallen.length > 0) {
+    const fix = 'Drain and remove any nodes above the new limits first.';
+    yield change('remove-nodes', `${path}.maxNodes`, `Lowers the limit of ${fromTo('maxNodes', fallen)}.`, fix);
   }
-  return `${cause} ${NEW_GROUP} If a \`cni\` setting is the cause, do that first, with maxPods: ${least} on the new group.`;
-}
-
-function newPlacements({ path, before, after }: GroupEdit): Change[] {
-  const added = Object.entries(after.placements).filter(([key]) => !before.placements[key]);
-  if (added.length === 0) return [];
+  const [removed, added] = [onlyIn(before, after), onlyIn(after, before)];
+  if (removed.length > 0) {
+    const nodes = upTo(sum(removed, ([, { maxNodes }]) => maxNodes));
+    const message = `Removes ${partsOf(after, removed.length)} ${formatList(removed.map(([key]) => key))}, with ${nodes}.`;
+    const hasLimits = before.groupSettings.limits ?? after.groupSettings.limits;
+    const field = hasLimits ? 'limits' : after.maxNodes < before.maxNodes ? 'maxNodes' : 'placements';
+    const isRenamed = after.kind === 'karpenter' && added.length > 0;
+    yield change('remove-nodes', `${path}.${field}`, message, isRenamed ? RENAMED_POOL : DRAIN);
+  }
   const limits = formatList(added.map(([key, { maxNodes }]) => `${key} (${upTo(maxNodes)})`));
-  return [change('add', path, `Adds ${partsOf(after, added.length)} ${limits}.`)];
+  if (added.length > 0) yield change('add', path, `Adds ${partsOf(after, added.length)} ${limits}.`);
 }
 
 /** Whether nodes that met the old list can fail the new one. */
@@ -192,22 +164,21 @@ const narrows = (was: readonly string[], is: readonly string[]): boolean => was.
 function changedNodeSettings({ before, after, kept, clusters }: GroupEdit): string[] {
   const differs = (of: (placement: LockedPlacement) => readonly string[]): boolean =>
     kept.some(({ was, is }) => (after.kind === 'karpenter' ? narrows(of(was), of(is)) : !isSame(of(was), of(is))));
-  return [
-    ...(['kubernetesVersion', 'os', 'capacityType'] as const).filter((field) => before[field] !== after[field]),
-    ...(before.groupSettings.onDemandFallback && !after.groupSettings.onDemandFallback && after.capacityType === 'spot'
-      ? ['capacityType']
-      : []),
-    ...(clusters[0].ipMode !== clusters[1].ipMode ? ['IP mode'] : []),
-    ...(kept.some(({ was, is }) => (was.podSubnets.length === 0) !== (is.podSubnets.length === 0))
-      ? ['cni.customNetworking']
-      : []),
-    ...(kept.some(({ was, is }) => (is.mix ? !isSame(was.mix?.kubelet, is.mix.kubelet) : was.maxPods !== is.maxPods))
-      ? ['maxPods']
-      : []),
-    ...(differs(({ instanceTypes }) => instanceTypes) ? ['instanceTypes'] : []),
-    ...(differs(({ nodeSubnets }) => nodeSubnets) ? ['subnets'] : []),
-    ...changedSettings(before.nodeSettings, after.nodeSettings),
-  ];
+  const losesFallback = before.groupSettings.onDemandFallback && !after.groupSettings.onDemandFallback;
+  const changed = {
+    kubernetesVersion: before.kubernetesVersion !== after.kubernetesVersion,
+    os: before.os !== after.os,
+    capacityType: before.capacityType !== after.capacityType || (losesFallback && after.capacityType === 'spot'),
+    'IP mode': clusters[0].ipMode !== clusters[1].ipMode,
+    'cni.customNetworking': kept.some(({ was, is }) => (was.podSubnets.length === 0) !== (is.podSubnets.length === 0)),
+    maxPods: kept.some(({ was, is }) =>
+      is.mix ? !isSame(was.mix?.kubelet, is.mix.kubelet) : was.maxPods !== is.maxPods,
+    ),
+    instanceTypes: differs(({ instanceTypes }) => instanceTypes),
+    subnets: differs(({ nodeSubnets }) => nodeSubnets),
+  };
+  const names = Object.entries(changed).flatMap(([name, isChanged]) => (isChanged ? name : []));
+  return [...names, ...changedSettings(before.nodeSettings, after.nodeSettings)];
 }
 
 function newNodeSettings(edit: GroupEdit): Change[] {
@@ -233,7 +204,7 @@ const limitsText = ({ mix }: LockedPlacement): string => formatLimits(mix?.limit
 
 function inPlace({ path, before, after, kept }: GroupEdit): Change[] {
   const totals = (['minNodes', 'maxNodes', 'warmPoolSize'] as const).flatMap((field) => {
-    // A falling maximum is reported by `lostCapacity`.
+    // A falling maximum is reported by `capacityChanges`.
     const changed = kept.filter(({ was, is }) =>
       field === 'maxNodes' ? !is.mix && is[field] > was[field] : is[field] !== was[field],
     );

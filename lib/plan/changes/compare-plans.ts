@@ -26,8 +26,8 @@ export function comparePlans(before: ClusterPlan, after: ClusterPlan): Change[] 
 }
 
 export const compareRecords: Comparison = (before, after) =>
-  [creationSettings, networkChanges, controlPlaneMoves, versionChanges, cniChanges, capChanges, groupChanges]
-    .flatMap((compare) => compare(before, after))
+  [creationSettings, networkChanges, versionChanges, cniChanges, capChanges, groupChanges]
+    .flatMap((compare) => [...compare(before, after)])
     .sort((a, b) => CHANGE_KINDS.indexOf(b.kind) - CHANGE_KINDS.indexOf(a.kind));
 
 const creationSettings: Comparison = (before, after) => {
@@ -68,8 +68,7 @@ function causeOfLostSubnets(before: LockedCluster, after: LockedCluster): [path:
   return [path, `Start ${path} with ${listLiteral(before[key])}, and add new ones at the end.${leave}`];
 }
 
-const networkChanges: Comparison = (before, after) => {
-  const changes: Change[] = [];
+function* networkChanges(before: LockedCluster, after: LockedCluster): Generator<Change> {
   const subnets = Object.entries(before.subnets);
   const otherVpc = before.existingNetwork !== after.existingNetwork;
   // An id or CIDR that only one side knows is no sign of another subnet.
@@ -81,36 +80,30 @@ const networkChanges: Comparison = (before, after) => {
     const [path, fix] = causeOfLostSubnets(before, after);
     const [kind, verb] = moved.length > 0 ? (['refused', 'Replaces'] as const) : (['remove-nodes', 'Drops'] as const);
     const message = `${verb} ${formatCount(lost.length, 'subnet')}, with all that runs in them: ${namesOf(lost)}.`;
-    changes.push(change(kind, path, message, fix));
+    yield change(kind, path, message, fix);
   }
   for (const key of after.existingNetwork ? [] : (['cidrs', 'podCidrs'] as const)) {
     const blocks = after[key].filter((cidr) => !before[key].includes(cidr));
     const delay = 'For up to an hour, the control plane may not reach pods there (logs, exec, webhooks).';
-    if (blocks.length > 0)
-      changes.push(change('add', `network.${key}`, `Adds ${formatList(blocks)} to the VPC. ${delay}`));
+    if (blocks.length > 0) yield change('add', `network.${key}`, `Adds ${formatList(blocks)} to the VPC. ${delay}`);
   }
   const added = Object.entries(after.subnets).filter(([key]) => !before.subnets[key]);
-  if (added.length > 0) {
-    changes.push(change('add', 'network', `Adds ${formatCount(added.length, 'subnet')}: ${namesOf(added)}.`));
+  // The control plane leaves a zone's first node subnet once the zone has a subnet that is set apart for it.
+  const own = added.filter(([key]) => before.controlPlaneZones.some((zone) => key === keyOf('control-plane', zone, 0)));
+  if (own.length > 0) {
+    const message =
+      `Moves the control plane's ENIs from the node subnets to ${namesOf(own)}, in an update of the cluster. ` +
+      'Routes and network ACLs must let the nodes and those subnets reach each other.';
+    yield change('in-place', 'network.subnets', message);
   }
+  if (added.length > 0)
+    yield change('add', 'network', `Adds ${formatCount(added.length, 'subnet')}: ${namesOf(added)}.`);
   const restated = subnets.filter(([key, { usable }]) => after.subnets[key] && after.subnets[key].usable !== usable);
   if (restated.length > 0 && moved.length === 0) {
     const message = `The usable IPs of ${namesOf(restated)} change. Only tags and checks are updated.`;
-    changes.push(change('in-place', 'network', message));
+    yield change('in-place', 'network', message);
   }
-  return changes;
-};
-
-/** The control plane leaves a zone's first node subnet once the zone has a subnet that is set apart for it. */
-const controlPlaneMoves: Comparison = (before, after) => {
-  const keys = before.controlPlaneZones.map((zone) => keyOf('control-plane', zone, 0));
-  const own = Object.entries(after.subnets).filter(([key]) => keys.includes(key) && !before.subnets[key]);
-  if (own.length === 0) return [];
-  const message =
-    `Moves the control plane's ENIs from the node subnets to ${namesOf(own)}, in an update of the cluster. ` +
-    'Routes and network ACLs must let the nodes and those subnets reach each other.';
-  return [change('in-place', 'network.subnets', message)];
-};
+}
 
 const versionChanges: Comparison = (before, { kubernetesVersion: is }) => {
   const [path, was] = ['kubernetesVersion', before.kubernetesVersion];
@@ -130,9 +123,8 @@ const versionChanges: Comparison = (before, { kubernetesVersion: is }) => {
     .map(([name]) => name);
   if (behind.length > 0) {
     const message = `The running nodes of ${formatList(behind)} would be over ${KUBELET_SKEW} minor versions behind ${is}.`;
-    return [
-      change('refused', path, message, `Keep '${was}', and upgrade those groups in an apply of their own first.`),
-    ];
+    const fix = `Keep '${was}', and upgrade those groups in an apply of their own first.`;
+    return [change('refused', path, message, fix)];
   }
   const message = `Upgrades the control plane from ${was} to ${is}, and with it each add-on whose version is not pinned.`;
   return [change('in-place', path, message)];

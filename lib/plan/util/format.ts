@@ -25,8 +25,11 @@ export function formatValue(value: unknown): string {
 export const formatDuration = (minutes: number): string =>
   minutes <= 90 ? formatCount(minutes, 'minute') : formatCount(Math.round(minutes / 60), 'hour');
 
+const formatMiB = (mib: number): string => (mib % 1024 === 0 ? `${mib / 1024}Gi` : `${mib}Mi`);
+
 /** A NodePool's limits, such as `cpu 400, memory 1600Gi`. */
 export const formatLimits = (limits: object): string =>
   Object.entries(limits)
-    .flatMap(([name, value]) => (value === undefined ? [] : `${name} ${String(value)}`))
+    .filter(([, value]) => value !== undefined)
+    .map(([name, value]) => (name === 'memoryMiB' ? `memory ${formatMiB(value)}` : `${name} ${value}`))
     .join(', ');

@@ -93,6 +93,12 @@ test('an upgrade is refused while nodes are three versions behind', () => {
   expect(changes(after, held)[0]).toMatchObject({ kind: 'refused', message: expect.stringContaining('nodes of m') });
 });
 
+test('a memory limit is named in the unit of the spec', () => {
+  const limited = (memory: string) =>
+    specOf({ k: { kind: 'karpenter', instanceTypes: ['m5.large'], limits: { memory } } }, { cni: STOCK });
+  expect(changes(limited('20000Mi'), limited('800Gi'))[0]!.message).toContain('from memory 800Gi to memory 20000Mi');
+});
+
 test('new warm targets restart aws-node', () => {
   expect(changes({ ...before, cni: { warmEniTarget: 2 } })).toMatchObject([
     { kind: 'restart-aws-node', message: expect.stringContaining('WARM_ENI_TARGET from 1 to 2') },
