@@ -1,4 +1,4 @@
-import type { Finding } from '../plan/cluster-plan';
+import { labelOf, type Remark } from '../report/findings';
 import { safe } from '../report/text';
 
 /** GitHub refuses a comment of more than 65,536 characters. */
@@ -14,9 +14,10 @@ export function escapeMarkdown(text: string): string {
   );
 }
 
-export function findingItem({ severity, acknowledged, code, path, message, fix }: Finding): string {
-  const head = `**${acknowledged ? 'acknowledged' : severity}** \`${code}\` at ${escapeMarkdown(path)}`;
-  return `- ${head}: ${escapeMarkdown(message)}${fix && `<br>**Fix:** ${escapeMarkdown(fix)}`}`;
+export function findingItem(remark: Remark): string {
+  const { code, path, message, fix } = remark;
+  const head = `**${labelOf(remark)[0]}**${code ? ` \`${code}\`` : ''} at ${escapeMarkdown(path)}`;
+  return `- ${head}: ${escapeMarkdown(message)}${fix ? `<br>**Fix:** ${escapeMarkdown(fix)}` : ''}`;
 }
 
 /** Joins as many of the parts as fit in one comment. `rest` says where to find the others. */

@@ -42,10 +42,8 @@ export function addNodeFlags(command: Command): Command {
     .option('--warm-prefix-target <n>', 'WARM_PREFIX_TARGET', parseNumber);
 }
 
-export function catalogOf({ catalog }: CommonFlags): CatalogOptions {
-  if (catalog === undefined) return {};
-  return { catalog: readCatalog(catalog) };
-}
+export const catalogOf = ({ catalog }: CommonFlags): CatalogOptions =>
+  catalog === undefined ? {} : { catalog: readCatalog(catalog) };
 
 export function modeOf({ ipMode, customNetworking, podSecurityGroups, maxEni, cniVersion }: NodeFlags): CniFeatures {
   return { ipMode, customNetworking, podSecurityGroups, maxEni, version: cniVersion };

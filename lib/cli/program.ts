@@ -2,6 +2,7 @@
 import { Command, CommanderError } from 'commander';
 import { Context, type Streams } from './context';
 import { codeOf, messageOf } from '../files/errors';
+import { PlanError } from '../plan/finding-codes';
 import { readManifest } from './manifest';
 import { safeLines } from '../report/text';
 
@@ -30,8 +31,7 @@ export async function run(args: readonly string[], streams: Streams): Promise<nu
   } catch (error) {
     if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
     context.note(`error: ${messageOf(error)}`);
-    // By name, so that starting the command does not load the planner.
-    return error instanceof Error && error.name === 'PlanError' ? 1 : 2;
+    return error instanceof PlanError ? 1 : 2;
   }
   // A reader such as `head` may leave early. The verdict stands.
   if (!writeError || codeOf(writeError) === 'EPIPE') return context.exitCode;

@@ -20,39 +20,11 @@ export function fileError(verb: 'read' | 'write', path: string, error: unknown):
   return new InputError(`Cannot ${verb} ${path}: ${CAUSES[codeOf(error) ?? ''] ?? messageOf(error)}`);
 }
 
-function tooLarge(name: string, maxBytes: number): InputError {
-  return new InputError(`${name} is over the limit of ${maxBytes / MIB} MiB. Check that it is the right file.`);
-}
+const tooLarge = (name: string, maxBytes: number): InputError =>
+  new InputError(`${name} is over the limit of ${maxBytes / MIB} MiB. Check that it is the right file.`);
 
 /** How messages name an input. */
-export function inputName(path: string): string {
-  return path === '-' ? '(standard input)' : path;
-}
-
-/** Reads in pieces, since a pipe has no size to check first. */
-function readBytes(path: string, maxBytes: number): Buffer {
-  const chunks: Buffer[] = [];
-  let total = 0;
-  let file: number | undefined;
-  try {
-    file = fs.openSync(path, 'r');
-    const { size } = fs.fstatSync(file);
-    if (size > maxBytes) total = size;
-    while (total <= maxBytes) {
-      const chunk = Buffer.allocUnsafe(Math.max(size - total, 65536));
-      const count = fs.readSync(file, chunk);
-      if (count === 0) break;
-      chunks.push(chunk.subarray(0, count));
-      total += count;
-    }
-  } catch (error) {
-    throw fileError('read', path, error);
-  } finally {
-    if (file !== undefined) fs.closeSync(file);
-  }
-  if (total > maxBytes) throw tooLarge(path, maxBytes);
-  return chunks.length === 1 && chunks[0] ? chunks[0] : Buffer.concat(chunks);
-}
+export const inputName = (path: string): string => (path === '-' ? '(standard input)' : path);
 
 /** UTF-8, or the UTF-16 that a byte-order mark announces, as Windows PowerShell writes it. */
 export function decodeText(bytes: Buffer, name: string, remedy = 'Name a text file, saved as UTF-8.'): string {
@@ -62,21 +34,36 @@ export function decodeText(bytes: Buffer, name: string, remedy = 'Name a text fi
   return text;
 }
 
+/** Reads at most one byte too many, since a pipe has no size to check first. */
 export function readText(path: string, maxBytes: number): string {
-  return decodeText(readBytes(path, maxBytes), path);
+  const bytes = Buffer.allocUnsafe(maxBytes + 1);
+  let length = 0;
+  let file: number | undefined;
+  try {
+    file = fs.openSync(path, 'r');
+    for (let count = 1; count > 0; length += count) count = fs.readSync(file, bytes.subarray(length));
+  } catch (error) {
+    throw fileError('read', path, error);
+  } finally {
+    if (file !== undefined) fs.closeSync(file);
+  }
+  if (length > maxBytes) throw tooLarge(path, maxBytes);
+  return decodeText(bytes.subarray(0, length), path);
 }
 
 /** A file, or standard input for `-`. */
 export async function readInputBytes(path: string, stdin: Readable, maxBytes: number): Promise<Buffer> {
-  if (path !== '-') return readBytes(path, maxBytes);
   const chunks: Buffer[] = [];
   let total = 0;
-  for await (const piece of stdin as AsyncIterable<Buffer | string>) {
-    const chunk = typeof piece === 'string' ? Buffer.from(piece) : piece;
-    total += chunk.length;
-    if (total > maxBytes) throw tooLarge(inputName(path), maxBytes);
-    chunks.push(chunk);
+  try {
+    for await (const piece of path === '-' ? stdin : fs.createReadStream(path, { highWaterMark: MIB })) {
+      chunks.push(Buffer.from(piece));
+      if ((total += Buffer.byteLength(piece)) > maxBytes) break;
+    }
+  } catch (error) {
+    throw fileError('read', inputName(path), error);
   }
+  if (total > maxBytes) throw tooLarge(inputName(path), maxBytes);
   return Buffer.concat(chunks);
 }
 

@@ -1,6 +1,6 @@
 import type { GenericSchema } from 'valibot';
 import { isMap, isSeq } from 'yaml';
-import { type Problem, SpecError } from '../plan/validation/problems';
+import { SpecError } from '../plan/validation/problems';
 import { SpecFileError } from './errors';
 import { normalise } from './normalise';
 import { parseSyntax } from './syntax';
@@ -12,7 +12,6 @@ export interface Document {
   readonly value: Readonly<Record<string, unknown>>;
   /** Runs a check of the value, and throws its problems and the reader's as one error, each with its line. */
   check<T>(checker: () => T): T;
-  refuse(problems: readonly Problem[]): never;
 }
 
 export function readDocument(text: string, file: string, schema: GenericSchema): Document {
@@ -23,11 +22,6 @@ export function readDocument(text: string, file: string, schema: GenericSchema):
   }
   const { value, problems, lineOf } = normalise(syntax, schema);
   const fields = value as Document['value'];
-  const refuse = (found: readonly Problem[]): never => {
-    const reported = new Set(problems.map(({ path }) => JSON.stringify(path)));
-    const others = found.filter(({ path }) => !reported.has(JSON.stringify(path)));
-    throw new SpecFileError(file, [...problems, ...others.map((each) => ({ ...each, line: lineOf(each.path) }))]);
-  };
 
   // This is reported alone, or each field of the newer format would be reported as unknown.
   if (typeof fields.formatVersion === 'number' && fields.formatVersion > FORMAT_VERSION) {
@@ -36,18 +30,18 @@ export function readDocument(text: string, file: string, schema: GenericSchema):
     throw new SpecFileError(file, [{ line: lineOf(path), path, message, remedy: 'Upgrade cdktf-eks-headroom.' }]);
   }
 
-  return {
-    value: fields,
-    refuse,
-    check(checker) {
-      let result;
-      try {
-        result = checker();
-      } catch (error) {
-        if (error instanceof SpecError) refuse(error.problems);
-        throw error;
-      }
-      return problems.length > 0 ? refuse([]) : result;
-    },
-  };
+  function check<T>(checker: () => T): T {
+    try {
+      const result = checker();
+      if (problems.length === 0) return result;
+    } catch (error) {
+      // Another file's problems have their lines already.
+      if (!(error instanceof SpecError) || error instanceof SpecFileError) throw error;
+      const reported = new Set(problems.map(({ path }) => JSON.stringify(path)));
+      const others = error.problems.filter(({ path }) => !reported.has(JSON.stringify(path)));
+      throw new SpecFileError(file, [...problems, ...others.map((each) => ({ ...each, line: lineOf(each.path) }))]);
+    }
+    throw new SpecFileError(file, problems);
+  }
+  return { value: fields, check };
 }

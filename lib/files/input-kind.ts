@@ -4,56 +4,37 @@ import { InputError } from './errors';
 /** A list stands for its first item, as in the output of the AWS CLI's `--query`. */
 const at = (document: unknown, key: string): unknown => Object(Array.isArray(document) ? document[0] : document)[key];
 
-const has = (document: unknown, ...keys: string[]): boolean => keys.every((key) => at(document, key) !== undefined);
+const OR = '(or with --eksctl, --cluster or --snapshot)';
 
-/** In the order in which they are tried: a ClusterConfig looks like a Kubernetes object, and has `nodeGroups`. */
+/** What each kind is, and the command that reads it. */
 const KINDS = {
-  terraform: {
-    is: (document: unknown) => has(document, 'format_version'),
-    what: "Terraform's JSON",
-    command: 'audit --terraform-plan FILE',
-  },
-  snapshot: {
-    is: (document: unknown) => has(document, 'takenAt', 'groups'),
-    what: 'a snapshot of a cluster',
-    command: 'audit --snapshot FILE',
-  },
-  eksctl: {
-    is: (document: unknown) => /^eksctl\.io\//i.test(String(at(document, 'apiVersion'))),
-    what: 'an eksctl ClusterConfig',
-    command: 'audit --eksctl FILE',
-  },
-  manifests: {
-    is: (document: unknown) => has(document, 'apiVersion', 'kind'),
-    what: 'a file of Kubernetes manifests',
-    command: 'audit --terraform-plan plan.json --manifests FILE',
-  },
-  subnets: {
-    is: (document: unknown) => has(document, 'Subnets') || has(document, 'SubnetId'),
-    what: 'the output of `aws ec2 describe-subnets`',
-    command: 'audit --terraform-plan plan.json --subnets FILE',
-  },
-  spec: {
-    is: (document: unknown) => has(document, 'nodeGroups', 'zones') && !has(document, 'findings'),
-    what: 'a spec',
-    command: 'plan FILE',
-  },
+  terraform: ["Terraform's JSON", 'audit --terraform-plan FILE'],
+  snapshot: ['a snapshot of a cluster', 'audit --snapshot FILE'],
+  eksctl: ['an eksctl ClusterConfig', 'audit --eksctl FILE'],
+  manifests: ['a file of Kubernetes manifests', `audit --terraform-plan plan.json --manifests FILE ${OR}`],
+  subnets: ['the output of `aws ec2 describe-subnets`', `audit --terraform-plan plan.json --subnets FILE ${OR}`],
+  spec: ['a spec', 'plan FILE'],
 } as const;
 
 export type InputKind = keyof typeof KINDS;
 
 export function kindOf(document: unknown): InputKind | undefined {
-  return (Object.keys(KINDS) as InputKind[]).find((kind) => KINDS[kind].is(document));
+  const has = (...keys: string[]): boolean => keys.every((key) => at(document, key) !== undefined);
+  if (has('format_version')) return 'terraform';
+  if (has('takenAt', 'groups')) return 'snapshot';
+  // A ClusterConfig looks like any Kubernetes object, and has `nodeGroups` as a spec does.
+  if (/^eksctl\.io\//i.test(String(at(document, 'apiVersion')))) return 'eksctl';
+  if (has('apiVersion', 'kind')) return 'manifests';
+  if (has('Subnets') || has('SubnetId')) return 'subnets';
+  return has('nodeGroups', 'zones') && !has('findings') ? 'spec' : undefined;
 }
 
 /** Throws, with the right command, where the documents are of a kind that another flag or command reads. */
 export function refuseOtherKind(documents: readonly unknown[], wanted: InputKind, name: string): void {
   const kinds = documents.flatMap((document) => kindOf(document) ?? []);
-  const [kind] = kinds;
-  if (kind === undefined || kinds.includes(wanted)) return;
-  const { what, command } = KINDS[kind];
-  const beside = kind === 'manifests' || kind === 'subnets' ? ' (or with --eksctl, --cluster or --snapshot)' : '';
-  throw new InputError(`${name} is ${what}. Run: eks-headroom ${command}${beside}`);
+  if (kinds[0] === undefined || kinds.includes(wanted)) return;
+  const [what, command] = KINDS[kinds[0]];
+  throw new InputError(`${name} is ${what}. Run: eks-headroom ${command}`);
 }
 
 /** The same for a text that has failed to be read as `wanted`. It says nothing of a text that does not parse. */

@@ -52,7 +52,8 @@ export function normalise(syntax: Syntax, schema: SchemaNode): Normalised {
     lines.set(JSON.stringify(place.path), place.line);
     const node = given && syntax.resolve(given);
     const text = isScalar(node) ? node.source : '';
-    const sample = isMap(node) ? {} : isSeq(node) ? [] : sampleOf(text);
+    // Some schemas choose their branch by the kind of input, so they are shown a value of the kind that the text spells.
+    const sample = isMap(node) ? {} : isSeq(node) ? [] : isNumeric(text.trim()) ? 0 : '';
     // An unknown field: the schema will refuse it, whatever it holds.
     if (!outer) return sample;
     const expected = unwrap(outer, sample);
@@ -121,15 +122,7 @@ export function normalise(syntax: Syntax, schema: SchemaNode): Normalised {
 /** The library reads an unquoted `<<` as a symbol. */
 const isMerge = ({ key }: Pair): boolean => isScalar(key) && typeof key.value === 'symbol';
 
-function tidy(text: string, caseless: boolean): string {
-  return caseless ? text.trim().toLowerCase() : text.trim();
-}
-
-/** Some schemas choose their branch by the kind of input, so they are shown a value of the kind that the text spells. */
-function sampleOf(text: string): unknown {
-  const reading = readNumber(text.trim());
-  return 'value' in reading && typeof reading.value === 'string' ? '' : 0;
-}
+const tidy = (text: string, caseless: boolean): string => (caseless ? text.trim().toLowerCase() : text.trim());
 
 /** `null` leaves an optional field out. So does a heading with nothing under it, but not a forgotten number. */
 function readBlank(text: string, expected: SchemaNode): Reading | undefined {
@@ -138,24 +131,27 @@ function readBlank(text: string, expected: SchemaNode): Reading | undefined {
   const { type, entries, value, item } = unwrap(expected, {});
   if (optional && (text !== '' || entries || value || item)) return { value: undefined };
   if (type === 'string' && text === '') return undefined;
-  if (type === 'string')
-    return { message: `${text} means no value.`, remedy: 'Give one, or quote it if it is the text.' };
+  if (type === 'string') return { message: `${text} means no value.`, remedy: 'Give one, or quote it if it is text.' };
   return { message: 'It has no value.', remedy: optional ? 'Give one, or remove the line.' : 'Give one.' };
 }
 
-function readScalar(text: string, expected: SchemaNode): Reading {
-  if (expected.type === 'number') return readNumber(text);
-  if (expected.type === 'boolean') return readBoolean(text);
-  if (expected.type === 'picklist' || expected.type === 'literal')
-    return readChoice(text, expected.options ?? [expected.literal]);
-  return { value: text };
+/** Text that is not of the expected type is passed on as it is, for the schema to refuse. */
+function readScalar(text: string, { type, literal, options = [literal] }: SchemaNode): Reading {
+  const choices = type === 'picklist' || type === 'literal' ? options : [];
+  const wanted = choices.length > 0 ? typeof choices[0] : type;
+  if (wanted === 'number') return readNumber(text);
+  if (wanted === 'boolean' && /^(true|yes|on)$/i.test(text)) return { value: true };
+  if (wanted === 'boolean' && /^(false|no|off)$/i.test(text)) return { value: false };
+  return { value: choices.find((choice) => String(choice).toLowerCase() === text.toLowerCase()) ?? text };
 }
 
 const DECIMAL = /^[+-]?(\d+(_\d+)*(\.\d*)?|\.\d+)(e[+-]?\d+)?$/i;
+const GROUPED = /^[1-9]\d{0,2}([.,' \u00a0\u202f]\d{3})+$/;
 
-/** Text that is no number is passed on as it is, for the schema to refuse. */
+const isNumeric = (text: string): boolean => DECIMAL.test(text) || GROUPED.test(text);
+
 function readNumber(text: string): Reading {
-  if (/^[1-9]\d{0,2}([.,' \u00a0\u202f]\d{3})+$/.test(text)) {
+  if (GROUPED.test(text)) {
     const remedy = `For thousands write ${text.replace(/\D/g, '')}. For a fraction use a point, and not three decimals.`;
     return { message: `${formatValue(text)} is read differently from country to country.`, remedy };
   }
@@ -163,15 +159,4 @@ function readNumber(text: string): Reading {
     return { message: `${formatValue(text)} is octal to some YAML readers.`, remedy: 'Leave out the leading zero.' };
   }
   return { value: DECIMAL.test(text) ? Number(text.replaceAll('_', '')) : text };
-}
-
-function readBoolean(text: string): Reading {
-  if (/^(true|yes|on)$/i.test(text)) return { value: true };
-  return { value: /^(false|no|off)$/i.test(text) ? false : text };
-}
-
-function readChoice(text: string, choices: readonly unknown[]): Reading {
-  if (typeof choices[0] === 'number') return readNumber(text);
-  if (typeof choices[0] === 'boolean') return readBoolean(text);
-  return { value: choices.find((choice) => String(choice).toLowerCase() === text.toLowerCase()) ?? text };
 }

@@ -25,27 +25,23 @@ export const formatLock = (lock: ClusterLock): string => `${JSON.stringify(lock,
 
 export function readLock(path: string): ClusterLock {
   const text = readText(path, LARGEST_LOCK);
+  const damaged = (cause: string, line?: number): InputError =>
+    new InputError(`${path}${line ? `:${line}` : ''}: The lock is damaged. ${cause} ${RESTORE}`);
   const conflict = text.split('\n').findIndex((line) => /^(<{7}|={7}|>{7})/.test(line));
-  if (conflict >= 0)
-    throw new InputError(`${path}:${conflict + 1}: The lock has an unresolved merge conflict. ${RESTORE}`);
+  if (conflict >= 0) throw damaged('It has an unresolved merge conflict.', conflict + 1);
   let lock: ClusterLock;
   try {
     lock = JSON.parse(text) as ClusterLock;
-  } catch (error) {
-    throw new InputError(`${path}: The lock is damaged: it is not JSON. ${RESTORE}`, { cause: error });
+  } catch {
+    throw damaged('It is not JSON.');
   }
   // Of a key that stands twice, `JSON.parse` silently keeps the later value.
-  const line = parseDocument(text).errors.find(({ code }) => code === 'DUPLICATE_KEY')?.linePos?.[0].line;
-  if (line) {
-    throw new InputError(`${path}:${line}: The lock has a key twice, as when a merge keeps both sides. ${RESTORE}`);
-  }
+  const twice = parseDocument(text).errors.find(({ code }) => code === 'DUPLICATE_KEY');
+  if (twice) throw damaged('It has a key twice, as when a merge keeps both sides.', twice.linePos?.[0].line);
   if (lock?.formatVersion > LOCK_FORMAT) {
-    throw new InputError(
-      `${path}: The lock is in format ${lock.formatVersion}. Upgrade cdktf-eks-headroom to read it.`,
-    );
+    throw new InputError(`${path} is in format ${lock.formatVersion}. Upgrade cdktf-eks-headroom to read it.`);
   }
   const problems = schemaProblems(lockSchema, lock).map((each) => `${formatPath(each.path)}: ${each.message}`);
-  if (problems.length > 0)
-    throw new InputError(`${path}: The lock is damaged. ${formatList(problems, 3, ' ')} ${RESTORE}`);
+  if (problems.length > 0) throw damaged(formatList(problems, 3, ' '));
   return v.parse(lockSchema, lock);
 }

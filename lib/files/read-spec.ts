@@ -3,6 +3,7 @@ import * as v from 'valibot';
 import { checkSpec, clusterSpecSchema } from '../plan/internal';
 import type { Catalog } from '../catalog/types';
 import type { ClusterSpec } from '../plan/spec/cluster-spec';
+import { SpecError } from '../plan/validation/problems';
 import { InputError } from './errors';
 import { lockPathOf, readLockIfAny } from './read-lock';
 import { inputName, readText } from './disk';
@@ -34,7 +35,10 @@ export function readSpec(path: string): ClusterSpec {
 /** `override` replaces the catalog that the spec names. */
 export function parseSpec(text: string, path: string, override?: Catalog): SpecFile {
   try {
-    return checkedSpec(text, path, override);
+    const { value, check } = readDocument(text, inputName(path), specFileSchema);
+    const spec = check(() => specOf(value, dirname(path), override));
+    const lock = path === '-' ? undefined : readLockIfAny(lockPathOf(path));
+    return { spec: { ...spec, ...(lock && { lock }) }, check };
   } catch (error) {
     // A hundred unknown fields would not tell the user that this is another tool's file.
     refuseOtherText(text, 'spec', inputName(path));
@@ -42,29 +46,24 @@ export function parseSpec(text: string, path: string, override?: Catalog): SpecF
   }
 }
 
-function checkedSpec(text: string, path: string, override?: Catalog): SpecFile {
-  const document = readDocument(text, inputName(path), specFileSchema);
-  if ('lock' in document.value) {
+function specOf(value: Document['value'], folder: string, override?: Catalog): ClusterSpec {
+  if ('lock' in value) {
     const remedy = 'Remove it: `eks-headroom lock` writes a file of its own, beside this one.';
-    document.refuse([{ path: ['lock'], message: 'A spec file holds no lock.', remedy }]);
+    throw new SpecError([{ path: ['lock'], message: 'A spec file holds no lock.', remedy }]);
   }
-  const named = document.value.catalog;
-  const catalog = override ?? (named === undefined ? undefined : namedCatalog(named, dirname(path), document));
-  const fields = Object.entries(document.value).filter(([key]) => key !== '$schema' && key !== 'catalog');
-  const spec = document.check(() => checkSpec({ ...Object.fromEntries(fields), ...(catalog && { catalog }) }));
-  const lock = path === '-' ? undefined : readLockIfAny(lockPathOf(path));
-  return { spec: { ...spec, ...(lock && { lock }) }, check: document.check };
+  const catalog = override ?? (value.catalog === undefined ? undefined : namedCatalog(value.catalog, folder));
+  const fields = Object.entries(value).filter(([key]) => key !== '$schema' && key !== 'catalog');
+  return checkSpec({ ...Object.fromEntries(fields), ...(catalog && { catalog }) });
 }
 
-function namedCatalog(name: unknown, folder: string, document: Document): Catalog {
-  const refuse = (message: string): never =>
-    document.refuse([{ path: ['catalog'], message, remedy: "Give a catalog file's path, from the spec's folder." }]);
-  if (typeof name !== 'string' || name === '') return refuse('It is not a path.');
+function namedCatalog(name: unknown, folder: string): Catalog {
+  const refusal = (message: string): SpecError =>
+    new SpecError([{ path: ['catalog'], message, remedy: "Give a catalog file's path, from the spec's folder." }]);
+  if (typeof name !== 'string' || name === '') throw refusal('It is not a path.');
   try {
     // A spec that was written on Windows must work elsewhere too.
     return readCatalog(isAbsolute(name) ? name : join(folder, name.replaceAll('\\', '/')));
   } catch (error) {
-    if (error instanceof InputError) refuse(error.message);
-    throw error;
+    throw error instanceof InputError ? refusal(error.message) : error;
   }
 }

@@ -2,7 +2,7 @@ import { catalogNote } from '../catalog/lookup';
 import { type ClusterPlan, planSchema } from '../plan/cluster-plan';
 import { throwIfAny } from '../plan/validation/problems';
 import { schemaProblems } from '../plan/validation/schema-problems';
-import { cniSettings, describeMode, planTables } from './plan-tables';
+import { cniSettings, describeCluster, planTables } from './plan-tables';
 import { formatFindings } from './findings';
 import { type FormatOptions, layout, paragraph, safe, sections } from './text';
 import { formatTable, PAINTS } from './table';
@@ -22,7 +22,7 @@ export function formatPlan(plan: ClusterPlan, options?: PlanFormatOptions): stri
   throwIfAny(schemaProblems(planSchema, plan));
   const { width, paint } = layout(options);
   const { tone, headline, detail } = verdict(plan);
-  const title = `${plan.name}: Kubernetes ${plan.kubernetesVersion} in ${plan.region}, ${describeMode(plan)}`;
+  const title = `${plan.name}: ${describeCluster(plan)}`;
   return sections(
     paint(PAINTS[tone], paragraph(`${headline}. ${detail}`, width)),
     formatFindings(plan.findings, options),

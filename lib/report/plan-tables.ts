@@ -1,15 +1,12 @@
-import type { ClusterPlan, NodeGroupPlan, NodeStart, SubnetPlan } from '../plan/cluster-plan';
+import type { ClusterPlan, NamedInstanceType, NodeGroupPlan, NodeStart, SubnetPlan } from '../plan/cluster-plan';
 import type { WarmTargets } from '../plan/spec/cluster-spec';
 import { isToken } from '../plan/validation/tokens';
-import { sum } from '../plan/util/arithmetic';
-import { formatCount, formatLimits, formatList } from '../plan/util/format';
-import type { Cell, Column, TableData } from './table';
+import { formatLimits, formatList } from '../plan/util/format';
+import type { Cell, TableData } from './table';
 import { formatNumber, formatShare } from './text';
 import { carriesNodes } from '../plan/formulas';
 
 const NEARLY_FULL = 0.9;
-
-const right = (title: string): Column => ({ title, align: 'right' });
 
 export interface Fill {
   readonly held: number;
@@ -42,21 +39,17 @@ export function subnetName({ id, key }: SubnetPlan): string {
   return id && !isToken(id) ? id : key;
 }
 
-export function describeMode({ cni }: ClusterPlan): string {
-  return [
-    { 'secondary-ip': 'secondary IPs', prefix: 'prefix delegation', ipv6: 'IPv6' }[cni.ipMode],
-    ...(cni.customNetworking ? ['custom networking'] : []),
-    ...(cni.podSecurityGroups ? ['pod security groups'] : []),
-  ].join(', ');
+export function describeCluster({ kubernetesVersion, region, cni }: ClusterPlan): string {
+  const mode = { 'secondary-ip': 'secondary IPs', prefix: 'prefix delegation', ipv6: 'IPv6' }[cni.ipMode];
+  const features = [mode, cni.customNetworking && 'custom networking', cni.podSecurityGroups && 'pod security groups'];
+  return `Kubernetes ${kubernetesVersion} in ${region}, ${features.filter(Boolean).join(', ')}`;
 }
 
 function zoneTable(plan: ClusterPlan): TableData {
   return {
     title: 'IPs by Availability Zone',
-    columns: ['Zone', 'Nodes', 'ENIs', right('Usable'), 'Expected', 'Worst case'],
-    rows: plan.zones.map(({ zone, peakNodes, enis, usable, expected, worstCase }) => {
-      return [zone, peakNodes, enis, usable, expected, worstCase];
-    }),
+    columns: ['Zone', 'Nodes', 'ENIs', 'Usable', 'Expected', 'Worst case'],
+    rows: plan.zones.map((zone) => [zone.zone, zone.peakNodes, zone.enis, zone.usable, zone.expected, zone.worstCase]),
     note: 'Expected: the IPs held with every group at its maximum and its expected pods. Nodes and ENIs are those of the worst case.',
   };
 }
@@ -66,21 +59,12 @@ function subnetTable(plan: ClusterPlan): TableData {
   const prefixes = subnets.some(({ prefixBlocks }) => prefixBlocks);
   const blocks = ({ prefixBlocks }: SubnetPlan): string =>
     prefixBlocks ? `${formatNumber(prefixBlocks.worstCase)}/${formatNumber(prefixBlocks.usable)}` : '-';
-  const range = ({ cidr, requiredPrefixLength }: SubnetPlan): string =>
-    cidr ?? (requiredPrefixLength === undefined ? 'unknown' : `needs a /${requiredPrefixLength}`);
   return {
     title: 'Subnets',
-    columns: [
-      'Subnet',
-      'CIDR block',
-      right('Usable'),
-      'Worst case',
-      ...(prefixes ? [right('/28s')] : []),
-      right('Full'),
-    ],
+    columns: ['Subnet', 'CIDR block', 'Usable', 'Worst case', ...(prefixes ? ['/28s'] : []), 'Full'],
     rows: subnets.map((subnet) => [
       subnetName(subnet),
-      range(subnet),
+      subnet.cidr ?? `needs a /${subnet.requiredPrefixLength}`,
       subnet.usable,
       subnet.worstCase,
       ...(prefixes ? [blocks(subnet)] : []),
@@ -103,10 +87,7 @@ function describeNetwork({ cidrs, podCidrs, serviceCidr, smallestBlockPrefixLeng
     .join(' ');
 }
 
-function describeTypes({ instanceTypes }: NodeGroupPlan): string {
-  const names = instanceTypes.map(({ name }) => name);
-  return formatList(names, names.length > 3 ? 2 : 3);
-}
+const nameOf = ({ name }: NamedInstanceType): string => name;
 
 function maxPodsRange({ maxPods, placements }: NodeGroupPlan): Cell {
   const highest = Math.max(...placements.map((placement) => placement.maxPods));
@@ -116,21 +97,13 @@ function maxPodsRange({ maxPods, placements }: NodeGroupPlan): Cell {
 
 function groupTable(plan: ClusterPlan): TableData {
   const { perGroup } = plan.cni;
+  const columns = ['Group', 'Types', 'Max nodes', 'Max pods', 'Expected', 'Worst case', 'More nodes'];
   return {
     title: 'Node groups',
-    columns: [
-      'Group',
-      'Types',
-      right('Max nodes'),
-      right('Max pods'),
-      'Expected',
-      'Worst case',
-      right('More nodes'),
-      ...(perGroup ? ['Targets'] : []),
-    ],
+    columns: perGroup ? [...columns, 'Targets'] : columns,
     rows: Object.values(plan.nodeGroups).map((group) => [
       group.name,
-      describeTypes(group),
+      formatList(group.instanceTypes.map(nameOf), 3),
       group.limits ? formatLimits(group.limits) : group.maxNodes,
       group.limits ? maxPodsRange(group) : group.maxPods,
       group.addressesPerNode.expected,
@@ -150,7 +123,7 @@ function groupTable(plan: ClusterPlan): TableData {
 function nodeSettingsTable(plan: ClusterPlan): TableData {
   return {
     title: 'Node settings',
-    columns: ['Group', 'Kind', 'Reserved MiB', right('TCP idle s')],
+    columns: ['Group', 'Kind', 'Reserved MiB', 'TCP idle s'],
     rows: Object.values(plan.nodeGroups).map((group) => [
       group.name,
       [
@@ -172,7 +145,7 @@ function tradeTable(plan: ClusterPlan): TableData {
   const seconds = ({ startSeconds }: NodeStart): Cell => startSeconds ?? { text: 'never', tone: 'bad' };
   return {
     title: "A new node, with these CNI settings and with AWS's defaults",
-    columns: ['Group', 'Pods', right('Seconds to start'), right('With defaults'), 'IPs held', 'With defaults'],
+    columns: ['Group', 'Pods', 'Seconds to start', 'With defaults', 'IPs held', 'With defaults'],
     rows: Object.values(plan.nodeGroups).flatMap(({ name, typicalNode }) => {
       if (!typicalNode) return [];
       const { pods, planned, stock } = typicalNode;
@@ -189,10 +162,8 @@ export function cniSettings({ cni }: ClusterPlan): string[] {
   const settings = Object.entries(cni.env).map(([name, value]) => `${name}=${value}`);
   if (!cni.windows) return settings;
   const { warmIpTarget, minimumIpTarget, prefixDelegation } = cni.windows;
-  return [
-    ...settings,
-    `Windows: warm ${warmIpTarget}, minimum ${minimumIpTarget}${prefixDelegation ? ', prefixes' : ''}`,
-  ];
+  const windows = `Windows: warm ${warmIpTarget}, minimum ${minimumIpTarget}${prefixDelegation ? ', prefixes' : ''}`;
+  return [...settings, windows];
 }
 
 function scaleOutTable({ cni }: ClusterPlan): TableData {
@@ -208,14 +179,6 @@ function scaleOutTable({ cni }: ClusterPlan): TableData {
 export function planTables(plan: ClusterPlan, details = false): TableData[] {
   const more = details ? [zoneTable, nodeSettingsTable, roomTable, tradeTable, scaleOutTable] : [];
   return [subnetTable, groupTable, ...more].map((table) => table(plan)).filter(({ rows }) => rows.length > 0);
-}
-
-export function totalNodes({ nodeGroups, maxTotalNodes = Infinity }: ClusterPlan): string {
-  const groups = Object.values(nodeGroups);
-  const all = sum(groups, ({ maxNodes }) => maxNodes);
-  const karpenters = sum(groups, ({ kind, maxNodes }) => (kind === 'karpenter' ? maxNodes : 0));
-  if (all - karpenters <= maxTotalNodes) return formatCount(all, 'node');
-  return `${formatCount(maxTotalNodes + karpenters, 'node')} under maxTotalNodes`;
 }
 
 const TARGET_NAMES = { warmIpTarget: 'warm', minimumIpTarget: 'min', warmEniTarget: 'ENI', warmPrefixTarget: 'prefix' };

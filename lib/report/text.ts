@@ -1,3 +1,4 @@
+import stringWidth from 'string-width';
 import { formatNumber as withSeparators } from '../plan/util/format';
 
 // Control characters, line separators and the marks that reorder text.
@@ -36,24 +37,20 @@ export function layout({ color = false, width = 80 }: FormatOptions = {}): Layou
   };
 }
 
-/** Safe lines, broken at spaces. A longer word stays whole, so that ids and CIDRs can be copied. */
-export function wrap(text: string, width: number): string[] {
+/** Lines that are broken at each `gap`. A longer word stays whole, so that ids and CIDRs can be copied. */
+export function wrap(text: string, width: number, gap = ' '): string[] {
   const lines: string[] = [];
-  let line: string | undefined;
-  for (const word of safe(text).split(' ')) {
-    if (line === undefined) line = word;
-    else if (line.length + 1 + word.length <= width) line += ` ${word}`;
-    else {
-      lines.push(line);
-      line = word;
-    }
+  for (const word of gap ? text.split(gap) : text) {
+    const longer = lines.at(-1) + gap + word;
+    if (lines.length > 0 && stringWidth(longer) <= width) lines[lines.length - 1] = longer;
+    else lines.push(word);
   }
-  return [...lines, line ?? ''];
+  return lines;
 }
 
 /** Wrapped text after `lead`, with further lines indented to match. */
 export function paragraph(text: string, width: number, lead = ''): string {
-  const lines = text.split('\n').flatMap((line) => wrap(line, width - lead.length));
+  const lines = text.split('\n').flatMap((line) => wrap(safe(line), width - lead.length));
   return lead + lines.join(`\n${' '.repeat(lead.length)}`);
 }
 

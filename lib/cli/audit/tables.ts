@@ -2,13 +2,11 @@ import { describeHolders } from '../../audit/live/subnets';
 import type { AuditResult, Expectation, GroupReport, NodeReport, SubnetReport } from '../../audit/result';
 import { formatList } from '../../plan/util/format';
 import { type Fill, fillCell, fullest } from '../../report/plan-tables';
-import type { Cell, Column, TableData } from '../../report/table';
+import type { Cell, TableData } from '../../report/table';
 import { formatNumber } from '../../report/text';
 
 const NODES_SHOWN = 20;
 const GROUPS_SHOWN = 5;
-
-const right = (title: string): Column => ({ title, align: 'right' });
 
 /** All of the audit's tables that have a row, in reading order. */
 export function auditTables(result: AuditResult): TableData[] {
@@ -56,11 +54,7 @@ function subnetTable({ subnets, takenAt, maxNodesTotal }: AuditResult): TableDat
   ];
   return {
     title: 'Subnets',
-    columns: [
-      'Subnet',
-      ...(takenAt ? [right('Free now')] : []),
-      ...['Usable', 'Needed', 'Full', 'Nodes', 'More'].map(right),
-    ],
+    columns: ['Subnet', ...(takenAt ? ['Free now'] : []), 'Usable', 'Needed', 'Full', 'Nodes', 'More'],
     rows: counted.map((one) => [
       one.name,
       ...(takenAt ? [one.freeAddresses] : []),
@@ -94,7 +88,7 @@ function groupTable({ groups }: AuditResult): TableData {
 function freeTable({ subnets }: AuditResult): TableData {
   return {
     title: 'Subnets now',
-    columns: ['Subnet', 'CIDR block', 'Role', right('Free'), right('Free /28s')],
+    columns: ['Subnet', 'CIDR block', 'Role', 'Free', 'Free /28s'],
     rows: subnets
       .filter(({ freeAddresses }) => freeAddresses !== undefined)
       .map(({ name, cidr, role, freeAddresses, freePrefixes }) => [name, cidr, role, freeAddresses, freePrefixes]),
@@ -119,7 +113,7 @@ function nodeTable({ nodes }: AuditResult): TableData {
   const rest = `These ${NODES_SHOWN} of ${formatNumber(nodes.length)} have the most pods waiting or IPs idle; --json lists all. `;
   return {
     title: 'Nodes',
-    columns: ['Node', 'Type', right('Max pods'), right('Attached'), right('Pods'), right('Waiting')],
+    columns: ['Node', 'Type', 'Max pods', 'Attached', 'Pods', 'Waiting'],
     // The rest of the name is the same on every node.
     rows: shown.map((one) => [
       one.name.replace(/\.(ec2|[\w-]+\.compute)\.internal$/, ''),

@@ -21,11 +21,8 @@ export function registerCatalog(program: Command, context: Context): void {
 }
 
 function addRegions(text: string, earlier: readonly string[] = []): string[] {
-  const regions = text
-    .toLowerCase()
-    .split(/[\s,]+/)
-    .filter(Boolean);
-  if (regions.length === 0 || !regions.every((region) => /^[a-z]+(-[a-z]+)+-\d+$/.test(region))) {
+  const regions = text.toLowerCase().match(/[^\s,]+/g);
+  if (!regions?.every((region) => /^[a-z]+(-[a-z]+)+-\d+$/.test(region))) {
     throw new InvalidArgumentError('Name a region, such as us-east-1.');
   }
   return [...new Set([...earlier, ...regions])];
@@ -37,9 +34,7 @@ function parseSource(text: string): string {
 }
 
 function parseDay(text: string): string {
-  const day = new Date(`${text}T00:00:00Z`);
-  if (Number.isNaN(day.getTime()) || day.toISOString().slice(0, 10) !== text) {
-    throw new InvalidArgumentError('Write a real day as YYYY-MM-DD.');
-  }
-  return text;
+  // An invalid date's JSON is null, and 30 February comes back as a day in March.
+  if (new Date(`${text}T00:00:00Z`).toJSON()?.slice(0, 10) === text) return text;
+  throw new InvalidArgumentError('Write a real day as YYYY-MM-DD.');
 }

@@ -24,12 +24,10 @@ export interface RefreshOptions {
 }
 
 export async function refreshCatalog(options: RefreshOptions, context: Context): Promise<void> {
-  const { out, from, prune } = options;
+  const { out, from, prune, region = [] } = options;
   if (from !== undefined) refuseSameFile(from, out);
   const old = readOld(out);
-  const described = await (from === undefined
-    ? describeRegions(options.region ?? [], context)
-    : readSaved(from, context));
+  const described = await (from === undefined ? describeRegions(region, context) : readSaved(from, context));
   if (described.partial) {
     const message = 'The input has a NextToken, so it is only a part of the list.';
     if (prune) throw new InputError(`${message} Save all pages, or leave out --prune.`);
@@ -42,7 +40,13 @@ export async function refreshCatalog(options: RefreshOptions, context: Context):
   const date = options.date ?? described.date.toISOString().slice(0, 10);
   writeFileAtomic(out, formatCatalog({ formatVersion: 1, source, date, instanceTypes }));
 
-  const { added, changed } = compareTables({ ...bundledCatalog.instanceTypes, ...old?.instanceTypes }, fresh);
+  const known = new Map(Object.entries({ ...bundledCatalog.instanceTypes, ...old?.instanceTypes }));
+  const names = Object.keys(fresh).sort();
+  const added = names.filter((name) => !known.has(name));
+  const changed = names.flatMap((name) => {
+    const difference = describeDifference(known.get(name), fresh[name]);
+    return difference ? `${name}: ${difference}` : [];
+  });
   const absent = Object.keys(old?.instanceTypes ?? {}).filter((name) => !Object.hasOwn(fresh, name));
   const say = (text: string, lead = ''): void => context.print(paragraph(text, context.layout.width, lead));
   say(`Wrote ${formatCount(Object.keys(instanceTypes).length, 'type')} to ${out}.`);
@@ -79,10 +83,9 @@ function convert(types: readonly InstanceTypeInfo[], context: Context): Instance
       const facts = factsFromDescription(type);
       const { issues } = safeParse(catalogSchema, { ...bundledCatalog, instanceTypes: { [name]: facts } });
       if (issues) throw new Error(`Its name or facts are not valid: ${issues[0].received}.`);
-      const first = table.get(name);
-      const difference = first && describeDifference(first, facts);
-      if (!first) table.set(name, facts);
-      else if (difference) context.note(`warning: ${name} is listed twice (${difference}). The first is used.`);
+      const difference = describeDifference(table.get(name), facts);
+      if (!table.has(name)) table.set(name, facts);
+      if (difference) context.note(`warning: ${name} is listed twice (${difference}). The first is used.`);
     } catch (error) {
       context.note(`warning: Left out ${name}. ${messageOf(error)}`);
     }
@@ -91,21 +94,9 @@ function convert(types: readonly InstanceTypeInfo[], context: Context): Instance
   throw new InputError('No type has all of the facts, so nothing was written. Save the output whole, with no --query.');
 }
 
-/** A change reads as `m5.large: enis 3 -> 4`. */
-function compareTables(before: InstanceTypeTable, after: InstanceTypeTable): Record<'added' | 'changed', string[]> {
-  const added: string[] = [];
-  const changed: string[] = [];
-  for (const [name, facts] of Object.entries(after).sort(([a], [b]) => (a < b ? -1 : 1))) {
-    const old = Object.hasOwn(before, name) ? before[name] : undefined;
-    const difference = old && describeDifference(old, facts);
-    if (!old) added.push(name);
-    else if (difference) changed.push(`${name}: ${difference}`);
-  }
-  return { added, changed };
-}
-
-/** Empty when the facts agree. */
-function describeDifference(before: InstanceTypeFacts, after: InstanceTypeFacts): string {
+/** Such as `enis 3 -> 4`. Empty when the facts agree, or either is missing. */
+function describeDifference(before?: InstanceTypeFacts, after?: InstanceTypeFacts): string {
+  if (!before || !after) return '';
   const show = (value: unknown): string => JSON.stringify(value) ?? 'none';
   return (Object.keys({ ...before, ...after }) as (keyof InstanceTypeFacts)[])
     .filter((field) => show(before[field]) !== show(after[field]))

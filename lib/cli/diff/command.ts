@@ -9,7 +9,7 @@ import {
   APP_FLAG,
   type Cluster,
   type ClusterFlags,
-  isProject,
+  projectAt,
   readClusters,
   SPEC_ARGUMENT,
 } from '../lock/read-clusters';
@@ -65,7 +65,7 @@ function againstLocks(path: string, flags: Flags, context: Context): Diff[] {
 }
 
 function between(oldPath: string, path: string, flags: Flags, context: Context): Diff {
-  if (isProject(oldPath)) throw new InputError(`${oldPath} is a folder. For the old side, name a spec file or a lock.`);
+  if (projectAt(oldPath)) throw new InputError(`${oldPath} is a folder. For the old side, name a spec file or a lock.`);
   const [old] = oldPath.endsWith('.lock.json') ? [] : readClusters(oldPath, flags, context);
   const before = old ? old.check(() => nextLock(old)).lock.cluster : readLock(oldPath).cluster;
   const clusters = readClusters(path, flags, context);

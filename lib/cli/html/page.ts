@@ -1,5 +1,5 @@
 import type { ClusterPlan, Finding } from '../../plan/cluster-plan';
-import { cniSettings, describeMode, planTables } from '../../report/plan-tables';
+import { cniSettings, describeCluster, planTables } from '../../report/plan-tables';
 import { columnsOf, type TableData, textOf, toneOf } from '../../report/table';
 import { gravestFirst } from '../../plan/finding-codes';
 import type { Verdict } from '../../report/verdict';
@@ -41,7 +41,7 @@ export function renderReport(plan: ClusterPlan | undefined, options: ReportOptio
 <main>
 <header>
 <h1>${title}</h1>
-${plan && markup`<p>Kubernetes ${plan.kubernetesVersion} in ${plan.region}, ${describeMode(plan)}</p>`}
+${plan && markup`<p>${describeCluster(plan)}</p>`}
 </header>
 <p class="verdict ${tone}"><strong>${headline}</strong> <span>${detail}</span></p>
 ${options.notes?.map((note) => markup`<p class="note">${note}</p>`)}

@@ -1,14 +1,4 @@
-import {
-  cpSync,
-  existsSync,
-  lstatSync,
-  mkdirSync,
-  mkdtempSync,
-  readdirSync,
-  readFileSync,
-  rmSync,
-  writeFileSync,
-} from 'node:fs';
+import { cpSync, existsSync, mkdirSync, mkdtempSync, readFileSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, relative, resolve, sep } from 'node:path';
 import { execSync } from 'node:child_process';
 import { tmpdir } from 'node:os';
@@ -30,20 +20,18 @@ export function registerInit(program: Command, context: Context): void {
 }
 
 /** Writes every file or none, and replaces nothing. */
-export function init(folder: string, source: string | undefined, context: Context): void {
+function init(folder: string, source: string | undefined, context: Context): void {
   const manifest = readManifest();
   const tarball = `vendor/${manifest.name}-${manifest.version}.tgz`;
   const dependency = source === undefined ? `file:${tarball}` : dependencyOn(source, folder);
   const files = new Map<string, string | Buffer>(Object.entries(starterFiles(manifest, dependency)));
-  const taken = (name: string): boolean => isTaken(join(folder, name));
+  const taken = (name: string): boolean => existsSync(join(folder, name));
 
   // A new repository often has one already, and the project works without ours.
   const ownIgnore = taken('.gitignore') && files.delete('.gitignore');
   const clashes = [...files.keys(), ...(source === undefined ? [tarball] : [])].filter(taken);
   if (clashes.length > 0) {
-    throw new InputError(
-      `${resolve(folder)} already has ${clashes.join(', ')}. Nothing was written. Name a new folder.`,
-    );
+    throw new InputError(`${resolve(folder)} already has ${clashes.join(', ')}. Name a new folder.`);
   }
   if (source === undefined) files.set(tarball, pack(PACKAGE_ROOT, manifest));
   writeAll(folder, files);
@@ -62,15 +50,6 @@ export function init(folder: string, source: string | undefined, context: Contex
   context.print(lines.map(safe).join('\n'));
 }
 
-/** A link that points nowhere counts too. */
-function isTaken(path: string): boolean {
-  try {
-    return lstatSync(path, { throwIfNoEntry: false }) !== undefined;
-  } catch (error) {
-    throw fileError('write', path, error);
-  }
-}
-
 /** npm resolves a path from the project's folder, but the user typed it from here. */
 function dependencyOn(source: string, folder: string): string {
   const path = source.replace(/^file:(?!\/\/)/, '');
@@ -85,6 +64,7 @@ function writeAll(folder: string, files: ReadonlyMap<string, string | Buffer>): 
     const path = join(folder, name);
     try {
       mkdirSync(dirname(path), { recursive: true });
+      // The flag refuses a link that points nowhere, too.
       writeFileSync(path, content, { flag: 'wx' });
       written.push(path);
     } catch (error) {
@@ -109,13 +89,9 @@ export function pack(root: string, manifest: Manifest): Buffer {
     }
     writeFileSync(join(stage, 'package.json'), JSON.stringify({ ...manifest, scripts: undefined }, undefined, 2));
     // Through a shell, since npm is a script on Windows.
-    execSync('npm pack --offline --no-update-notifier --pack-destination . --loglevel error', {
-      cwd: stage,
-      stdio: 'pipe',
-    });
-    const tarball = readdirSync(stage).find((name) => name.endsWith('.tgz'));
-    if (!tarball) throw new Error('npm wrote no tarball.');
-    return readFileSync(join(stage, tarball));
+    const command = 'npm pack --offline --no-update-notifier --pack-destination . --loglevel error';
+    execSync(command, { cwd: stage, stdio: 'pipe' });
+    return readFileSync(join(stage, `${manifest.name}-${manifest.version}.tgz`));
   } catch (error) {
     throw new InputError(`Cannot pack ${manifest.name}: ${messageOf(error).trim()}\nCheck that npm runs. ${REMEDY}`);
   } finally {

@@ -1,7 +1,7 @@
 import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
-import { dirname, join, resolve } from 'node:path';
+import { basename, dirname, join, resolve } from 'node:path';
 import { readText } from '../../files/disk';
 import { InputError, messageOf } from '../../files/errors';
 import { lockPathOf } from '../../files/read-lock';
@@ -24,29 +24,25 @@ export interface ClusterFlags extends CommonFlags {
 }
 
 export const SPEC_ARGUMENT = "a YAML or JSON file, or a CDKTF project's folder for specs in code";
-export const APP_FLAG = [
-  '--app <command>',
-  "the command that runs the project's app (default: as in cdktf.json)",
-] as const;
+export const APP_FLAG = ['--app <command>', "the command that runs a project's app (default: cdktf.json's)"] as const;
 
-export const isProject = (path: string): boolean =>
-  /(^|[/\\])cdktf\.out[/\\]?$/.test(path) || (existsSync(path) && statSync(path).isDirectory());
+/** The folder of the project that a path names, if it is no file. A synth's output stands for the project it is in. */
+export function projectAt(path: string): string | undefined {
+  if (basename(path) === 'cdktf.out') return dirname(resolve(path));
+  return existsSync(path) && statSync(path).isDirectory() ? resolve(path) : undefined;
+}
 
 /** The cluster of a spec file, or those of a project's app, each with its present lock. */
 export function readClusters(path: string, flags: ClusterFlags, context: Context): Cluster[] {
   if (path === '-') throw new InputError('A lock lies beside its spec, so name a file and not standard input.');
   if (path.endsWith('.lock.json')) throw new InputError(`${path} is a lock. Name its spec.`);
-  if (isProject(path)) return runApp(resolve(path), flags, context);
+  const project = projectAt(path);
+  if (project) return runApp(project, flags, context);
   return [{ ...parseSpec(readText(path, LIMITS.bytes), path, catalogOf(flags).catalog), lockPath: lockPathOf(path) }];
 }
 
 /** The app is run each time: nothing tells whether an earlier synth's output is still what the app would give. */
-function runApp(folder: string, flags: ClusterFlags, { streams }: Context): Cluster[] {
-  // A synth's output folder stands for the project that it is in.
-  const cwd =
-    folder.endsWith('cdktf.out') || (existsSync(join(folder, 'stacks')) && !existsSync(join(folder, 'cdktf.json')))
-      ? dirname(folder)
-      : folder;
+function runApp(cwd: string, flags: ClusterFlags, { streams }: Context): Cluster[] {
   const { app, context } = readSettings(join(cwd, 'cdktf.json'));
   const command = flags.app ?? app;
   if (typeof command !== 'string') {
@@ -55,12 +51,8 @@ function runApp(folder: string, flags: ClusterFlags, { streams }: Context): Clus
   const scratch = mkdtempSync(join(tmpdir(), 'eks-headroom-'));
   const file = join(scratch, 'specs.jsonl');
   try {
-    const env = {
-      CDKTF_CONTEXT_JSON: JSON.stringify(context ?? {}),
-      ...streams.env,
-      CDKTF_OUTDIR: scratch,
-      [SPECS_VARIABLE]: file,
-    };
+    const outputs = { CDKTF_OUTDIR: scratch, [SPECS_VARIABLE]: file };
+    const env = { CDKTF_CONTEXT_JSON: JSON.stringify(context ?? {}), ...streams.env, ...outputs };
     const run = spawnSync(command, { cwd, env, shell: true, encoding: 'utf8', stdio: ['ignore', 'ignore', 'pipe'] });
     const lines = existsSync(file) ? readFileSync(file, 'utf8').trim().split('\n') : [];
     const told = lines.map((line) => JSON.parse(line) as SpecInCode);

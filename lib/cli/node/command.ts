@@ -28,13 +28,11 @@ export function registerNode(program: Command, context: Context): void {
     .addOption(new Option('--os <os>', "the node's system").choices(NODE_OSES).default('al2023'));
   addNodeFlags(command).action((types: string[], flags: Flags) => {
     const catalog = catalogOf(flags);
-    const names = types.flatMap((type) =>
-      type
-        .trim()
+    const names =
+      types
+        .join()
         .toLowerCase()
-        .replace(/,$/, '')
-        .split(/\s*,\s*/),
-    );
+        .match(/[^\s,]+/g) ?? types;
     const answers = mapWithFlags(names, (name) => describeNode(name, flags, catalog));
     if (flags.json) context.printJson(answers);
     else context.print(formatTable(nodeTable(answers, flags, catalog), context.layout));
@@ -53,12 +51,8 @@ function nodeTable(answers: readonly NodeAnswer[], flags: Flags, catalog: Catalo
   const stranded = answers.flatMap(({ instanceType, footprint: { strandedPods } }) =>
     strandedPods ? ` On ${instanceType}, the pool stops short and ${strandedPods} of them get no IP.` : [],
   );
-  const options = { ...modeOf(flags), ...catalog, os: flags.os };
-  const raised = answers.flatMap(({ instanceType, maxPods, networkMaxPods }) =>
-    flags.maxPods === undefined && maxPods > nodeCapacity(instanceType, options).maxPods
-      ? ` On ${instanceType}, that many pods need max-pods ${maxPods}, above the default. Its ENIs allow --max-pods ${networkMaxPods}.`
-      : [],
-  );
+  const raised =
+    flags.pods === undefined || flags.maxPods ? '' : ' Where --pods needs it, Max pods is above the default.';
   const prefixes = flags.ipMode === 'prefix';
   const targets = givenTargets(flags) ? 'the given targets' : "AWS's default targets";
   return {
@@ -73,6 +67,6 @@ function nodeTable(answers: readonly NodeAnswer[], flags: Flags, catalog: Catalo
       prefixes ? footprint.prefixes : footprint.poolAddresses,
       footprint.subnetAddresses,
     ]),
-    note: `Held: the IPs that a node takes from the VPC for that many pods, with ${targets}.${[...raised, ...stranded].join('')} ${catalogNote(catalogDate(catalog))}`,
+    note: `Held: the IPs that a node takes from the VPC for that many pods, with ${targets}.${raised}${stranded.join('')} ${catalogNote(catalogDate(catalog))}`,
   };
 }

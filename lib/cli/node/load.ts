@@ -19,19 +19,15 @@ export function resolveLoad(name: string, options: NodeCapacityOptions, load: No
   const { maxPods = Math.max(defaultMaxPods(type, layout), Math.min(asked, networkMaxPods(layout))) } = load;
   const full = fullNodePods(layout, maxPods);
   const { pods = full, expectedPods = pods } = load;
-  const limits = [
-    ['maxPods', networkMaxPods(layout)],
-    ['pods', full],
-    ['expectedPods', full],
-  ] as const;
+  const most = { maxPods: networkMaxPods(layout), pods: full, expectedPods: full };
+  const orMore = maxPods < most.maxPods ? `, or up to --max-pods ${most.maxPods}` : '';
+  const tooHigh = (['maxPods', 'pods', 'expectedPods'] as const).filter((field) => (load[field] ?? 0) > most[field]);
   throwIfAny(
-    limits
-      .filter(([field, most]) => (load[field] ?? 0) > most)
-      .map(([field, most]) => ({
-        path: [field],
-        message: `${load[field]} is more than ${name} can serve with these settings.`,
-        remedy: `Give at most ${most}${field !== 'maxPods' && maxPods < networkMaxPods(layout) ? `, or up to --max-pods ${networkMaxPods(layout)}` : ''}.`,
-      })),
+    tooHigh.map((field) => ({
+      path: [field],
+      message: `${load[field]} is more than ${name} can serve with these settings.`,
+      remedy: `Give at most ${most[field]}${orMore}.`,
+    })),
   );
   return { maxPods, pods, expectedPods };
 }

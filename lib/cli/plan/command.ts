@@ -47,15 +47,8 @@ async function runPlan(path: string, flags: Flags, context: Context): Promise<vo
     context.print(sections(formatPlan(plan, layout), ...tables.map((table) => formatTable(table, layout))));
   }
   if (flags.html === undefined) return;
-  writeFileAtomic(
-    flags.html,
-    renderReport(plan, {
-      verdict: verdict(plan),
-      notes: [PATCHES, catalogNote(plan.catalogDate)],
-      tables,
-      stock: stockPlan(spec),
-    }),
-  );
+  const notes = [PATCHES, catalogNote(plan.catalogDate)];
+  writeFileAtomic(flags.html, renderReport(plan, { verdict: verdict(plan), notes, tables, stock: stockPlan(spec) }));
   context.note(`Wrote ${flags.html}`);
 }
 

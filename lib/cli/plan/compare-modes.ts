@@ -1,13 +1,13 @@
 import { givenTargets, NO_IP_TARGETS, stockTargets, TARGET_KEYS } from '../../plan/formulas';
 import { sum } from '../../plan/util/arithmetic';
-import { type FindingCode, FINDINGS } from '../../plan/finding-codes';
+import { formatList } from '../../plan/util/format';
+import { type FindingCode, FINDINGS, isError } from '../../plan/finding-codes';
 import { planWithoutFixes } from '../../plan/internal';
 import { formatPath, SpecError } from '../../plan/validation/problems';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
 import { type ClusterSpec, IP_MODES, type IpMode, type WarmTargets } from '../../plan/spec/cluster-spec';
 import { describeTargets, fillCell, fullestSubnet } from '../../report/plan-tables';
 import type { Cell, TableData } from '../../report/table';
-import { formatNumber } from '../../report/text';
 import { verdict } from '../../report/verdict';
 
 export interface Alternative {
@@ -58,7 +58,7 @@ export function compareModes(spec: ClusterSpec, own: ClusterPlan): Alternative[]
 function attempt(makePlan: () => ClusterPlan): Pick<Alternative, 'plan' | 'obstacles'> {
   try {
     const plan = makePlan();
-    const errors = plan.findings.filter(({ severity }) => severity === 'error');
+    const errors = plan.findings.filter(isError);
     const fatal = errors.filter(({ code }) => FINDINGS[code as FindingCode].fatal);
     if (fatal.length > 0) return { obstacles: fatal.map(({ message }) => message) };
     return { plan, obstacles: errors.map(({ message }) => message) };
@@ -86,20 +86,12 @@ export function comparisonTable(alternatives: readonly Alternative[]): TableData
     return { text: headline, tone };
   };
   const groups = Object.keys(alternatives.find(({ plan }) => plan)?.plan?.nodeGroups ?? {});
-  const reasons = alternatives.flatMap(({ name, current, obstacles: [first, ...rest] }) =>
-    first && !current
-      ? `${titleOf(name)}: ${first}${rest.length > 0 ? ` (And ${formatNumber(rest.length)} more.)` : ''}`
-      : [],
+  const reasons = alternatives.flatMap(({ name, current, obstacles }) =>
+    current || obstacles.length === 0 ? [] : `${titleOf(name)}: ${formatList(obstacles, 1)}`,
   );
   return {
     title: 'Modes compared',
-    columns: [
-      '',
-      ...alternatives.map(({ name, current }) => ({
-        title: titleOf(name) + (current ? '*' : ''),
-        align: 'right' as const,
-      })),
-    ],
+    columns: ['', ...alternatives.map(({ name, current }) => titleOf(name) + (current ? '*' : ''))],
     rows: [
       row('Result', result, { text: 'Unusable', tone: 'bad' }),
       row('Targets', describeAllTargets),
@@ -111,10 +103,7 @@ export function comparisonTable(alternatives: readonly Alternative[]): TableData
       ...groups.flatMap((name) => [
         row(`${name}: max pods`, ({ nodeGroups }) => nodeGroups[name]?.maxPods),
         row(`${name}: IPs a node`, ({ nodeGroups }) => nodeGroups[name]?.addressesPerNode.expected),
-        row(
-          `${name}: seconds to start`,
-          ({ nodeGroups }) => nodeGroups[name]?.typicalNode?.planned.startSeconds ?? '-',
-        ),
+        row(`${name}: seconds to start`, (plan) => plan.nodeGroups[name]?.typicalNode?.planned.startSeconds ?? '-'),
       ]),
     ],
     note: ["* As in the spec. AWS's defaults are secondary IPs with WARM_ENI_TARGET=1.", ...reasons].join('\n'),

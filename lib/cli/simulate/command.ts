@@ -49,15 +49,10 @@ function runSimulate(type: string, flags: Flags, context: Context): void {
   for (const result of mapWithFlags([type.trim().toLowerCase()], (name) => compareTargets(name, flags))) {
     if (flags.json) return context.printJson(result);
     const { layout } = context;
-    const title = `${result.instanceType}, max-pods ${result.maxPods}`;
-    context.print(
-      sections(
-        layout.paint('bold', title),
-        ...result.scenarios.map((each) => formatTable(simulationTable(each, result.targets), layout)),
-        paragraph(`Tuned: ${result.reason}`, layout.width),
-        layout.paint('dim', paragraph(catalogNote(catalogDate(catalogOf(flags))), layout.width)),
-      ),
-    );
+    const title = layout.paint('bold', `${result.instanceType}, max-pods ${result.maxPods}`);
+    const tables = result.scenarios.map((each) => formatTable(simulationTable(each, result.targets), layout));
+    const note = layout.paint('dim', paragraph(catalogNote(catalogDate(catalogOf(flags))), layout.width));
+    context.print(sections(title, ...tables, paragraph(`Tuned: ${result.reason}`, layout.width), note));
   }
 }
 
@@ -108,23 +103,18 @@ function compareTargets(instanceType: string, flags: Flags): TargetComparison {
     nodeGroups: { nodes: { maxNodes, podChurnPerMinute, maxPods, expectedPods, instanceTypes: [instanceType] } },
     ...catalog,
   }).cni;
-  return {
-    instanceType,
-    maxPods,
-    targets: { stock: stockTargets(cni.ipMode), tuned, ...(given && { given }) },
-    reason,
-    scenarios: stockRuns.map(({ scenario, stock }) => ({
-      scenario,
-      results: { stock, tuned: play(scenario, tuned), ...(given && { given: play(scenario, given) }) },
-    })),
-  };
+  const targets = { stock: stockTargets(cni.ipMode), tuned, ...(given && { given }) };
+  const results = stockRuns.map(({ scenario, stock }) => ({
+    scenario,
+    results: { stock, tuned: play(scenario, tuned), ...(given && { given: play(scenario, given) }) },
+  }));
+  return { instanceType, maxPods, targets, reason, scenarios: results };
 }
 
 function describeScenario(scenario: Scenario): string {
   const pods = formatCount(scenario.pods, 'pod');
   if (scenario.kind === 'burst') return `Burst: ${pods} at once on a new node`;
-  if (scenario.kind === 'churn')
-    return `Churn: ${pods}, ${formatCount(Math.round(scenario.podChurnPerMinute * 100) / 100, 'exit')} a minute, at random`;
+  if (scenario.kind === 'churn') return `Churn: ${pods}, ${formatCount(scenario.podChurnPerMinute, 'exit')} a minute`;
   return `Rollout: ${pods} replaced, ${scenario.batch ?? 'a quarter'} at a time`;
 }
 
