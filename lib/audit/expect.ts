@@ -1,129 +1,95 @@
-import type { CatalogOptions } from '../catalog/types';
-import type { ClusterPlan, Finding, NodeGroupPlan, Placement } from '../plan/cluster-plan';
+// Compares a live cluster with a plan: the CNI's settings, the subnets, and each group's limits and nodes.
+import type { ClusterPlan, Finding, NamedInstanceType, NodeGroupPlan, Placement } from '../plan/cluster-plan';
 import { AUDIT_TAG, DEFAULT_COOLDOWN_SECONDS, eniLayout, SUBNET_AUDIT_TAG_PREFIX } from '../plan/formulas';
-import type { CniSpec } from '../plan/spec/cluster-spec';
-import { groupBy, maxOf, minOf, sum } from '../plan/util/arithmetic';
+import type { CniSpec, WarmTargets } from '../plan/spec/cluster-spec';
+import { groupBy, sum } from '../plan/util/arithmetic';
 import { formatCount, formatLimits, formatList, formatNumber } from '../plan/util/format';
 import type { ClusterFacts } from './count/group-size';
-import { TypeCatalog } from './count/instance-types';
 import { finding, notChecked } from './findings';
 import { cniSpec, suppliedTargets } from './inventory/cni';
-import type { FoundCni, FoundGroup, Timeouts } from './inventory/inventory';
+import type { FoundCni, FoundGroup } from './inventory/inventory';
 import { defined, unique } from './inventory/json-values';
-import { addressesOn, ClusterView } from './live/cluster-view';
+import { addressesOn, type ClusterView, type LiveEni, type LiveNode, podIpsOn } from './live/cluster-view';
 import { describeTimeouts, settledPool } from './live/nodes';
-import type { SnapshotEni, SnapshotNode } from './live/snapshot';
 import type { Expectation } from './result';
 
-/** The plan that a live cluster should match, with the instance types of its spec. */
-export interface ExpectedCluster extends CatalogOptions {
-  readonly plan: ClusterPlan;
-}
-
-type NodeFacts = Omit<ClusterFacts, 'inventory'>;
-
-/** Compares a live cluster with a plan: the CNI's settings, the subnets, and each group's limits and nodes. */
-export function compareWithPlan(
-  view: ClusterView,
-  { cni, catalog }: ClusterFacts,
-  { plan, ...own }: ExpectedCluster,
-): { expectations: Expectation[]; findings: Finding[] } {
-  const ipv6 = plan.cni.ipMode === 'ipv6';
-  const planned = cniSpec({ ipv6, cni: { ...plan.cni, podSubnets: [] } });
-  const comparisons = [
-    ...compareCni(planned, view.snapshot.cni && cni),
-    compareSubnets(plan, view),
-    ...compareGroups(plan, view, { cni: planned, catalog: new TypeCatalog({ ...catalog.options, ...defined(own) }) }),
-  ];
-  return {
-    expectations: comparisons.map(({ subject, expected, found, status }) => ({ subject, expected, found, status })),
-    findings: comparisons.flatMap(comparisonFindings),
-  };
-}
-
-/** Both sides have been read by one rule, so a variable that is unset equals one that is set to its default. */
-function describeCni(cni: CniSpec): string {
-  const settings = {
-    WARM_IP_TARGET: cni.warmIpTarget,
-    MINIMUM_IP_TARGET: cni.minimumIpTarget,
-    WARM_ENI_TARGET: cni.warmEniTarget,
-    WARM_PREFIX_TARGET: cni.warmPrefixTarget,
-    MAX_ENI: cni.maxEni,
-    IP_COOLDOWN_PERIOD: cni.cooldownSeconds === DEFAULT_COOLDOWN_SECONDS ? undefined : cni.cooldownSeconds,
-  };
-  return [
-    cni.ipMode,
-    ...(cni.customNetworking ? ['custom networking'] : []),
-    ...(cni.podSecurityGroups ? ['pod security groups'] : []),
-    ...Object.entries(settings).flatMap(([name, value]) => (value === undefined ? [] : `${name}=${value}`)),
-  ].join(', ');
-}
-
-function compareCni(planned: CniSpec, found: CniSpec | undefined): Comparison[] {
-  if (!found) return [unread('aws-node', describeCni(planned))];
-  const fix = `${APPLY} An edit with kubectl lasts until the add-on is next updated.`;
-  const release = (version = 'unknown'): string => version.replace(/^v|-.*/g, '');
-  return [
-    compared('aws-node', describeCni(planned), describeCni(found), fix),
-    ...(planned.version ? [compared('aws-node version', release(planned.version), release(found.version), APPLY)] : []),
-  ];
-}
-
-function compareSubnets(plan: ClusterPlan, { snapshot }: ClusterView): Comparison {
-  const wanted = plan.subnets.filter(({ cidr }) => cidr !== undefined);
-  const expected = `all ${wanted.length} CIDR blocks`;
-  if (!snapshot.subnets) return unread('subnets', expected);
-  const present = new Set(snapshot.subnets.map(({ cidr, zone }) => `${cidr} in ${zone}`));
-  const missing = wanted.map(({ cidr, zone }) => `${cidr} in ${zone}`).filter((subnet) => !present.has(subnet));
-  return compared('subnets', expected, missing.length === 0 ? expected : `no ${formatList(missing)}`, APPLY);
-}
-
-export const APPLY = 'Run `cdktf deploy`, or change the spec to match.';
+const APPLY = 'Run `cdktf deploy`, or change the spec to match.';
+const REPLACE = 'Run `cdktf deploy`, and replace the nodes that started before it.';
 
 /** An expectation, with what to do should it fail. */
 export interface Comparison extends Expectation {
   readonly fix: string;
 }
 
-export function compared(subject: string, expected: string, found: string, fix: string): Comparison {
+/** @param found Undefined where the audit could not read it. */
+function compared(subject: string, expected: string, found: string | undefined, fix = APPLY): Comparison {
+  if (found === undefined) return { subject, expected, found: 'could not be read', status: 'unread', fix };
   return { subject, expected, found, status: expected === found ? 'same' : 'differs', fix };
 }
 
-/** For what the audit could not read. */
-export function unread(subject: string, expected: string): Comparison {
-  const fix = 'Give the audit the access that its call-failed findings name.';
-  return { subject, expected, found: 'could not be read', status: 'unread', fix };
-}
-
 export function comparisonFindings({ subject, expected, found, status, fix }: Comparison): Finding[] {
-  if (status === 'unread') return [notChecked(subject, 'It could not be read, so it is not compared.', fix)];
+  const access = 'Give the audit the access that its call-failed findings name.';
+  if (status === 'unread') return [notChecked(subject, 'It could not be read, so it is not compared.', access)];
   if (status !== 'differs') return [];
-  return [finding('differs-from-spec', 'error', subject, `The spec gives ${expected}. The cluster has ${found}.`, fix)];
+  return [finding('differs-from-spec', subject, `The spec gives ${expected}. The cluster has ${found}.`, fix)];
 }
 
-/** Each planned group against the groups that carry its name in our audit tag, or else as their own. */
-export function compareGroups(plan: ClusterPlan, view: ClusterView, facts: NodeFacts): Comparison[] {
-  const byName = groupBy(view.groups, ({ tags, name }) => tags[AUDIT_TAG.group] ?? name);
-  const nodesOf = groupBy(view.nodes, ({ instance }) => view.groupOf(instance));
-  const others = [...byName].flatMap(([name, found]) => (Object.hasOwn(plan.nodeGroups, name) ? [] : found));
-  const planned = Object.values(plan.nodeGroups).flatMap((group) => {
+export function compareWithPlan(view: ClusterView, { cni, catalog }: ClusterFacts, plan: ClusterPlan): Comparison[] {
+  const planned = cniSpec({ ipv6: plan.cni.ipMode === 'ipv6', cni: { ...plan.cni, podSubnets: [] } });
+  // A group carries its name in our audit tag, or else as its own.
+  const nameOf = ({ tags, name }: FoundGroup): string => tags[AUDIT_TAG.group] ?? name;
+  const [byName, nodesOf] = [groupBy(view.groups, nameOf), groupBy(view.nodes ?? [], (node) => node.group)];
+  const groups = Object.values(plan.nodeGroups).flatMap((group) => {
     const found = byName.get(group.name) ?? [];
     const nodes = found.flatMap((one) => {
       const placement = placementOf(group, one);
-      const { maxPods } = placement ?? group;
-      return (nodesOf.get(one) ?? []).map((node): PlannedNode => ({
+      return (nodesOf.get(one) ?? []).map((node) => ({
         node,
-        maxPods: placement?.mix?.maxPods[node.type ?? ''] ?? maxPods,
+        type: group.instanceTypes.find(({ name }) => name === node.type) ?? catalog.find(node.type),
+        maxPods: placement?.mix?.maxPods[node.type ?? ''] ?? (placement ?? group).maxPods,
       }));
     });
-    return [
+    const all = [
       compareLimits(group, found),
-      ...compareTargets(plan, group, found, view),
-      ...compareNodes(group, nodes, view, facts),
+      ...(view.cni && found.length > 0 ? compareTargets(group, plan.cni.env, found, view.cni.env) : []),
+      ...compareNodes(group, nodes, view, planned),
     ];
+    return all.map((one) => ({ ...one, subject: `${group.name}: ${one.subject}` }));
   });
+  const others = view.groups.flatMap((one) => (Object.hasOwn(plan.nodeGroups, nameOf(one)) ? [] : one.source));
   const fix = 'Add them to the spec, so that their IPs are counted, or remove them.';
-  return [...planned, compared('other groups', 'none', formatList(others.map(({ source }) => source)) || 'none', fix)];
+  return [
+    ...compareCni(planned, view.cni && cni),
+    compareSubnets(plan, view),
+    ...groups,
+    compared('other groups', 'none', formatList(others) || 'none', fix),
+  ];
+}
+
+/** Both sides have been read by one rule, so a variable that is unset equals one that is set to its default. */
+function compareCni(planned: CniSpec, found: CniSpec | undefined): Comparison[] {
+  const describe = (cni: CniSpec): string => {
+    const cooldownSeconds = cni.cooldownSeconds === DEFAULT_COOLDOWN_SECONDS ? undefined : cni.cooldownSeconds;
+    const settings = Object.entries(defined({ ...cni, cooldownSeconds, version: undefined }));
+    return settings
+      .map(([name, value]) => `${name}=${String(value)}`)
+      .sort()
+      .join(', ');
+  };
+  const release = ({ version = 'unknown' }: CniSpec): string => version.replace(/^v|-.*/g, '');
+  const fix = `${APPLY} An edit with kubectl lasts until the add-on is next updated.`;
+  return [
+    compared('aws-node', describe(planned), found && describe(found), fix),
+    ...(found && planned.version ? [compared('aws-node version', release(planned), release(found))] : []),
+  ];
+}
+
+function compareSubnets(plan: ClusterPlan, { subnets }: ClusterView): Comparison {
+  const wanted = plan.subnets.flatMap(({ cidr, zone }) => (cidr ? `${cidr} in ${zone}` : []));
+  const present = new Set(subnets?.map(({ cidr, zone }) => `${cidr} in ${zone}`));
+  const missing = wanted.filter((subnet) => !present.has(subnet));
+  const expected = `all ${wanted.length} CIDR blocks`;
+  return compared('subnets', expected, subnets && (missing.length === 0 ? expected : `no ${formatList(missing)}`));
 }
 
 /** A NodePool is named after its placement. Another group has the placement's subnets in our audit tags. */
@@ -134,12 +100,9 @@ function placementOf(group: NodeGroupPlan, { name, tags }: FoundGroup): Placemen
   );
 }
 
-interface Limits {
-  readonly minNodes: number;
-  readonly maxNodes?: number;
-}
+type Sizes = readonly Pick<FoundGroup, 'minNodes' | 'maxNodes'>[];
 
-function describeLimits(all: readonly Limits[]): string {
+function describeSizes(all: Sizes): string {
   if (all.length === 0) return 'no such group';
   if (all.some(({ maxNodes }) => maxNodes === undefined)) return 'no limit on nodes';
   const [min, max] = [sum(all, ({ minNodes }) => minNodes), sum(all, ({ maxNodes = 0 }) => maxNodes)];
@@ -148,179 +111,110 @@ function describeLimits(all: readonly Limits[]): string {
 
 /** The totals, and where those agree each placement: the right total in the wrong zones can overfill a subnet. */
 function compareLimits(group: NodeGroupPlan, found: readonly FoundGroup[]): Comparison {
-  const subject = `${group.name}: limits`;
   if (group.limits) {
     const planned = group.placements.map(({ key, mix }) => `${group.name}-${key}: ${formatLimits({ ...mix?.limits })}`);
     const live = found.map(
       ({ name, maxVcpus: cpu, maxMemoryMiB: memoryMiB, maxTotalPods: pods }) =>
         `${name}: ${formatLimits({ cpu, memoryMiB, pods }) || 'no limit'}`,
     );
-    return compared(subject, planned.sort().join('; '), live.sort().join('; ') || 'no such group', APPLY);
+    return compared('limits', planned.sort().join('; '), live.sort().join('; ') || 'no such group');
   }
-  const total = compared(subject, describeLimits(group.placements), describeLimits(found), APPLY);
+  const total = compared('limits', describeSizes(group.placements), describeSizes(found));
   if (total.status !== 'same' || !found.every(({ tags }) => AUDIT_TAG.group in tags)) return total;
   const byPlacement = groupBy(found, (one) => placementOf(group, one));
   const each = group.placements.map((placement) => {
-    const inPlace = (limits: readonly Limits[]): string => `${describeLimits(limits)} in ${placement.key}`;
-    return compared(subject, inPlace([placement]), inPlace(byPlacement.get(placement) ?? []), APPLY);
+    const inPlace = (all: Sizes): string => `${describeSizes(all)} in ${placement.key}`;
+    return compared('limits', inPlace([placement]), inPlace(byPlacement.get(placement) ?? []));
   });
   return each.find(({ status }) => status !== 'same') ?? total;
 }
 
+type Env = FoundCni['env'];
+
 /** The targets in each of the group's launch templates or node classes, as far as the DaemonSet lets them through. */
-function compareTargets(
-  plan: ClusterPlan,
-  group: NodeGroupPlan,
-  found: readonly FoundGroup[],
-  { snapshot }: ClusterView,
-): Comparison[] {
-  const describe = (one: Pick<FoundGroup, 'targets' | 'tags'>, env: FoundCni['env']): string => {
-    const { warmIpTarget = 'none', minimumIpTarget = 'none' } = suppliedTargets(one, env);
-    return `warm target ${warmIpTarget} and minimum ${minimumIpTarget}`;
-  };
-  const { cni } = snapshot;
-  if (!cni || found.length === 0) return [];
-  const expected = describe({ targets: group.ownTargets, tags: {} }, plan.cni.env);
-  const actual = unique(found.map((one) => describe(one, cni.env))).join(', or ');
+function compareTargets(group: NodeGroupPlan, planned: Env, found: readonly FoundGroup[], env: Env): Comparison[] {
+  const describe = ({ warmIpTarget, minimumIpTarget }: WarmTargets): string =>
+    `warm target ${warmIpTarget ?? 'none'} and minimum ${minimumIpTarget ?? 'none'}`;
+  const expected = describe(suppliedTargets({ targets: group.ownTargets, tags: {} }, planned));
+  const actual = unique(found.map((one) => describe(suppliedTargets(one, env)))).join(', or ');
   const fix = `${APPLY} Either variable on the aws-node DaemonSet overrides a node's own, even at 0: unset it there.`;
-  return group.ownTargets || actual !== expected ? [compared(`${group.name}: own targets`, expected, actual, fix)] : [];
+  return group.ownTargets || actual !== expected ? [compared('own targets', expected, actual, fix)] : [];
 }
 
-const REPLACE = 'Run `cdktf deploy`, and replace the nodes that started before it.';
-
-export interface PlannedNode {
-  readonly node: SnapshotNode;
+interface PlannedNode {
+  readonly node: LiveNode;
+  readonly type?: NamedInstanceType;
   /** That of its placement. */
   readonly maxPods: number;
 }
 
 /** What one node or ENI shows, beside what it should. */
 interface Sample {
-  readonly node: string;
-  readonly expected: string;
-  readonly found: string;
+  readonly expected: string | number;
+  readonly found: string | number;
+  /** @default - whether the two are equal */
+  readonly isRight?: boolean;
 }
 
 /** A group's running nodes against its plan: max-pods, the IPs that they hold, and their ENIs' timeouts. */
-export function compareNodes(
-  group: NodeGroupPlan,
-  nodes: readonly PlannedNode[],
-  view: ClusterView,
-  facts: NodeFacts,
-): Comparison[] {
-  const subject = (what: string): string => `${group.name}: ${what}`;
-  if (!view.snapshot.nodes) return [unread(subject('nodes'), `max-pods ${group.maxPods}`)];
+function compareNodes(group: NodeGroupPlan, nodes: PlannedNode[], view: ClusterView, cni: CniSpec): Comparison[] {
   if (nodes.length === 0) {
-    const expected = `max-pods ${group.maxPods}`;
-    if (group.minNodes === 0)
-      return [{ subject: subject('nodes'), expected, found: 'no node runs', status: 'no-nodes', fix: '' }];
     const fix = 'Look for instances that failed to launch or to join.';
-    return [
-      { subject: subject('nodes'), expected: `at least ${group.minNodes}`, found: 'none', status: 'differs', fix },
-    ];
+    const none = compared('nodes', `at least ${group.minNodes}`, view.nodes && 'none', fix);
+    return [view.nodes && group.minNodes === 0 ? { ...none, status: 'no-nodes' } : none];
   }
-  const maxPods = nodes.map(({ node, maxPods }) => ({
-    node: node.name,
-    expected: `${maxPods}`,
-    found: `${node.maxPods}`,
-  }));
-  const limits = summarise(subject('max-pods'), maxPods, 'node', REPLACE);
-  if (!view.snapshot.enis) return [limits, unread(subject('IPs and timeouts'), 'those of the plan')];
+  const limits = onEach(nodes, 'max-pods', ({ node, maxPods }) => ({ expected: maxPods, found: node.maxPods }));
+  if (!view.enis) return [limits, compared('IPs and timeouts', 'those of the plan', undefined)];
 
-  const timeouts = (isWanted: (eni: SnapshotEni) => boolean): Sample[] =>
-    nodes.flatMap(({ node }) => {
-      const describe = (values: Timeouts | undefined): string =>
-        describeTimeouts(values, facts.catalog.find(node.type));
-      const enis = view.enisOf(node.instance).filter(isWanted);
-      return enis.map((eni) => ({
-        node: node.name,
-        expected: describe(group.conntrack),
-        found: describe(eni.timeouts),
-      }));
-    });
+  // aws-node gives IPs back slowly and takes them a step at a time, so only two bounds always hold for a settled node:
+  // an empty node's pool, and the worst case. The trunk ENI comes late, so it is not counted on.
+  const ips = ({ node, type, maxPods }: PlannedNode): Sample => {
+    const least = 1 + (type ? settledPool(eniLayout(type, cni, group.os), group.targets, 0, maxPods) : 0);
+    const [found, most] = [sum(node.enis, addressesOn), group.addressesPerNode.worstCase];
+    return { expected: `${least} to ${most}`, found, isRight: least <= found && found <= most };
+  };
+  // Nothing outside a node shows the variables that containerd adds, so this goes by the pool. Under AWS's defaults it
+  // is whole ENIs, with one to spare, and under IP targets it shrinks within a minute. A pool of prefixes does not.
+  const targets = ({ node: { pods, enis }, type, maxPods }: PlannedNode): Sample | Sample[] => {
+    if (!type || !pods) return [];
+    const [layout, pool] = [eniLayout(type, cni, group.os), podIpsOn(enis)];
+    const under = (those: WarmTargets): number => settledPool(layout, those, pods.addressed, maxPods);
+    const missesThem = pool !== under(group.targets) && pool >= under(cni) && pool % layout.slotsPerEni === 0;
+    return { expected: "the group's", found: missesThem ? "AWS's defaults" : "the group's" };
+  };
+  const timeouts = ({ node, type }: PlannedNode, isWanted: (eni: LiveEni) => unknown): Sample[] =>
+    node.enis.filter(isWanted).map((eni) => ({
+      expected: describeTimeouts(group.conntrack, type),
+      found: describeTimeouts(eni.timeouts, type),
+    }));
   // A trunk ENI is the control plane's, and an efa-only one has no IP and tracks no connections.
-  const isForPods = ({ primary, kind, addresses }: SnapshotEni): boolean =>
-    !primary && kind === 'instance' && addresses.length > 0;
+  const isForPods = (eni: LiveEni): boolean => !eni.primary && eni.kind === 'instance' && eni.addresses.length > 0;
+  const filling = "A node takes a minute to fill its pool. If it is older, read aws-node's log on it, or replace it.";
+  const settling = `If its pods have not changed for two minutes, the node lacks the targets. ${REPLACE}`;
   const copying = `Run a VPC CNI that copies the timeouts to the ENIs that it creates. ${REPLACE}`;
   return [
     limits,
-    compareIps(subject('IPs on a node'), group, nodes, view, facts),
-    ...compareUse(subject('targets in use'), group, nodes, view, facts),
-    summarise(
-      subject('timeouts on primary ENIs'),
-      timeouts(({ primary }) => primary === true),
-      'ENI',
-      REPLACE,
-    ),
-    summarise(subject('timeouts on secondary ENIs'), timeouts(isForPods), 'ENI', copying),
+    onEach(nodes, 'IPs on a node', ips, filling),
+    ...(group.ownTargets && cni.ipMode === 'secondary-ip' ? [onEach(nodes, 'targets in use', targets, settling)] : []),
+    onEach(nodes, 'timeouts on primary ENIs', (one) => timeouts(one, (eni) => eni.primary)),
+    onEach(nodes, 'timeouts on secondary ENIs', (one) => timeouts(one, isForPods), copying),
   ];
 }
 
-/**
- * Nothing outside a node shows the variables that containerd adds, so this goes by the pool. Under AWS's defaults it is
- * whole ENIs, with one to spare, and under IP targets it shrinks within a minute. A pool of prefixes does not.
- */
-function compareUse(
-  subject: string,
-  group: NodeGroupPlan,
+/** One comparison for all nodes, which shows those that are wrong if any is. */
+function onEach(
   nodes: readonly PlannedNode[],
-  view: ClusterView,
-  { cni, catalog }: NodeFacts,
-): Comparison[] {
-  if (!group.ownTargets || cni.ipMode !== 'secondary-ip') return [];
-  const samples = nodes.flatMap(({ node, maxPods }): Sample[] => {
-    const type = catalog.find(node.type);
-    if (!type || !node.pods) return [];
-    const [layout, pods] = [eniLayout(type, cni, group.os), node.pods.addressed];
-    const pool = sum(view.enisOf(node.instance), (eni) => Math.max(0, addressesOn(eni) - 1));
-    const [own, shared] = [settledPool(layout, group.targets, pods, maxPods), settledPool(layout, cni, pods, maxPods)];
-    const missesThem = pool !== own && pool >= shared && pool % layout.slotsPerEni === 0;
-    return [{ node: node.name, expected: "the group's", found: missesThem ? "AWS's defaults" : "the group's" }];
-  });
-  const fix = `If its pods have not changed for two minutes, the node lacks the targets. ${REPLACE}`;
-  return [summarise(subject, samples, 'node', fix)];
-}
-
-function summarise(subject: string, samples: readonly Sample[], noun: string, fix: string): Comparison {
-  const wrong = samples.filter(({ expected, found }) => expected !== found);
-  const shown = wrong.length > 0 ? wrong : samples;
-  const values = (side: 'expected' | 'found'): string => unique(shown.map((each) => each[side])).join(' or ');
-  if (samples.length === 0) return { subject, expected: 'as planned', found: 'none exist', status: 'no-nodes', fix };
-  const where = wrong.length > 0 ? ` (${formatList(unique(wrong.map(({ node }) => node)), 2)})` : '';
-  const found = `${values('found')} on ${formatCount(shown.length, noun)}${where}`;
-  return { subject, expected: values('expected'), found, status: wrong.length > 0 ? 'differs' : 'same', fix };
-}
-
-/**
- * aws-node gives IPs back slowly and takes them a step at a time, so only two bounds always hold for a settled node:
- * no less than an empty node's pool, and no more than the worst case that the subnets are sized for.
- */
-function compareIps(
   subject: string,
-  group: NodeGroupPlan,
-  nodes: readonly PlannedNode[],
-  view: ClusterView,
-  facts: NodeFacts,
+  sample: (node: PlannedNode) => Sample | Sample[],
+  fix = REPLACE,
 ): Comparison {
-  const most = group.addressesPerNode.worstCase;
-  const held = nodes.map(({ node, maxPods }) => {
-    const type = facts.catalog.find(node.type);
-    // The trunk ENI comes late, so it is not counted on.
-    const least = 1 + (type ? settledPool(eniLayout(type, facts.cni, group.os), group.targets, 0, maxPods) : 0);
-    return { name: node.name, ips: sum(view.enisOf(node.instance), addressesOn), least };
-  });
-  const range = (low: number, high: number): string => unique([low, high].map(formatNumber)).join(' to ');
-  const wrong = held.filter(({ ips, least }) => ips < least || ips > most);
-  const shown = wrong.length > 0 ? wrong : held;
-  const names = wrong.map(({ name }) => name);
-  const where = names.length > 0 ? ` (${formatList(names, 2)})` : '';
-  const fewest = minOf(shown, ({ least }) => least);
-  const [low, high] = [minOf(shown, ({ ips }) => ips), maxOf(shown, ({ ips }) => ips)];
-  return {
-    subject,
-    expected: range(fewest, most),
-    found: `${range(low, high)} on ${formatCount(shown.length, 'node')}${where}`,
-    status: wrong.length > 0 ? 'differs' : 'same',
-    fix: "A node takes a minute to fill its pool. If it is older, read aws-node's log on it, or replace it.",
-  };
+  const samples = nodes.flatMap((one) => [sample(one)].flat().map((each) => ({ ...each, name: one.node.name })));
+  if (samples.length === 0) return { subject, expected: 'as planned', found: 'none exist', status: 'no-nodes', fix };
+  const wrong = samples.filter(({ expected, found, isRight = expected === found }) => !isRight);
+  const shown = wrong.length > 0 ? wrong : samples;
+  const values = (side: 'name' | 'expected' | 'found'): string[] => unique(shown.map((each) => String(each[side])));
+  const where = wrong.length > 0 ? ` (${formatList(values('name'), 2)})` : '';
+  const found = `${formatList(values('found'), 4, ' or ')} on ${formatCount(values('name').length, 'node')}${where}`;
+  const expected = formatList(values('expected'), 4, ' or ');
+  return { subject, expected, found, status: wrong.length > 0 ? 'differs' : 'same', fix };
 }

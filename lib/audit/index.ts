@@ -1,6 +1,7 @@
 // A source is read into an inventory, which is counted under each of its readings and then judged.
 import { catalogDate } from '../catalog/lookup';
 import type { CatalogOptions, InstanceTypeTable } from '../catalog/types';
+import type { ClusterPlan, Finding } from '../plan/cluster-plan';
 import { rankFindings } from '../plan/finding-codes';
 import { findingsUnderEveryReading } from './checks/every-reading';
 import { nodePoolSurgeFindings } from './checks/overrun';
@@ -12,7 +13,7 @@ import { TypeCatalog } from './count/instance-types';
 import { ClusterReading, clusterReadings } from './count/readings';
 import { groupReports, subnetReport } from './count/reports';
 import { readEksctl } from './eksctl';
-import { compareWithPlan, type ExpectedCluster } from './expect';
+import { compareWithPlan, comparisonFindings } from './expect';
 import { notChecked, verdictOf } from './findings';
 import { bindingCap } from './inventory/aws-terms';
 import type { FoundManifest, FoundSubnet, Inventory } from './inventory/inventory';
@@ -20,11 +21,12 @@ import { defined } from './inventory/json-values';
 import { applySubnetHints, withDescribedSubnets, withIpsInUse } from './inventory/subnets';
 import { withOpenSwitches } from './inventory/unknowns';
 import { manifestsAlone, withManifests } from './kubernetes/manifests';
-import { inspectLive, type LiveFacts, liveInventory } from './live';
-import { ClusterView } from './live/cluster-view';
-import { nodeReport } from './live/nodes';
+import { liveInventory } from './live';
+import { viewOf } from './live/cluster-view';
+import { nodeFindings, type NodeState, nodeStates } from './live/nodes';
 import type { Snapshot } from './live/snapshot';
-import type { AuditResult } from './result';
+import { inspectSubnets } from './live/subnets';
+import type { AuditResult, SubnetReport } from './result';
 import { describeAsSpec } from './spec/advice';
 import { readTerraform } from './terraform';
 
@@ -42,7 +44,7 @@ export interface AuditOptions extends CatalogOptions {
   /** The cluster's name, where a file holds several. */
   readonly select?: string;
   /** What a live cluster should match. */
-  readonly expect?: ExpectedCluster;
+  readonly expect?: ClusterPlan;
 }
 
 /** Audits the output of `terraform show -json`. */
@@ -61,23 +63,35 @@ export function auditManifests(options: AuditOptions): AuditResult {
 }
 
 export function auditSnapshot(snapshot: Snapshot, options: AuditOptions = {}): AuditResult {
-  const view = new ClusterView(snapshot);
+  const view = viewOf(snapshot);
   const catalog = catalogOf(options, snapshot.catalog?.instanceTypes);
   // Nodes of a group that cannot be counted must count as they are now, so first learn which groups can be.
   const trial = new ClusterReading(complete(liveInventory(view, new Set()), options), catalog, []);
   const counted = new Set(trial.likeliest.filter(isCounted).map(({ found }) => found.source));
-  const live = inspectLive(view, trial);
+  const [subnets, nodes] = [inspectSubnets(view, trial.cni), nodeStates(view, trial)];
   const compared = options.expect && compareWithPlan(view, trial, options.expect);
-  const inventory = complete(liveInventory(view, counted), options);
-  const result = judge(inventory, catalog, options, {
-    ...live,
-    findings: [...live.findings, ...(compared?.findings ?? [])],
-  });
-  return { ...result, takenAt: snapshot.takenAt, expectations: compared?.expectations };
+  const findings = [
+    ...subnets.findings,
+    ...nodeFindings(view, nodes, trial),
+    ...(compared ?? []).flatMap(comparisonFindings),
+  ];
+  const live = { subnets: subnets.reports, nodes, findings };
+  return {
+    ...judge(complete(liveInventory(view, counted), options), catalog, options, live),
+    takenAt: snapshot.takenAt,
+    expectations: compared?.map(({ subject, expected, found, status }) => ({ subject, expected, found, status })),
+  };
 }
 
 const auditFile = (found: Inventory, options: AuditOptions): AuditResult =>
   judge(complete(found, options), catalogOf(options), options, { subnets: [], nodes: [], findings: [] });
+
+/** What only a live cluster shows. */
+interface LiveFacts {
+  readonly subnets: readonly SubnetReport[];
+  readonly nodes: readonly NodeState[];
+  readonly findings: readonly Finding[];
+}
 
 /** @param fromEc2 The region's types that the bundled catalog lacked, where a live audit has asked. */
 function catalogOf({ catalog, instanceTypeFacts }: AuditOptions, fromEc2?: InstanceTypeTable): TypeCatalog {
@@ -128,7 +142,7 @@ function judge(inventory: Inventory, catalog: TypeCatalog, options: AuditOptions
     subnets: [...subnets.values()],
     groups,
     maxNodesTotal: bindingCap(inventory),
-    nodes: live.nodes.map(nodeReport),
+    nodes: live.nodes.map(({ report }) => report),
     findings: ranked,
   };
 }

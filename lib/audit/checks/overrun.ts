@@ -7,7 +7,7 @@ import { describeMix, type GroupDemand, isCounted, subnetsOf } from '../count/gr
 import { type GroupSize, nodesOf } from '../count/group-size';
 import { ClusterReading, type Clusters, type Combination, type GroupReading, readingsOf } from '../count/readings';
 import { type Counting, fillOf, isOverfull, type SubnetUsage } from '../count/subnet-usage';
-import { finding, sharedFinding } from '../findings';
+import { finding } from '../findings';
 import { LIMIT_KEYS, startingNodes } from '../inventory/aws-terms';
 import type { FoundGroup, Inventory } from '../inventory/inventory';
 import { unique } from '../inventory/json-values';
@@ -38,7 +38,7 @@ export function overrunFindings(clusters: Clusters): Finding[] {
     if (index >= 0) return maximumTooHigh(clusters, index, subnets);
     const fix = 'Free some of its IPs, or give the control plane a larger subnet.';
     return subnets.map((usage) =>
-      sharedFinding('control-plane-room', subnetLabel(usage.found), `${describeFill(usage)}.`, fix),
+      finding('control-plane-room', subnetLabel(usage.found), `${describeFill(usage)}.`, fix),
     );
   });
 }
@@ -88,7 +88,7 @@ function maximumTooHigh(clusters: Clusters, index: number, subnets: readonly Sub
     `give it larger subnets${cutByEksctl ? ', through a larger vpc.cidr or subnets of your own' : ` than ${subnetList(subnets.map((usage) => usage.found))}`}`,
   ];
   const fix = `${options.filter(Boolean).join(', or ')}.`.replace(/^./, (first) => first.toUpperCase());
-  return [finding('maximum-too-high', 'error', found.source, message.filter(Boolean).join(' '), fix)];
+  return [finding('maximum-too-high', found.source, message.filter(Boolean).join(' '), fix)];
 }
 
 type Scope = 'likeliest' | 'every reading';
@@ -212,5 +212,5 @@ export function nodePoolSurgeFindings(cluster: ClusterReading): Finding[] {
   const message =
     `Its ${formatCount(nodesOf(pool.size), 'node')} fit, with ${formatNumber(needed)} of ${formatNumber(room)} ${unit} in use. ` +
     `But if ${event}, new nodes would wait for the old ones' IPs: then ${describeFill(worst)}.`;
-  return [sharedFinding('node-pool-surge', pool.found.source, message, `If that wait matters, ${remedy}.`)];
+  return [finding('node-pool-surge', pool.found.source, message, `If that wait matters, ${remedy}.`)];
 }

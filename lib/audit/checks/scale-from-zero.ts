@@ -49,5 +49,5 @@ function missingTags(group: FoundGroup, maxPods: number, { autoscaler }: Invento
     'It can scale to zero, and its tags do not describe a node. Cluster Autoscaler would then misjudge which pods ' +
     'fit, and not scale it out for some.';
   const fix = `Tag its Auto Scaling group with these, each key after ${TEMPLATE}: ${missing.join(', ')}.`;
-  return [finding('from-zero-tags', isTagged || autoscaler ? 'warning' : 'info', group.source, message, fix)];
+  return [finding('from-zero-tags', group.source, message, fix, isTagged || autoscaler ? 'warning' : 'info')];
 }

@@ -21,7 +21,7 @@ import { type ClusterFacts, formulaMaxPods, type GroupSize, listedNodes } from '
 import { enisWithoutPods } from '../count/implied-unknowns';
 import { ClusterReading } from '../count/readings';
 import type { SubnetUsage } from '../count/subnet-usage';
-import { assumed, notChecked, sharedFinding } from '../findings';
+import { assumed, notChecked, finding } from '../findings';
 import { hasTimeouts } from '../inventory/aws-terms';
 import { cniSpec } from '../inventory/cni';
 import type { Inventory } from '../inventory/inventory';
@@ -41,17 +41,17 @@ export function cniFindings({ inventory, cni, likeliest }: ClusterReading): Find
   const groups = likeliest.filter(({ neighbour }) => neighbour === undefined).filter(isCounted);
   const hasMetal = groups.some(({ size }) => listedNodes(size).some(({ type }) => type.metal));
   const findings = lackingFeatures(cni, hasMetal).map(({ name, since }) =>
-    sharedFinding('cni-version', path, `${cni.version} lacks ${name}.`, `Upgrade the VPC CNI to v${since} or later.`),
+    finding('cni-version', path, `${cni.version} lacks ${name}.`, `Upgrade the VPC CNI to v${since} or later.`),
   );
   // Reading the variables reports those that are malformed.
   cniSpec(inventory, findings);
   const targets = unworkableTargets(cni);
-  if (targets) findings.push(sharedFinding(targets.code, path, targets.message, TARGET_FIXES[targets.code]));
+  if (targets) findings.push(finding(targets.code, path, targets.message, TARGET_FIXES[targets.code]));
   const modes = unique(groups.map(({ found }) => found.os)).map((os) => unsupportedMode(cni, os));
   const mode = modes.find((one) => one?.code === 'mode-unsupported');
   if (mode)
     findings.push(
-      sharedFinding(mode.code, path, mode.message, 'Change the operating system, or switch that CNI setting off.'),
+      finding(mode.code, path, mode.message, 'Change the operating system, or switch that CNI setting off.'),
     );
 
   if (cni.ipMode === 'ipv6' || !groups.some(({ found }) => found.os !== 'windows' && hasTimeouts(found)))
@@ -62,7 +62,7 @@ export function cniFindings({ inventory, cni, likeliest }: ClusterReading): Find
     findings.push(assumed(path, message, `Pin the add-on to ${CONNTRACK_COPYING_VERSIONS}.`));
   } else if (!copiesConntrack(cni.version)) {
     const message = `${cni.version} does not copy the connection-tracking timeouts to its ENIs, so most pods get EC2's defaults.`;
-    findings.push(sharedFinding('conntrack-not-copied', path, message, `Run VPC CNI ${CONNTRACK_COPYING_VERSIONS}.`));
+    findings.push(finding('conntrack-not-copied', path, message, `Run VPC CNI ${CONNTRACK_COPYING_VERSIONS}.`));
   }
   return findings;
 }
@@ -77,7 +77,7 @@ export function networkFindings(
     const [path, { range }, findings] = [subnetLabel(found), subnet, [] as Finding[]];
     if (controlPlaneSubnets.includes(ref) && (isLocalZone(zone) || REFUSED_ZONE_IDS.includes(zoneId))) {
       const fix = 'Give the control plane subnets in other zones. Nodes may stay in this one.';
-      findings.push(sharedFinding('zone-refused', path, `EKS puts no control plane in ${zone}.`, fix));
+      findings.push(finding('zone-refused', path, `EKS puts no control plane in ${zone}.`, fix));
     }
     if (!range && shares.size > 0) {
       const length = binarySearchLast(1, 28, (bits) => hasRoomFor(subnet, load, { first: 0, size: sizeOf(bits) }));
@@ -92,7 +92,7 @@ export function networkFindings(
     }
     if (range && service && overlaps(range, service)) {
       const fix = "Before the cluster exists, give it a service range outside the VPC's CIDR blocks.";
-      findings.push(sharedFinding('service-cidr-overlap', path, `The service range ${serviceCidr} overlaps it.`, fix));
+      findings.push(finding('service-cidr-overlap', path, `The service range ${serviceCidr} overlaps it.`, fix));
     }
     const twin = usages
       .slice(0, index)
@@ -110,10 +110,10 @@ export function nodeTypeFindings({ found, size }: GroupDemand, facts: ClusterFac
   const named = found.instanceTypes.flatMap((name) => facts.catalog.find(name) ?? []);
   const findings = named.flatMap((type) => {
     const unsupported = !facts.inventory.cni.other && unsupportedEnis(type, facts.cni, found.os);
-    if (unsupported) return sharedFinding(unsupported.code, found.source, unsupported.message, 'Use another type.');
+    if (unsupported) return finding(unsupported.code, found.source, unsupported.message, 'Use another type.');
     if (!isXen(type) || !hasTimeouts(found)) return [];
     const message = `Connection-tracking timeouts cannot be set on ${type.name}, a Xen type.`;
-    return sharedFinding('conntrack-on-xen', found.source, message, 'Use Nitro types, or remove the timeouts.');
+    return finding('conntrack-on-xen', found.source, message, 'Use Nitro types, or remove the timeouts.');
   });
   const starved =
     size &&
@@ -123,7 +123,7 @@ export function nodeTypeFindings({ found, size }: GroupDemand, facts: ClusterFac
   if (starved) {
     const message = `At max-pods ${starved.maxPods}, kubelet reserves all the memory of ${starved.type.name}.`;
     findings.push(
-      sharedFinding(
+      finding(
         'reserved-memory',
         found.source,
         message,

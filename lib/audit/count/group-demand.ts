@@ -12,7 +12,7 @@ import {
 import { KARPENTER_BUDGET_PERCENT } from '../../plan/spec/node-spec';
 import { groupBy, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../plan/util/format';
-import { notChecked, sharedFinding } from '../findings';
+import { notChecked, finding } from '../findings';
 import { DISCOVERY_TAG, hasLimit, isEniConfigLabel } from '../inventory/aws-terms';
 import { type Discovery, discoveryFrom, NO_DISCOVERY } from '../inventory/cni';
 import type { FoundGroup, FoundSubnet, Inventory, Lack } from '../inventory/inventory';
@@ -257,7 +257,7 @@ function strandedPods({ source }: FoundGroup, demands: readonly SubnetDemand[]):
   );
   if (stranded.length === 0) return [];
   const message = `The tag ${DISCOVERY_TAG}=0 keeps pods out of ${subnetList(stranded)}, and no other subnet of the zone is tagged for them.`;
-  return [sharedFinding('no-pod-eni', source, message, `Tag a subnet in each zone ${DISCOVERY_TAG}=1.`)];
+  return [finding('no-pod-eni', source, message, `Tag a subnet in each zone ${DISCOVERY_TAG}=1.`)];
 }
 
 /** A node takes the ENIConfig that is named after its zone, and EC2 attaches no ENI from another zone. */
@@ -274,5 +274,5 @@ function misplacedEniConfigs(
   });
   if (wrong.length === 0) return [];
   const message = `${wrong.join(' ')} An ENI cannot attach across zones, so pods on those nodes get no IP.`;
-  return [sharedFinding('no-pod-eni', found.source, message, 'Give each ENIConfig a subnet of its own zone.')];
+  return [finding('no-pod-eni', found.source, message, 'Give each ENIConfig a subnet of its own zone.')];
 }

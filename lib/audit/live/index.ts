@@ -1,49 +1,44 @@
 import type { Finding } from '../../plan/cluster-plan';
-import { groupBy } from '../../plan/util/arithmetic';
+import { groupBy, sum } from '../../plan/util/arithmetic';
+import { contains, parseCidr, usableAddresses } from '../../plan/util/cidr';
 import { formatCount, formatList } from '../../plan/util/format';
-import type { ClusterFacts } from '../count/group-size';
 import { assumed, finding, notCounted } from '../findings';
-import type { FoundCni, Inventory } from '../inventory/inventory';
+import { DISCOVERY_TAG } from '../inventory/aws-terms';
+import type { FoundCni, FoundGroup, FoundSubnet, Inventory } from '../inventory/inventory';
 import { withOtherCni } from '../kubernetes/cni';
-import type { SubnetReport } from '../result';
-import { ClusterView } from './cluster-view';
-import { nodeFindings, type NodeState, nodeStates } from './nodes';
-import type { Gap, Snapshot, SnapshotNode } from './snapshot';
-import { inspectSubnets } from './subnets';
-
-/** What only a live cluster shows. */
-export interface LiveFacts {
-  readonly subnets: readonly SubnetReport[];
-  readonly nodes: readonly NodeState[];
-  readonly findings: readonly Finding[];
-}
+import { addressesOn, type ClusterView, freePrefixes, type LiveSubnet, rangeOfIp } from './cluster-view';
+import type { Gap, Snapshot } from './snapshot';
 
 /** @param counted The sources of the groups whose nodes' IPs are not to be taken as held by others. */
-export function liveInventory(view: ClusterView, counted: ReadonlySet<string>): Inventory {
-  const { name, kubernetesVersion, ipv6, serviceCidr, controlPlaneSubnets, workloads, gaps, cni } = view.snapshot;
+export function liveInventory(view: ClusterView, counted: ReadonlySet<string | undefined>): Inventory {
+  const { name, kubernetesVersion, ipv6, serviceCidr, controlPlaneSubnets, groups, workloads, gaps, cni } = view;
+  const isCounted = ({ group }: { group?: FoundGroup }): boolean => counted.has(group?.source);
+  const heldByOthers = (subnet: LiveSubnet): FoundSubnet => {
+    const { id, zone, zoneId, cidr, prefixReservations, unlisted } = subnet;
+    const range = parseCidr(cidr);
+    const others = subnet.enis.filter((eni) => !isCounted(eni));
+    // Without the ENIs, only each node's primary IP is certain to be theirs.
+    const nodes = view.enis ? [] : (view.nodes ?? []).filter(isCounted);
+    const primaryIps = nodes.filter(({ address }) => address && contains(range, rangeOfIp(address))).length;
+    const reserved = sum(subnet.explicitReservations, (part) => parseCidr(part).size);
+    const used = sum(others, addressesOn) + unlisted - primaryIps + reserved;
+    return {
+      ...{ ref: id, id, zone, zoneId, cidr, prefixReservations },
+      // An older snapshot says only whether the subnet is tagged in.
+      tags: subnet.tags ?? (subnet.discovery ? { [DISCOVERY_TAG]: '1' } : {}),
+      usedAddresses: Math.max(0, Math.min(used, usableAddresses(range))),
+      freePrefixes: view.enis && Math.max(0, freePrefixes(subnet, others, prefixReservations) - unlisted),
+    };
+  };
   return {
-    ...{ format: 'live', name, kubernetesVersion, ipv6, serviceCidr, controlPlaneSubnets },
-    subnets: view.subnets(counted),
-    cni: cniOf(view.snapshot),
+    ...{ format: 'live', name, kubernetesVersion, ipv6, serviceCidr, controlPlaneSubnets, groups },
+    subnets: view.subnets?.map(heldByOthers) ?? [],
+    cni: cniOf(view),
     autoscaler: workloads?.autoscaler,
     // All NodePools were listed, so a Karpenter that has none launches nothing.
-    karpenter: view.groups.some(({ kind }) => kind === 'karpenter') ? workloads?.karpenter : undefined,
-    groups: view.groups,
-    findings: [...gaps.map((gap) => gapFinding(gap, name)), ...(cni || workloads ? [] : [NO_CNI])],
+    karpenter: groups.some(({ kind }) => kind === 'karpenter') ? workloads?.karpenter : undefined,
+    findings: [...gaps.map((gap) => gapFinding(gap, name)), ...(cni || workloads ? [] : [NO_CNI]), ...strayNodes(view)],
   };
-}
-
-export function inspectLive(view: ClusterView, facts: ClusterFacts): LiveFacts {
-  const subnets = inspectSubnets(view, facts.cni);
-  // Under another CNI, max-pods and the pods have nothing to do with the IPs on a node's ENIs.
-  const nodes = facts.inventory.cni.other ? [] : nodeStates(view, facts);
-  const findings = [
-    ...subnets.findings,
-    ...nodeFindings(view, nodes, facts),
-    ...nodesOutsideGroups(view),
-    ...outsideLimits(view),
-  ];
-  return { subnets: subnets.reports, nodes, findings };
 }
 
 function cniOf({ cni, workloads }: Snapshot): FoundCni {
@@ -69,33 +64,23 @@ function gapFinding({ call, denied, reason, lacking }: Gap, cluster: string): Fi
   const allow = call.includes(':') ? `Allow ${call} in IAM.` : `Allow "${call}" in RBAC.`;
   const fix = denied ? allow : (remedies.get(reason) ?? 'Check the network, and run the audit again.');
   const message = `${call} ${denied ? 'was denied' : `failed (${reason})`}. The audit lacks ${lacking}.`;
-  return finding('call-failed', 'error', call, message, fix);
+  return finding('call-failed', call, message, fix);
 }
 
-function nodesOutsideGroups(view: ClusterView): Finding[] {
-  const nodes = view.nodes.filter(({ instance, computeType }) => computeType !== 'hybrid' && !view.groupOf(instance));
-  if (nodes.length === 0) return [];
-  const message =
-    `No group that the audit found holds ${formatCount(nodes.length, 'node')}: ${formatList(nodes.map(({ name }) => name))}. ` +
-    'Their IPs count as they are now, with no growth.';
-  return [
-    notCounted(
-      'nodes',
-      message,
-      'Leave room for whatever launches them, such as Fargate or EKS Auto Mode, and pass --acknowledge not-counted.',
-    ),
-  ];
-}
-
-/** The plan counts a group by its limit and its subnets, which running nodes can outlast. */
-function outsideLimits(view: ClusterView): Finding[] {
-  const byGroup = groupBy(view.nodes, ({ instance }) => view.groupOf(instance));
-  return view.groups.flatMap((group) => {
-    const nodes = byGroup.get(group) ?? [];
-    const homeOf = ({ instance }: SnapshotNode): string | undefined =>
-      view.enisOf(instance).find((eni) => eni.primary)?.subnet;
-    const homes = group.subnets.length > 0 ? nodes.flatMap((node) => homeOf(node) ?? []) : [];
-    const elsewhere = homes.filter((subnet) => !group.subnets.includes(subnet));
+/** A group is counted by its limit and its subnets. Running nodes can outlast those, or be in no group. */
+function strayNodes(view: ClusterView): Finding[] {
+  const onEc2 = (view.nodes ?? []).filter(({ computeType }) => computeType !== 'hybrid');
+  return [...groupBy(onEc2, (node) => node.group)].flatMap(([group, nodes]) => {
+    if (!group) {
+      const message =
+        `No group that the audit found holds ${formatCount(nodes.length, 'node')}: ${formatList(nodes.map(({ name }) => name))}. ` +
+        'Their IPs count as they are now, with no growth.';
+      const fix =
+        'Leave room for whatever launches them, such as Fargate or EKS Auto Mode, and pass --acknowledge not-counted.';
+      return notCounted('nodes', message, fix);
+    }
+    const homes = nodes.flatMap(({ enis }) => enis.find((eni) => eni.primary)?.subnet ?? []);
+    const elsewhere = homes.filter((subnet) => group.subnets.length > 0 && !group.subnets.includes(subnet));
     const above = nodes.length - (group.maxNodes ?? Infinity);
     const parts = [
       ...(above > 0 ? [`${formatCount(above, 'node')} above its maximum`] : []),

@@ -6,10 +6,12 @@ import { formatCount, formatList, formatNumber } from '../../plan/util/format';
 import { finding } from '../findings';
 import { median } from '../inventory/json-values';
 import type { Holder, SubnetReport } from '../result';
-import { addressesOn, ClusterView, freePrefixes } from './cluster-view';
-import type { SnapshotEni, SnapshotSubnet } from './snapshot';
+import { addressesOn, type ClusterView, freePrefixes, type LiveEni, type LiveSubnet } from './cluster-view';
 
-export const HOLDER_NAMES: Readonly<Record<Holder, string>> = {
+// The CNI's own sweep leaves a detached ENI alone for this long, since it may be about to be attached.
+const LEAK_AGE_MS = 5 * 60_000;
+
+const HOLDER_NAMES: Readonly<Record<Holder, string>> = {
   nodes: "this cluster's nodes",
   leaked: 'leaked ENIs',
   'other-instances': 'other instances',
@@ -30,61 +32,53 @@ export function describeHolders(holders: SubnetReport['holders'] = {}): string {
 
 /** The state of each subnet that the cluster uses, as it is now. */
 export function inspectSubnets(view: ClusterView, cni: CniSpec): { reports: SubnetReport[]; findings: Finding[] } {
-  const inspected = (view.snapshot.subnets ?? []).flatMap((subnet) => {
+  const reports: SubnetReport[] = [];
+  const findings: Finding[] = [];
+  for (const subnet of view.subnets ?? []) {
     const role = roleOf(view, subnet, cni);
-    if (!role) return [];
+    findings.push(...leaks(view, subnet));
+    if (!role) continue;
     const report = describe(view, subnet, role);
-    if (role === 'control-plane') return { report, findings: [] };
-    const holdsPods = role === 'pod' || !cni.customNetworking;
-    return { report, findings: [...full(view, subnet, report), ...(holdsPods ? fragmented(report, cni) : [])] };
-  });
-  return {
-    reports: inspected.map(({ report }) => report),
-    findings: [...inspected.flatMap(({ findings }) => findings), ...leaks(view)],
-  };
+    reports.push(report);
+    if (role !== 'control-plane') findings.push(...full(subnet, report));
+    if (role === 'pod' || (role === 'node' && !cni.customNetworking)) findings.push(...fragmented(report, cni));
+  }
+  return { reports, findings };
 }
 
-function roleOf(view: ClusterView, subnet: SnapshotSubnet, cni: CniSpec): SubnetRole | undefined {
-  const { controlPlaneSubnets, cni: found } = view.snapshot;
-  const own = view.enisIn(subnet).filter((eni) => view.ownerOf(eni));
-  if (view.groups.some(({ subnets }) => subnets.includes(subnet.id)) || own.some((eni) => eni.primary)) return 'node';
-  if (own.length > 0 || (cni.customNetworking && found?.podSubnets.includes(subnet.id))) return 'pod';
-  return controlPlaneSubnets.includes(subnet.id) ? 'control-plane' : undefined;
+function roleOf(view: ClusterView, { id, enis }: LiveSubnet, cni: CniSpec): SubnetRole | undefined {
+  const own = enis.filter((eni) => eni.owner);
+  if (view.groups.some(({ subnets }) => subnets.includes(id)) || own.some((eni) => eni.primary)) return 'node';
+  if (own.length > 0 || (cni.customNetworking && view.cni?.podSubnets.includes(id))) return 'pod';
+  return view.controlPlaneSubnets.includes(id) ? 'control-plane' : undefined;
 }
 
-function holderOf(view: ClusterView, eni: SnapshotEni): Holder {
-  if (view.ownerOf(eni)) return 'nodes';
-  if (eni.kind === 'detached-cni') return view.isLeaked(eni) ? 'leaked' : 'other';
-  return eni.kind === 'instance' || eni.kind === 'trunk' || eni.kind === 'branch' ? 'other-instances' : eni.kind;
+function holderOf({ takenAt }: ClusterView, { owner, kind, createdAt = '' }: LiveEni): Holder {
+  if (owner) return 'nodes';
+  if (kind === 'detached-cni') return Date.parse(takenAt) - Date.parse(createdAt) < LEAK_AGE_MS ? 'other' : 'leaked';
+  return kind === 'instance' || kind === 'trunk' || kind === 'branch' ? 'other-instances' : kind;
 }
 
-function describe(view: ClusterView, subnet: SnapshotSubnet, role: SubnetRole): SubnetReport {
-  const enis = view.enisIn(subnet);
-  const used = sum(enis, addressesOn) + view.unlisted(subnet);
-  const freeAddresses = Math.max(0, usableAddresses(parseCidr(subnet.cidr)) - used);
-  const report = { name: subnet.id, zone: subnet.zone, cidr: subnet.cidr, role, freeAddresses };
-  if (!view.snapshot.enis) return report;
-  const byHolder = [...groupBy(enis, (eni) => holderOf(view, eni))];
-  const held = [
-    ...byHolder.map(([holder, own]) => [holder, sum(own, addressesOn)]),
-    ['unlisted', view.unlisted(subnet)],
-  ];
+function describe(view: ClusterView, subnet: LiveSubnet, role: SubnetRole): SubnetReport {
+  const { id, zone, cidr, enis, unlisted } = subnet;
+  const freeAddresses = Math.max(0, usableAddresses(parseCidr(cidr)) - sum(enis, addressesOn) - unlisted);
+  const report = { name: id, zone, cidr, role, freeAddresses };
+  if (!view.enis) return report;
+  const held = [...groupBy(enis, (eni) => holderOf(view, eni))].map(([holder, own]) => [holder, sum(own, addressesOn)]);
   return {
     ...report,
-    nodes: heldByNode(view, subnet).length,
+    nodes: heldByNode(subnet).length,
     freePrefixes: Math.min(freePrefixes(subnet, enis), Math.floor(freeAddresses / PREFIX_SIZE)),
-    holders: Object.fromEntries(held.filter(([, addresses]) => addresses !== 0)),
+    holders: Object.fromEntries([...held, ['unlisted', unlisted]].filter(([, ips]) => ips !== 0)),
   };
 }
 
-function heldByNode(view: ClusterView, subnet: SnapshotSubnet): number[] {
-  const byOwner = groupBy(view.enisIn(subnet), (eni) => view.ownerOf(eni));
-  byOwner.delete(undefined);
-  return [...byOwner.values()].map((enis) => sum(enis, addressesOn));
+function heldByNode({ enis }: LiveSubnet): number[] {
+  return [...groupBy(enis, (eni) => eni.owner)].flatMap(([owner, own]) => (owner ? sum(own, addressesOn) : []));
 }
 
-function full(view: ClusterView, subnet: SnapshotSubnet, { freeAddresses = 0, holders }: SubnetReport): Finding[] {
-  const typical = median(heldByNode(view, subnet));
+function full(subnet: LiveSubnet, { freeAddresses = 0, holders }: SubnetReport): Finding[] {
+  const typical = median(heldByNode(subnet));
   if (freeAddresses >= (typical ?? 1)) return subnet.available === 0 ? onlyReservationsFree(subnet) : [];
   const message =
     `${subnet.id} (${subnet.cidr}) has ${formatNumber(freeAddresses)} free` +
@@ -94,13 +88,13 @@ function full(view: ClusterView, subnet: SnapshotSubnet, { freeAddresses = 0, ho
     (holders?.leaked ? `Delete the leaked ENIs, which frees ${formatNumber(holders.leaked)}. ` : '') +
     `Add a larger subnet in ${subnet.zone}, from a further CIDR block if need be, and move groups to it. ` +
     `Until then, tag the new subnet kubernetes.io/role/cni=1, so that the CNI (v1.18 on) makes new ENIs there.`;
-  return [finding('subnet-full', 'error', subnet.id, message, fix)];
+  return [finding('subnet-full', subnet.id, message, fix)];
 }
 
-function onlyReservationsFree({ id, cidr, zone }: SnapshotSubnet): Finding[] {
+function onlyReservationsFree({ id, cidr, zone }: LiveSubnet): Finding[] {
   const message = `The free IPs of ${id} (${cidr}) are all reserved for prefixes, so a new node or ENI gets no primary IP.`;
   const fix = `Delete a prefix reservation that is not in use, or add a subnet in ${zone}.`;
-  return [finding('subnet-full', 'error', id, message, fix)];
+  return [finding('subnet-full', id, message, fix)];
 }
 
 function fragmented({ name, cidr, zone, freeAddresses = 0, freePrefixes }: SubnetReport, cni: CniSpec): Finding[] {
@@ -112,20 +106,18 @@ function fragmented({ name, cidr, zone, freeAddresses = 0, freePrefixes }: Subne
   const fix =
     `${now ? 'Move the pods to' : 'Before switching prefixes on, make'} a new subnet in ${zone}, and reserve most of ` +
     'it first: `aws ec2 create-subnet-cidr-reservation --reservation-type prefix`. A reservation evicts nothing.';
-  return [finding('subnet-fragmented', now ? 'error' : 'info', name, message, fix)];
+  return [finding('subnet-fragmented', name, message, fix, now ? 'error' : 'info')];
 }
 
-function leaks(view: ClusterView): Finding[] {
-  return (view.snapshot.subnets ?? []).flatMap((subnet) => {
-    const leaked = view.enisIn(subnet).filter((eni) => view.isLeaked(eni));
-    if (leaked.length === 0) return [];
-    const message =
-      `The CNI left ${formatCount(leaked.length, 'ENI')} attached to nothing, holding ` +
-      `${formatNumber(sum(leaked, addressesOn))} of the IPs of ${subnet.cidr}: ${formatList(leaked.map(({ id }) => id))}.`;
-    const fix =
-      `List them with \`aws ec2 describe-network-interfaces --filters Name=subnet-id,Values=${subnet.id} ` +
-      "Name=status,Values=available 'Name=description,Values=aws-K8S-*,aws-k8s-*'`, " +
-      'and delete each with `aws ec2 delete-network-interface`.';
-    return finding('leaked-enis', 'warning', subnet.id, message, fix);
-  });
+function leaks(view: ClusterView, subnet: LiveSubnet): Finding[] {
+  const leaked = subnet.enis.filter((eni) => holderOf(view, eni) === 'leaked');
+  if (leaked.length === 0) return [];
+  const message =
+    `The CNI left ${formatCount(leaked.length, 'ENI')} attached to nothing, holding ` +
+    `${formatNumber(sum(leaked, addressesOn))} of the IPs of ${subnet.cidr}: ${formatList(leaked.map(({ id }) => id))}.`;
+  const fix =
+    `List them with \`aws ec2 describe-network-interfaces --filters Name=subnet-id,Values=${subnet.id} ` +
+    "Name=status,Values=available 'Name=description,Values=aws-K8S-*,aws-k8s-*'`, " +
+    'and delete each with `aws ec2 delete-network-interface`.';
+  return [finding('leaked-enis', subnet.id, message, fix)];
 }

@@ -119,7 +119,7 @@ function poolWaste(
   const tuned = planWithoutFixes({ ...spec, cni });
   if (TARGET_KEYS.every((key) => tuned.cni.targets[key] === plan.cni.targets[key])) return [];
 
-  const running = nodes.flatMap(({ layout, pods, poolAddresses: attached, maxPods }) => {
+  const running = nodes.flatMap(({ layout, report: { pods, poolAddresses: attached, maxPods } }) => {
     if (pods === undefined || attached === undefined || layout?.pool !== 'ipamd') return [];
     return { attached, wanted: settledPool(layout, tuned.cni.targets, pods, maxPods) };
   });
@@ -138,12 +138,12 @@ function poolWaste(
   // This package chose the targets for the workload of a spec, which a new or idle cluster does not run yet.
   if (live && inventory.groups.every(({ tags }) => AUDIT_TAG.group in tags)) {
     const inSpec = 'If nodes stay this empty, lower `expectedPods` in the spec, and remove any targets under `cni`.';
-    return [finding('pool-waste', 'info', path, message, inSpec)];
+    return [finding('pool-waste', path, message, inSpec, 'info')];
   }
   const settings = Object.values(TARGET_ENV).flatMap((name) =>
     name in tuned.cni.env ? `${name}=${tuned.cni.env[name]}` : [],
   );
   const price = tuned.findings.find(({ code }) => code === 'slower-than-stock');
   const fix = `Set ${settings.join(' and ')} on aws-node.${price ? ` ${price.message}` : ''} Short-lived pods need more.`;
-  return [finding('pool-waste', live ? 'warning' : 'info', path, message, fix)];
+  return [finding('pool-waste', path, message, fix, live ? 'warning' : 'info')];
 }

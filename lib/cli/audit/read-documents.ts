@@ -1,11 +1,12 @@
 import { LineCounter, parseAllDocuments } from 'yaml';
-import { at } from '../../audit/inventory/json-values';
+import { AuditInputError } from '../../audit/inventory/inventory';
 import { SAVE_SUBNETS } from '../../audit/inventory/subnets';
 import { SHOW_COMMAND } from '../../audit/terraform/document';
 import { decodeText, inputName, MIB, readInputBytes } from '../../files/disk';
 import { InputError, messageOf } from '../../files/errors';
 import { refuseOtherKind, refuseOtherText } from '../../files/input-kind';
 import { LIMITS, PASTED } from '../../files/syntax';
+import { safe } from '../../report/text';
 import { Context } from '../context';
 
 // Below the longest string that Node can hold.
@@ -24,34 +25,38 @@ type Kind = keyof typeof REMEDIES;
 /** Only programs write these, and always as JSON. */
 const JSON_ONLY: readonly Kind[] = ['terraform', 'snapshot'];
 
-/** Parses a file into its documents, or says what it is instead. No message quotes it, since plans and state hold secrets. */
-export async function readDocuments(path: string, kind: Kind, context: Context): Promise<unknown[]> {
+/** What people pass in place of JSON, by how it starts. The first that matches names it. */
+const NOT_JSON = [
+  [/^$/, 'is empty, as when the command that should write it failed.'],
+  [/^\{\s*"@level"/, 'is the log of `terraform plan -json`, not the plan itself.'],
+  [/^\[command]/, "has the lines that setup-terraform's wrapper adds around the JSON. Set `terraform_wrapper: false`."],
+  [/Terraform (will perform|used the selected)|^# [\w.["\]-]+:$|No changes\./m, "is Terraform's output for people."],
+  [/^\s*(resource|module|provider|variable|terraform)\s+["{]/m, 'is Terraform configuration, not JSON.'],
+  [/^\{/, 'is truncated or damaged JSON, as when a pipe or a download breaks off.'],
+] as const;
+
+/** Gives `read` the documents of a file, or says what it is instead. No message quotes it, since plans hold secrets. */
+export async function readDocuments<T>(
+  path: string,
+  kind: Kind,
+  context: Context,
+  read: (all: unknown[]) => T,
+): Promise<T> {
   const name = inputName(path);
   const bytes = await readInputBytes(path, context.streams.stdin, MAX_BYTES);
   if (bytes.subarray(0, 4).equals(Buffer.from('PK\x03\x04'))) {
-    const file = /^[\w./-]{2,}$/.test(path) ? path : 'FILE';
-    throw new InputError(
-      `${name} is a zip archive, as Terraform's binary plan file is. ` +
-        `Run \`terraform show -json ${file} > plan.json\` and pass that to --terraform-plan.`,
-    );
+    throw new InputError(`${name} is a zip archive, as Terraform's binary plan file is. ${REMEDIES.terraform}`);
   }
   if (bytes[0] === 0x1f && bytes[1] === 0x8b)
     throw new InputError(`${name} is compressed. Run \`gunzip\` on it first.`);
   const text = decodeText(bytes, name, REMEDIES[kind]);
   const documents = parse(text, kind, name);
   refuseOtherKind(documents, kind, name);
-  const mistyped = kind === 'manifests' ? documents.findIndex(isMistypedNodePool) : -1;
-  if (mistyped >= 0) {
-    const remedy = 'Give it `apiVersion: karpenter.sh/v1` and `kind: NodePool`.';
-    throw new InputError(`${name}: Document ${mistyped + 1} looks like a NodePool. ${remedy}`);
+  try {
+    return read(documents);
+  } catch (error) {
+    throw error instanceof AuditInputError ? new InputError(`${name}: ${safe(error.message)}`) : error;
   }
-  return documents;
-}
-
-/** It would be passed over, and the cluster would fit without it. */
-function isMistypedNodePool(object: unknown): boolean {
-  const isNamedSo = at(object, 'kind') === 'NodePool' && String(at(object, 'apiVersion')).startsWith('karpenter.sh/');
-  return !isNamedSo && at(object, 'spec', 'template', 'spec', 'nodeClassRef') !== undefined;
 }
 
 function parse(text: string, kind: Kind, name: string): unknown[] {
@@ -62,7 +67,9 @@ function parse(text: string, kind: Kind, name: string): unknown[] {
     const isYaml = !/^\s*(\{\s*"|$)/.test(text) || /^---\s*$/m.test(text);
     if (!JSON_ONLY.includes(kind) && isYaml) return parseYaml(text.replace(/\r\n?/g, '\n'), kind, name);
     refuseOtherText(text, kind, name);
-    throw new InputError(`${name} ${describe(text.trim())} ${REMEDIES[kind]}`);
+    const start = text.trim().slice(0, 4096);
+    const [, problem = 'is not JSON.'] = NOT_JSON.find(([pattern]) => pattern.test(start)) ?? [];
+    throw new InputError(`${name} ${problem} ${REMEDIES[kind]}`);
   }
 }
 
@@ -97,20 +104,4 @@ function parseYaml(text: string, kind: Kind, name: string): unknown[] {
       throw refuse(document.range[0], messageOf(aliasError));
     }
   });
-}
-
-function describe(text: string): string {
-  const start = text.slice(0, 4096);
-  if (text === '') return 'is empty, as when the command that should write it failed.';
-  if (/^\{\s*"@level"/.test(start)) return 'is the log of `terraform plan -json`, not the plan itself.';
-  if (start.startsWith('[command]')) {
-    return "has the lines that setup-terraform's wrapper adds around the JSON. Set `terraform_wrapper: false`.";
-  }
-  if (/Terraform (will perform|used the selected)|^# [\w.["\]-]+:$|No changes\./m.test(start)) {
-    return "is Terraform's output for people, not its JSON.";
-  }
-  if (/^\s*(resource|module|provider|variable|terraform)\s+["{]/m.test(start))
-    return 'is Terraform configuration, not JSON.';
-  if (!text.startsWith('{')) return 'is not JSON.';
-  return 'is truncated or damaged JSON, as when a pipe or a download breaks off.';
 }

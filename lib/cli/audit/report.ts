@@ -17,7 +17,7 @@ import { Context } from '../context';
 import { renderReport } from '../html/page';
 import { escapeMarkdown, findingItem, fitComment } from '../markdown';
 import { stockPlan } from '../plan/compare-modes';
-import { auditTables, briefTables, fillOfReport } from './tables';
+import { auditTables, fillOfReport } from './tables';
 
 const HEADLINES: Readonly<Record<AuditResult['verdict'], string>> = {
   fits: 'Fits',
@@ -27,21 +27,22 @@ const HEADLINES: Readonly<Record<AuditResult['verdict'], string>> = {
   'not-checked': 'Not checked',
 };
 
-/** Joins the findings that differ only in their place. */
-export function findingsToShow({ findings }: AuditResult): Finding[] {
-  const alike = groupBy(findings, ({ code, severity, message, fix }) => JSON.stringify([code, severity, message, fix]));
-  return [...alike.values()].flatMap((all) =>
-    all.slice(0, 1).map((first) => ({
-      ...first,
-      path: formatList(
-        all.map(({ path }) => path),
+/** Findings that say the same of several places are shown once, with the fix of each place where those differ. */
+function findingsToShow({ findings }: AuditResult): Finding[] {
+  const alike = groupBy(findings, ({ code, severity, message }) => JSON.stringify([code, severity, message]));
+  return [...alike.values()].flatMap((all) => {
+    const places = (some: readonly Finding[]): string =>
+      formatList(
+        some.map(({ path }) => path),
         2,
-      ),
-    })),
-  );
+      );
+    const fixes = [...groupBy(all, ({ fix }) => fix)];
+    const fix = fixes.map(([text, some]) => (fixes.length > 1 ? `For ${places(some)}: ${text}` : text)).join(' ');
+    return all[0] ? { ...all[0], path: places(all), fix } : [];
+  });
 }
 
-export function auditVerdict(result: AuditResult): Verdict {
+function auditVerdict(result: AuditResult): Verdict {
   const findings = findingsToShow(result);
   const tone =
     result.verdict === 'fits' ? 'good' : result.verdict === 'not-checked' && !hasError(findings) ? 'warning' : 'bad';
@@ -50,13 +51,10 @@ export function auditVerdict(result: AuditResult): Verdict {
 }
 
 function describeFullest({ subnets, groups, verdict, maxNodesTotal }: AuditResult): string | undefined {
-  const fills = subnets
-    .filter(({ worstCase, usable }) => worstCase && usable !== undefined)
-    .map((one) => ({ ...fillOfReport(one), one }));
+  const fills = subnets.filter(({ worstCase, usable }) => worstCase && usable !== undefined).map(fillOfReport);
   const worst = fills.find((fill) => fill === fullest(fills));
   if (worst?.usable === undefined) return undefined;
-  const { held, usable, one } = worst;
-  const unit = held === one.worstCase && usable === one.usable ? 'IPs' : '/28 prefixes';
+  const { held, usable, unit } = worst;
   const share = usable > 0 ? ` (${formatShare(held, usable)})` : '';
   const amount = `${formatNumber(held)} of the ${formatNumber(usable)} ${unit} in the fullest subnet${share}.`;
   if (verdict === 'not-checked') return `What could be counted needs ${amount}`;
@@ -65,7 +63,7 @@ function describeFullest({ subnets, groups, verdict, maxNodesTotal }: AuditResul
   return `${isCapped ? "Under the autoscaler's cap" : `With ${formatCount(nodes, 'node')}`}, the worst case needs ${amount}`;
 }
 
-export function origin({ name, takenAt, catalogDate: date }: AuditResult): string {
+function origin({ name, takenAt, catalogDate: date }: AuditResult): string {
   return `Audit of ${name}, ${takenAt ? `as read at ${takenAt}` : 'from its configuration'}.${date ? ` ${catalogNote(date)}` : ''}`;
 }
 
@@ -73,24 +71,11 @@ export function origin({ name, takenAt, catalogDate: date }: AuditResult): strin
 const isAdvice = ({ code, severity, acknowledged }: Finding): boolean =>
   severity === 'info' && !acknowledged && code !== 'simplified';
 
-/** Of the warnings that say the same of several groups and differ in their fix, a terminal shows one. */
-function firstOfEachCause(findings: readonly Finding[]): Finding[] {
-  const causes = groupBy(findings, (one) => (one.severity === 'warning' ? `${one.code} ${one.message}` : one));
-  return [...causes.values()].flatMap(([first, ...others]) => {
-    if (!first || others.length === 0) return first ?? [];
-    const places = formatList(
-      others.map(({ path }) => safe(path)),
-      2,
-    );
-    return { ...first, fix: `${first.fix} The same goes for ${places}: --markdown and --json give each fix.` };
-  });
-}
-
 /** The verdict, then the findings, then the numbers behind them. */
 export function formatText(result: AuditResult, { layout }: Context): string {
   // A line break in a finding comes from a name, and would let that name pose as a line of the report.
   const all = findingsToShow(result).map((one) => ({ ...one, message: safe(one.message), fix: safe(one.fix) }));
-  const findings = firstOfEachCause(all.filter((one) => !isAdvice(one)));
+  const findings = all.filter((one) => !isAdvice(one));
   const advice = [...new Set(all.filter(isAdvice).map(({ code }) => code))];
   const { tone, headline, detail } = auditVerdict(result);
   return sections(
@@ -99,7 +84,7 @@ export function formatText(result: AuditResult, { layout }: Context): string {
       layout.paint('dim', paragraph(safe(origin(result)), layout.width)),
     ].join('\n'),
     formatFindings(findings, layout),
-    ...briefTables(result).map((table) => formatTable(table, layout)),
+    ...auditTables(result).map((table) => formatTable(table, layout)),
     advice.length > 0
       ? paragraph(`Advice, which --markdown and --json spell out: ${advice.join(', ')}.`, layout.width)
       : '',

@@ -1,14 +1,13 @@
 import { existsSync } from 'node:fs';
 import { dirname, resolve } from 'node:path';
-import { AUDIT_FINDINGS } from '../../audit/findings';
+import { SEVERITIES } from '../../audit/findings';
 import { didYouMean } from '../../catalog/nearest';
-import { refuseSameFile, writeFileAtomic } from '../../files/disk';
+import { refuseSameFile } from '../../files/disk';
 import { InputError } from '../../files/errors';
-import { FINDINGS } from '../../plan/finding-codes';
 import { Context } from '../context';
 import { catalogOf, type CommonFlags } from '../options';
 import { formatHtml, formatMarkdown, formatSpec, formatText } from './report';
-import { auditSource, inputFiles, type SourceFlags } from './sources';
+import { auditSource, inputFiles, type SourceFlags, writeOutput } from './sources';
 
 export interface AuditFlags extends CommonFlags, SourceFlags {
   readonly markdown?: boolean;
@@ -27,14 +26,13 @@ export async function runAudit(flags: AuditFlags, context: Context): Promise<voi
 
   if (flags.json) context.printJson(result);
   else context.print(flags.markdown ? formatMarkdown(result) : formatText(result, context));
-  if (flags.html !== undefined) {
-    write(flags.html, formatHtml(result, catalog), context);
-  }
-  if (flags.emitSpec !== undefined) write(flags.emitSpec, formatSpec(result, flags.emitSpec, flags.catalog), context);
+  const { html, emitSpec } = flags;
+  if (html !== undefined) writeOutput(html, formatHtml(result, catalog), context);
+  if (emitSpec !== undefined) writeOutput(emitSpec, formatSpec(result, emitSpec, flags.catalog), context);
 }
 
 function acknowledged({ acknowledge = [] }: AuditFlags): string[] {
-  const known = [...Object.keys(AUDIT_FINDINGS), ...Object.keys(FINDINGS)];
+  const known = Object.keys(SEVERITIES);
   const codes = acknowledge.flatMap((text) => text.split(',')).filter(Boolean);
   const unknown = codes.find((code) => !known.includes(code));
   if (unknown === undefined) return codes;
@@ -62,9 +60,4 @@ function checkOutputs(flags: AuditFlags): void {
   if (emitSpec !== undefined && existsSync(emitSpec) && !emitSpec.startsWith('/dev/')) {
     throw new InputError(`${emitSpec} exists, and --emit-spec replaces no file. Remove it, or name another.`);
   }
-}
-
-function write(path: string, content: string, context: Context): void {
-  writeFileAtomic(path, content);
-  context.note(`Wrote ${path}`);
 }

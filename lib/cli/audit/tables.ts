@@ -1,46 +1,17 @@
 import { describeHolders } from '../../audit/live/subnets';
-import type { AuditResult, Expectation, GroupReport, NodeReport, SubnetReport } from '../../audit/result';
+import type { AuditResult, Expectation, GroupReport, SubnetReport } from '../../audit/result';
 import { formatList } from '../../plan/util/format';
 import { type Fill, fillCell, fullest } from '../../report/plan-tables';
 import type { Cell, TableData } from '../../report/table';
 import { formatNumber } from '../../report/text';
 
-const NODES_SHOWN = 20;
-const GROUPS_SHOWN = 5;
-
 /** All of the audit's tables that have a row, in reading order. */
 export function auditTables(result: AuditResult): TableData[] {
-  const tables = [expectationTable, subnetTable, groupTable, freeTable, holderTable, nodeTable];
+  const tables = [expectationTable, subnetTable, groupTable, presentTable];
   return tables.map((table) => table(result)).filter(({ rows }) => rows.length > 0);
 }
 
-/** For a terminal: the state of subnets and nodes is shown only beside a finding about it. */
-export function briefTables(result: AuditResult): TableData[] {
-  const isAtFault = (...codes: string[]): boolean =>
-    result.findings.some(({ code, severity }) => codes.includes(code) && severity !== 'info');
-  const showsHolders =
-    result.verdict === 'does-not-fit' || isAtFault('subnet-full', 'subnet-fragmented', 'leaked-enis');
-  const groups = groupTable(result);
-  const more = groups.rows.length - GROUPS_SHOWN;
-  const tables = [
-    expectationTable(result),
-    subnetTable(result),
-    more > 1
-      ? {
-          ...groups,
-          rows: groups.rows.slice(0, GROUPS_SHOWN),
-          note: `And ${more} more, none larger: --json lists all.`,
-        }
-      : groups,
-    ...(showsHolders || !result.subnets.some(({ worstCase }) => worstCase)
-      ? [freeTable(result), holderTable(result)]
-      : []),
-    ...(isAtFault('node-pool-full', 'node-max-pods') ? [nodeTable(result)] : []),
-  ];
-  return tables.filter(({ rows }) => rows.length > 0);
-}
-
-function subnetTable({ subnets, takenAt, maxNodesTotal }: AuditResult): TableData {
+function subnetTable({ subnets, maxNodesTotal }: AuditResult): TableData {
   const spare = ({ peakNodes = 0, nodesThatFit }: SubnetReport): Cell => {
     if (nodesThatFit === undefined) return undefined;
     const more = nodesThatFit - peakNodes;
@@ -54,10 +25,9 @@ function subnetTable({ subnets, takenAt, maxNodesTotal }: AuditResult): TableDat
   ];
   return {
     title: 'Subnets',
-    columns: ['Subnet', ...(takenAt ? ['Free now'] : []), 'Usable', 'Needed', 'Full', 'Nodes', 'More'],
+    columns: ['Subnet', 'Usable', 'Needed', 'Full', 'Nodes', 'More'],
     rows: counted.map((one) => [
       one.name,
-      ...(takenAt ? [one.freeAddresses] : []),
       one.usable,
       one.worstCase,
       fillCell(fillOfReport(one)),
@@ -85,45 +55,18 @@ function groupTable({ groups }: AuditResult): TableData {
   };
 }
 
-function freeTable({ subnets }: AuditResult): TableData {
+function presentTable({ subnets }: AuditResult): TableData {
   return {
     title: 'Subnets now',
-    columns: ['Subnet', 'CIDR block', 'Role', 'Free', 'Free /28s'],
+    columns: ['Subnet', 'Free', 'Free /28s', 'Who holds the rest'],
     rows: subnets
       .filter(({ freeAddresses }) => freeAddresses !== undefined)
-      .map(({ name, cidr, role, freeAddresses, freePrefixes }) => [name, cidr, role, freeAddresses, freePrefixes]),
-  };
-}
-
-function holderTable({ subnets }: AuditResult): TableData {
-  return {
-    title: 'Who holds the rest',
-    columns: ['Subnet', 'IPs'],
-    rows: subnets.flatMap(({ name, holders }) => (describeHolders(holders) ? [[name, describeHolders(holders)]] : [])),
-  };
-}
-
-function nodeTable({ nodes }: AuditResult): TableData {
-  const idle = ({ poolAddresses = 0, pods = 0 }: NodeReport): number => poolAddresses - pods;
-  const shown = nodes
-    .toSorted((a, b) => (b.waitingPods ?? 0) - (a.waitingPods ?? 0) || idle(b) - idle(a))
-    .slice(0, NODES_SHOWN);
-  const attached = ({ poolAddresses, poolFull }: NodeReport): Cell =>
-    poolFull ? { text: `${formatNumber(poolAddresses)} full`, tone: 'warning' } : poolAddresses;
-  const rest = `These ${NODES_SHOWN} of ${formatNumber(nodes.length)} have the most pods waiting or IPs idle; --json lists all. `;
-  return {
-    title: 'Nodes',
-    columns: ['Node', 'Type', 'Max pods', 'Attached', 'Pods', 'Waiting'],
-    // The rest of the name is the same on every node.
-    rows: shown.map((one) => [
-      one.name.replace(/\.(ec2|[\w-]+\.compute)\.internal$/, ''),
-      one.instanceType,
-      one.maxPods,
-      attached(one),
-      one.pods,
-      one.waitingPods,
-    ]),
-    note: `${nodes.length > NODES_SHOWN ? rest : ''}Attached: IPs for pods. Pods: those that hold one.`,
+      .map(({ name, freeAddresses, freePrefixes, holders }) => [
+        name,
+        freeAddresses,
+        freePrefixes,
+        describeHolders(holders),
+      ]),
   };
 }
 
@@ -134,7 +77,7 @@ const MARKS: Readonly<Record<Expectation['status'], Cell>> = {
   'no-nodes': '-',
 };
 
-export function expectationTable({ expectations = [] }: AuditResult): TableData {
+function expectationTable({ expectations = [] }: AuditResult): TableData {
   return {
     title: 'The cluster against the spec',
     columns: ['What', 'Spec', 'Cluster', 'Same'],
@@ -143,8 +86,9 @@ export function expectationTable({ expectations = [] }: AuditResult): TableData 
 }
 
 /** What runs out first: IPs or /28 prefixes. */
-export function fillOfReport({ worstCase = 0, usable, prefixBlocks }: SubnetReport): Fill {
-  const ips = { held: worstCase, usable };
+export function fillOfReport({ worstCase = 0, usable, prefixBlocks }: SubnetReport): Fill & { unit: string } {
+  const ips = { held: worstCase, usable, unit: 'IPs' };
   if (!prefixBlocks || worstCase > (usable ?? 0)) return ips;
-  return fullest([ips, { held: prefixBlocks.worstCase, usable: prefixBlocks.usable }]);
+  const prefixes = { held: prefixBlocks.worstCase, usable: prefixBlocks.usable, unit: '/28 prefixes' };
+  return fullest([ips, prefixes]) === prefixes ? prefixes : ips;
 }

@@ -27,7 +27,7 @@ type Edit = (snapshot: any) => unknown;
 function audit(edit: Edit = () => {}) {
   const snapshot = deployed();
   edit(snapshot);
-  return auditSnapshot(snapshot, { expect: { plan } });
+  return auditSnapshot(snapshot, { expect: plan });
 }
 
 test('a cluster as it was deployed is the same in every respect', () => {
@@ -42,7 +42,7 @@ test('a cluster as it was deployed is the same in every respect', () => {
 });
 
 test.each<[string, Edit, RegExp]>([
-  ['aws-node', (it) => (it.cni.env.WARM_IP_TARGET = '5'), /WARM_IP_TARGET=2.*has .*WARM_IP_TARGET=5/],
+  ['aws-node', (it) => (it.cni.env.WARM_IP_TARGET = '5'), /warmIpTarget=2.*has .*warmIpTarget=5/],
   ['subnets', (it) => (it.subnets[0].cidr = '10.0.0.0/21'), /no 10\.0\.0\.0\/20 in us-east-1a/],
   ['web: limits', (it) => (it.groups[0].maxNodes = 9), /1 to 4 nodes.*1 to 9 nodes/],
   ['web: limits', (it) => (it.groups[0].tags = { 'eks-headroom/group': 'web' }), /no such group in us-east-1a/],
@@ -77,7 +77,7 @@ describe('under cni.perGroup', () => {
   // With 3 pods, the pair holds 6 IPs beside the node's own. AWS's defaults hold two whole ENIs.
   const differences = (group: object, env: Record<string, string>, enis: number[]) => {
     const { snapshot } = new Live(20, { tags, ...group }, env).node('m5.large', 29, enis, { addressed: 3 });
-    const result = auditSnapshot(snapshot, { expect: { plan: perGroup } });
+    const result = auditSnapshot(snapshot, { expect: perGroup });
     return withCode(result, 'differs-from-spec').map(({ path }) => path);
   };
 
@@ -102,7 +102,7 @@ test('a NodePool with limits is compared by them, and each of its nodes by its o
     const pool = { name: 'web-main', kind: 'karpenter' as const, maxNodes: undefined, maxVcpus };
     const live = new Live(20, { ...pool, tags: { 'eks-headroom/group': 'web' } });
     const { snapshot } = live.node('m5.large', maxPods, [10], {}).node('m5.xlarge', 58, [15], {});
-    const { expectations } = auditSnapshot(snapshot, { expect: { plan: pooled } });
+    const { expectations } = auditSnapshot(snapshot, { expect: pooled });
     return expectations!.filter(({ subject }) => /limits|max-pods/.test(subject)).map(({ status }) => status);
   };
   expect(statuses(40, 29)).toEqual(['same', 'same']);

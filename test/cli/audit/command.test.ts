@@ -37,7 +37,7 @@ test('a healthy cluster fits one screen, and leads with its verdict', async () =
   expect(lines.length).toBeLessThanOrEqual(24);
 });
 
-test('a terminal only names advice, and shows one of the warnings that have one cause', async () => {
+test('a terminal only names advice, and shows warnings that have one cause as one', async () => {
   const fromZero = (tags: object) =>
     JSON.stringify(
       tfCluster(
@@ -57,7 +57,9 @@ test('a terminal only names advice, and shows one of the warnings that have one 
   expect(await run(fromZero({}), '--markdown')).toContain('resources/pods=29');
   const warned = await run(fromZero({ 'k8s.io/cluster-autoscaler/node-template/label/team': 'a' }));
   expect(warned.match(/^ {2}warning /gm)).toHaveLength(1);
-  expect(warned.replace(/\s+/g, ' ')).toContain('The same goes for aws_eks_node_group.g1');
+  expect(warned.replace(/\s+/g, ' ')).toMatch(
+    /For aws_eks_node_group.g0: .*pods=29.* For aws_eks_node_group.g1, aws_eks_node_group.g2: .*pods=58/,
+  );
 });
 
 test("an overrun is one finding, with one name for a subnet and a fix in the file's own terms", async () => {

@@ -3,6 +3,7 @@ import type { FoundGroup } from '../../../audit/inventory/inventory';
 import { windowsPrefixesIn } from '../../../audit/kubernetes/manifests';
 import { readNodePool } from '../../../audit/kubernetes/node-pool';
 import type { Snapshot } from '../../../audit/live/snapshot';
+import { InputError } from '../../../files/errors';
 import { Context } from '../../context';
 import {
   type Aws,
@@ -26,6 +27,9 @@ export interface LiveOptions extends KubectlOptions {
 
 /** Reads a live cluster. It changes nothing there. */
 export async function collectSnapshot(name: string, options: LiveOptions, context: Context): Promise<Snapshot> {
+  if (!/^[0-9A-Za-z][\w-]{0,99}$/.test(name)) {
+    throw new InputError(`${JSON.stringify(name)} is not a cluster's name. \`aws eks list-clusters\` prints them.`);
+  }
   const aws = await connect(options);
   context.note(`Reading cluster ${name} in ${aws.region}`);
   const takenAt = new Date().toISOString();
