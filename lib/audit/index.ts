@@ -66,7 +66,7 @@ export function auditSnapshot(snapshot: Snapshot, options: AuditOptions = {}): A
   const view = viewOf(snapshot);
   const catalog = catalogOf(options, snapshot.catalog?.instanceTypes);
   // Nodes of a group that cannot be counted must count as they are now, so first learn which groups can be.
-  const trial = new ClusterReading(complete(liveInventory(view, new Set()), options), catalog, []);
+  const trial = new ClusterReading(complete(liveInventory(view, new Set()), options), catalog);
   const counted = new Set(trial.likeliest.filter(isCounted).map(({ found }) => found.source));
   const [subnets, nodes] = [inspectSubnets(view, trial.cni), nodeStates(view, trial)];
   const compared = options.expect && compareWithPlan(view, trial, options.expect);
@@ -107,7 +107,7 @@ function complete(found: Inventory, { subnets, manifests }: AuditOptions): Inven
 function judge(inventory: Inventory, catalog: TypeCatalog, options: AuditOptions, live: LiveFacts): AuditResult {
   const clusters = clusterReadings(inventory, catalog);
   const [cluster] = clusters;
-  const usages = cluster.counter.count(cluster.likeliest);
+  const usages = cluster.count();
   const { spec, plan, members = [], findings: advice } = describeAsSpec(cluster, usages, live.nodes);
   const findings = [
     ...live.findings,

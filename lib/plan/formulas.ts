@@ -12,6 +12,7 @@ export {
   hasRoomFor,
   type Load,
   prefixesNeeded,
+  requiredPrefixLength,
   type Subnet,
   usableIps,
   usableSingles,

@@ -29,24 +29,20 @@ function openFinding(choices: readonly Choice[], likeliestFails: boolean, fault:
 }
 
 function subnetFindings(clusters: Clusters): Finding[] {
-  const [likely] = clusters[0].overfull(clusters[0].likeliest);
+  const [likely] = clusters[0].overfull();
   for (const cluster of clusters) {
     const differs = (combination: Combination): boolean =>
       cluster.overfull(combination).length > 0 !== (likely !== undefined);
-    const found = [cluster.likeliest, likely ? cluster.roomiest : cluster.findOverrun()].find(
-      (one) => one && differs(one),
-    );
-    if (!found) continue;
+    const found = differs(cluster.likeliest) ? cluster.likeliest : likely ? cluster.roomiest : cluster.findOverrun();
+    if (!found || !differs(found)) continue;
     // Each group goes back as near to its likeliest reading as it can, so that only what matters is asked for.
     const nearest = cluster.groups.reduce((current, readings, index) => {
       const reading = readings.find((one) => one === current[index] || differs(current.with(index, one)));
       return reading ? current.with(index, reading) : current;
     }, found);
     const worst = likely ?? cluster.overfull(nearest)[0];
-    const limit = fittingLimit(
-      clusters,
-      nearest.findIndex(({ choices }) => choices.length > 0),
-    );
+    const open = nearest.findIndex(({ choices }) => choices.length > 0);
+    const limit = fittingLimit(clusters, open);
     const lower = limit ? ` Or lower its ${limit.setting}, which fits every reading.` : '';
     const choices = [...nearest.flatMap((group) => group.choices), ...cluster.choices];
     return openFinding(choices, likely !== undefined, worst ? `${describeFill(worst)}.` : '', lower);

@@ -3,7 +3,7 @@ import type { Finding } from '../../plan/cluster-plan';
 import { FEWEST_UPGRADE_NODES } from '../../plan/formulas';
 import { binarySearchLast, groupBy, minOf, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../plan/util/format';
-import { describeMix, type GroupDemand, isCounted, subnetsOf } from '../count/group-demand';
+import { type CountedGroup, describeNodes, type GroupDemand, isCounted, subnetsOf } from '../count/group-demand';
 import { type GroupSize, nodesOf } from '../count/group-size';
 import { ClusterReading, type Clusters, type Combination, type GroupReading, readingsOf } from '../count/readings';
 import { type Counting, fillOf, isOverfull, type SubnetUsage } from '../count/subnet-usage';
@@ -20,7 +20,7 @@ const FEWEST_USEFUL_PODS = 8;
 
 /** Such as "subnet-0a needs 510 IPs and has 251". */
 export function describeFill(usage: SubnetUsage): string {
-  const { needed = 0, room = 0, unit = 'IPs' } = fillOf(usage) ?? {};
+  const { needed, room, unit } = fillOf(usage);
   const kept =
     needed <= room && isOverfull(usage) ? `, of which the control plane needs ${usage.subnet.controlPlane}` : '';
   return `${subnetLabel(usage.found)} needs ${formatNumber(needed)} ${unit} and has ${formatNumber(room)}${kept}`;
@@ -31,65 +31,65 @@ const groupsByIps = ({ shares }: SubnetUsage): GroupDemand[] =>
 
 /** The numbers are those of the likeliest reading. */
 export function overrunFindings(clusters: Clusters): Finding[] {
-  const [cluster] = clusters;
-  const heaviest = (usage: SubnetUsage): number =>
-    cluster.likeliest.indexOf(groupsByIps(usage).find(({ neighbour }) => neighbour === undefined) as GroupReading);
-  return [...groupBy(cluster.overfull(cluster.likeliest), heaviest)].flatMap(([index, subnets]) => {
-    if (index >= 0) return maximumTooHigh(clusters, index, subnets);
+  const heaviest = (usage: SubnetUsage): GroupDemand | undefined =>
+    groupsByIps(usage).find((one) => one.neighbour === undefined);
+  return [...groupBy(clusters[0].overfull(), heaviest)].flatMap(([group, usages]) => {
+    if (group && isCounted(group)) return maximumTooHigh(clusters, group, usages);
     const fix = 'Free some of its IPs, or give the control plane a larger subnet.';
-    return subnets.map((usage) =>
-      finding('control-plane-room', subnetLabel(usage.found), `${describeFill(usage)}.`, fix),
-    );
+    return usages.map((one) => finding('control-plane-room', subnetLabel(one.found), `${describeFill(one)}.`, fix));
   });
 }
 
-function describeTenants(usage: SubnetUsage): string {
-  const parts = groupsByIps(usage).map((group) => {
-    const { nodes = 0, ips = 0 } = usage.shares.get(group) ?? {};
-    const name = `"${group.found.name}"${group.neighbour === undefined ? '' : ` in cluster ${group.neighbour}`}`;
-    return `${formatCount(nodes, 'node')} of ${name} at ${formatCount(Math.round(ips / Math.max(1, nodes)), 'IP')} each`;
-  });
+function describeTenants({ shares }: SubnetUsage): string {
+  const parts = [...shares]
+    .sort(([, a], [, b]) => b.ips - a.ips)
+    .map(([{ found, neighbour }, { nodes, ips }]) => {
+      const name = `"${found.name}"${neighbour === undefined ? '' : ` in cluster ${neighbour}`}`;
+      return `${formatCount(nodes, 'node')} of ${name} at ${formatCount(Math.round(ips / Math.max(1, nodes)), 'IP')} each`;
+    });
   return formatList(parts, 3);
 }
 
-function maximumTooHigh(clusters: Clusters, index: number, subnets: readonly SubnetUsage[]): Finding[] {
-  const [cluster] = clusters;
-  const [{ found, size } = {}, [worst, ...others]] = [cluster.likeliest[index], subnets];
-  if (!found || !size || !worst) return [];
+function maximumTooHigh(clusters: Clusters, group: CountedGroup, usages: [SubnetUsage, ...SubnetUsage[]]): Finding {
+  const [[cluster], [worst], { found, size }] = [clusters, usages, group];
+  const subnets = usages.map((usage) => usage.found);
+  const index = cluster.likeliest.findIndex((one) => one.found === found);
+  const clears = (combination?: Combination, counting?: Counting): boolean =>
+    !cluster.overfull(combination, counting).some((usage) => subnets.includes(usage.found));
   const limit = fittingLimit(clusters, index, 'likeliest');
-  const atOnce = nodesAtOnce(cluster, subnets, limit === undefined);
+  const atOnce = nodesAtOnce(usages, !limit, (maxNodesTotal) => clears(cluster.likeliest, { maxNodesTotal }));
   const fitting = atOnce ?? (limit && nodesOf(limit.size));
-  const byPrefixes = fillOf(worst)?.unit === '/28 prefixes' && worst.subnet.reservations.length === 0;
-  const isPool = found.kind === 'karpenter';
+  const byPrefixes = fillOf(worst).unit === '/28 prefixes' && worst.subnet.reservations.length === 0;
   const message = [
     `At full size and with an upgrade under way, ${describeFill(worst)}: ${describeTenants(worst)}.`,
-    others.length > 0 &&
-      `${subnetList(others.map((usage) => usage.found))} ${others.length > 1 ? 'are' : 'is'} overfull too.`,
+    subnets.length > 1 && `${subnetList(subnets.slice(1))} ${subnets.length > 2 ? 'are' : 'is'} overfull too.`,
     byPrefixes && 'One secondary or primary IP inside a /28 makes that whole /28 unusable as a prefix.',
-    isPool && `Its limits allow ${describeMix(size)}, and Karpenter may launch them all in one zone.`,
-    isPool &&
-      cluster.likeliest[index]?.demands.some(({ parts }) => parts[0]?.subnets[1]) &&
-      'There it takes the subnet with most free IPs at launch, before the nodes fill up.',
-    isPool && found.capacityType === 'spot' && 'That is before any Spot interruption, which can briefly double it.',
+    found.kind === 'karpenter' &&
+      `Its limits allow ${formatList(size.mix.map(describeNodes))}, and Karpenter may launch them all in one zone, into the subnet with most free IPs.`,
     fitting &&
       `${formatCount(fitting, 'node')} ${fitting === 1 ? 'fits' : 'fit'}${atOnce ? ' at once, whichever groups they belong to' : ''}.`,
   ];
 
   const safe = limit && fittingLimit(clusters, index);
   const caveat = safe && safe.setting !== limit.setting ? ` (${safe.setting} to fit every reading of this input)` : '';
-  const maxPods = limit ? undefined : fittingMaxPods(clusters, index);
-  const cutByEksctl = cluster.inventory.format === 'eksctl' && subnets.every(({ found }) => !found.id && !found.source);
+  const maxPods = limit ? undefined : fittingMaxPods(clusters, index, size);
+  const cutByEksctl = cluster.inventory.format === 'eksctl' && subnets.every(({ id, source }) => !id && !source);
   const options = [
     atOnce && `run Cluster Autoscaler with --max-nodes-total=${atOnce}`,
     limit && `lower its ${limit.setting}${caveat}`,
     maxPods && `set ${maxPodsName(found)} to ${maxPods}`,
-    !limit && fitsWithOneNodeEach(cluster, subnets) && 'lower the limits of several groups',
+    !limit && clears(cluster.likeliest.map(withOneNode)) && 'lower the limits of several groups',
     byPrefixes && 'reserve most of each subnet for prefixes',
-    `give it larger subnets${cutByEksctl ? ', through a larger vpc.cidr or subnets of your own' : ` than ${subnetList(subnets.map((usage) => usage.found))}`}`,
+    `give it larger subnets${cutByEksctl ? ', through a larger vpc.cidr or subnets of your own' : ` than ${subnetList(subnets)}`}`,
   ];
   const fix = `${options.filter(Boolean).join(', or ')}.`.replace(/^./, (first) => first.toUpperCase());
-  return [finding('maximum-too-high', found.source, message.filter(Boolean).join(' '), fix)];
+  return finding('maximum-too-high', found.source, message.filter(Boolean).join(' '), fix);
 }
+
+const withOneNode = (group: GroupReading): GroupReading => ({
+  ...group,
+  demands: group.demands.map((one) => ({ ...one, nodes: 1, surge: Math.min(one.surge, FEWEST_UPGRADE_NODES) })),
+});
 
 type Scope = 'likeliest' | 'every reading';
 
@@ -145,9 +145,9 @@ function sizesToLower(group: FoundGroup, limit: number, format: Inventory['forma
 }
 
 /** The highest max-pods that every type serves, and at which the group fits as large as it is. */
-function fittingMaxPods(clusters: Clusters, index: number): number | undefined {
-  const [group, { size } = {}] = [clusters[0].inventory.groups[index], clusters[0].likeliest[index]];
-  if (!group || !size) return undefined;
+function fittingMaxPods(clusters: Clusters, index: number, size: GroupSize): number | undefined {
+  const group = clusters[0].inventory.groups[index];
+  if (!group) return undefined;
   const most = minOf(size.launchable, ({ maxPods, served }) => Math.min(maxPods, served));
   const fits = (maxPods: number): boolean =>
     fitsAs({ ...group, maxPods, observed: undefined }, clusters, index, 'likeliest');
@@ -155,42 +155,13 @@ function fittingMaxPods(clusters: Clusters, index: number): number | undefined {
   return maxPods >= FEWEST_USEFUL_PODS ? maxPods : undefined;
 }
 
-function clears(
-  cluster: ClusterReading,
-  subnets: readonly SubnetUsage[],
-  combination: Combination,
-  counting?: Counting,
-): boolean {
-  return !cluster.overfull(combination, counting).some((usage) => subnets.some(({ found }) => found === usage.found));
-}
-
-function fitsWithOneNodeEach(cluster: ClusterReading, subnets: readonly SubnetUsage[]): boolean {
-  const smallest = cluster.likeliest.map((group) => ({
-    ...group,
-    demands: group.demands.map((demand) => ({
-      ...demand,
-      nodes: 1,
-      surge: Math.min(demand.surge, FEWEST_UPGRADE_NODES),
-    })),
-  }));
-  return clears(cluster, subnets, smallest);
-}
-
 /** The cap on all nodes that makes these subnets fit. Only where several groups share them and a cap is the way out. */
-function nodesAtOnce(
-  cluster: ClusterReading,
-  subnets: readonly SubnetUsage[],
-  noLimitFits: boolean,
-): number | undefined {
-  const scaled = unique(subnets.flatMap(groupsByIps)).filter(
-    ({ found, neighbour }) => !neighbour && found.kind !== 'karpenter',
-  );
+function nodesAtOnce(usages: SubnetUsage[], noLimitFits: boolean, fits: (cap: number) => boolean): number | undefined {
+  const scaled = unique(usages.flatMap(groupsByIps)).filter((one) => !one.neighbour && one.found.kind !== 'karpenter');
   const fromZero = scaled.filter(({ found }) => found.minNodes === 0);
   if (scaled.length < 2 || (fromZero.length < 2 && !noLimitFits)) return undefined;
-  const all = sum(scaled, ({ size }) => (size ? nodesOf(size) : 0));
-  const most = binarySearchLast(1, all, (maxNodesTotal) =>
-    clears(cluster, subnets, cluster.likeliest, { maxNodesTotal }),
-  );
+  const all = sum(scaled.filter(isCounted), ({ size }) => nodesOf(size));
+  const most = binarySearchLast(1, all, fits);
   // The cap does not hold a group below its minimum or the size that it starts with.
   return most > 0 && most >= sum(scaled, ({ found }) => startingNodes(found)) ? most : undefined;
 }
@@ -199,12 +170,9 @@ function nodesAtOnce(
 export function nodePoolSurgeFindings(cluster: ClusterReading): Finding[] {
   const [worst] = cluster.overfull(cluster.likeliest, { extra: 'widestSurge' });
   const pool = worst && groupsByIps(worst).find(({ found }) => found.kind === 'karpenter');
-  if (!pool?.size || !worst || cluster.overfull(cluster.likeliest).length > 0) return [];
-
-  const atLimits = cluster.counter
-    .count(cluster.likeliest, { extra: 'none' })
-    .find(({ found }) => found === worst.found);
-  const { needed = 0, room = 0, unit = 'IPs' } = (atLimits && fillOf(atLimits)) ?? {};
+  const atLimits = cluster.count(cluster.likeliest, { extra: 'none' }).find(({ found }) => found === worst?.found);
+  if (!pool?.size || !worst || !atLimits || cluster.overfull().length > 0) return [];
+  const { needed, room, unit } = fillOf(atLimits);
   const [event, remedy] =
     pool.found.capacityType === 'spot'
       ? ['every Spot node were replaced at once', 'lower its limits or give it larger subnets']

@@ -5,6 +5,9 @@ import { finding } from '../findings';
 import type { FoundGroup, Inventory } from '../inventory/inventory';
 
 const TEMPLATE = `${AUTOSCALER_PREFIX}node-template/`;
+const STORAGE = 'resources/ephemeral-storage';
+const WINDOWS_IPS = 'resources/vpc.amazonaws.com/PrivateIPv4Address';
+const EFFECT = /:(NoSchedule|NoExecute|PreferNoSchedule)$/;
 /** What the autoscaler takes every node to hold, whatever its type. */
 const ASSUMED_PODS = 110;
 
@@ -17,7 +20,7 @@ export function fromZeroFindings({ likeliest, inventory }: ClusterReading): Find
 }
 
 function missingTags(group: FoundGroup, maxPods: number, { autoscaler }: Inventory): Finding[] {
-  const { kind, tags, labels, taints } = group;
+  const { kind, os, tags } = group;
   // EKS tags every managed group for discovery, so there only the autoscaler itself or a template tag is a sign of it.
   const sign = kind === 'managed' ? TEMPLATE : AUTOSCALER_PREFIX;
   const isTagged = Object.keys(tags).some((key) => key.startsWith(sign));
@@ -25,25 +28,18 @@ function missingTags(group: FoundGroup, maxPods: number, { autoscaler }: Invento
   if (group.minNodes > 0 || kind === 'karpenter' || !discovered) return [];
 
   const valueOf = (key: string): string | undefined => tags[TEMPLATE + key];
-  const needs = (key: string, value: string): string[] => (valueOf(key) === undefined ? [`${key}=${value}`] : []);
-  const exactly = (key: string, value: string): string[] => (valueOf(key) === value ? [] : [`${key}=${value}`]);
-  const tainted = (key: string): boolean =>
-    /:(NoSchedule|NoExecute|PreferNoSchedule)$/.test(valueOf(`taint/${key}`) ?? '');
-  const missing = [
-    ...(Number(valueOf('resources/pods') ?? ASSUMED_PODS) === maxPods ? [] : [`resources/pods=${maxPods}`]),
-    ...needs('resources/ephemeral-storage', '<allocatable>Gi'),
-    ...(group.os === 'windows'
-      ? [
-          ...exactly('label/kubernetes.io/os', 'windows'),
-          ...needs('resources/vpc.amazonaws.com/PrivateIPv4Address', String(maxPods)),
-        ]
-      : []),
-    // It reads a managed group's labels and taints from EKS.
-    ...(kind === 'managed' ? [] : Object.entries(labels).flatMap(([key, value]) => exactly(`label/${key}`, value))),
-    ...(kind === 'managed'
-      ? []
-      : taints.filter(({ key }) => !tainted(key)).map((one) => `taint/${one.key}=${one.value}:${one.effect}`)),
-  ];
+  const missing: string[] = [];
+  if (Number(valueOf('resources/pods') ?? ASSUMED_PODS) !== maxPods) missing.push(`resources/pods=${maxPods}`);
+  if (valueOf(STORAGE) === undefined) missing.push(`${STORAGE}=<allocatable>Gi`);
+  if (os === 'windows' && valueOf(WINDOWS_IPS) === undefined) missing.push(`${WINDOWS_IPS}=${maxPods}`);
+  // It reads a managed group's labels and taints from EKS.
+  const { labels, taints } = kind === 'managed' ? { labels: {}, taints: [] } : group;
+  for (const [key, value] of Object.entries({ ...(os === 'windows' && { 'kubernetes.io/os': os }), ...labels })) {
+    if (valueOf(`label/${key}`) !== value) missing.push(`label/${key}=${value}`);
+  }
+  for (const { key, value, effect } of taints) {
+    if (!EFFECT.test(valueOf(`taint/${key}`) ?? '')) missing.push(`taint/${key}=${value}:${effect}`);
+  }
   if (missing.length === 0) return [];
   const message =
     'It can scale to zero, and its tags do not describe a node. Cluster Autoscaler would then misjudge which pods ' +

@@ -1,31 +1,30 @@
 // Settings that leave pods without an IP however large the subnets are, or that AWS refuses.
 import type { Finding } from '../../plan/cluster-plan';
-import { addressesOf, overlaps, PREFIX_SIZE, sizeOf, tryParseCidr } from '../../plan/util/cidr';
+import { addressesOf, overlaps, PREFIX_SIZE, type Range, tryParseCidr } from '../../plan/util/cidr';
 import {
   CONNTRACK_COPYING_VERSIONS,
   copiesConntrack,
-  hasRoomFor,
   isLocalZone,
   isXen,
   kubeReservedMemoryMiB,
   lackingFeatures,
   REFUSED_ZONE_IDS,
+  requiredPrefixLength,
+  reservedEnis,
   unsupportedEnis,
   unsupportedMode,
   unworkableTargets,
 } from '../../plan/formulas';
-import { binarySearchLast, minOf } from '../../plan/util/arithmetic';
+import { minOf } from '../../plan/util/arithmetic';
 import { formatList, formatNumber } from '../../plan/util/format';
 import { type GroupDemand, isCounted } from '../count/group-demand';
 import { type ClusterFacts, formulaMaxPods, type GroupSize, listedNodes } from '../count/group-size';
-import { enisWithoutPods } from '../count/implied-unknowns';
 import { ClusterReading } from '../count/readings';
 import type { SubnetUsage } from '../count/subnet-usage';
 import { assumed, notChecked, finding } from '../findings';
 import { hasTimeouts } from '../inventory/aws-terms';
 import { cniSpec } from '../inventory/cni';
 import type { Inventory } from '../inventory/inventory';
-import { unique } from '../inventory/json-values';
 import { DESCRIBE_SUBNETS, maxPodsName, subnetLabel } from '../inventory/names';
 
 const TARGET_FIXES = {
@@ -35,103 +34,78 @@ const TARGET_FIXES = {
   'warm-eni-zero': 'Set WARM_ENI_TARGET=1 on aws-node.',
 };
 
-export function cniFindings({ inventory, cni, likeliest }: ClusterReading): Finding[] {
-  if (inventory.cni.other) return [];
+export function* cniFindings({ inventory, cni, likeliest }: ClusterReading): Iterable<Finding> {
+  if (inventory.cni.other) return;
   const path = inventory.cni.source ?? 'cni';
   const groups = likeliest.filter(({ neighbour }) => neighbour === undefined).filter(isCounted);
   const hasMetal = groups.some(({ size }) => listedNodes(size).some(({ type }) => type.metal));
-  const findings = lackingFeatures(cni, hasMetal).map(({ name, since }) =>
-    finding('cni-version', path, `${cni.version} lacks ${name}.`, `Upgrade the VPC CNI to v${since} or later.`),
-  );
-  // Reading the variables reports those that are malformed.
-  cniSpec(inventory, findings);
+  for (const { name, since } of lackingFeatures(cni, hasMetal)) {
+    yield finding('cni-version', path, `${cni.version} lacks ${name}.`, `Upgrade the VPC CNI to v${since} or later.`);
+  }
+  const malformed: Finding[] = [];
+  cniSpec(inventory, malformed);
+  yield* malformed;
   const targets = unworkableTargets(cni);
-  if (targets) findings.push(finding(targets.code, path, targets.message, TARGET_FIXES[targets.code]));
-  const modes = unique(groups.map(({ found }) => found.os)).map((os) => unsupportedMode(cni, os));
-  const mode = modes.find((one) => one?.code === 'mode-unsupported');
-  if (mode)
-    findings.push(
-      finding(mode.code, path, mode.message, 'Change the operating system, or switch that CNI setting off.'),
-    );
+  if (targets) yield finding(targets.code, path, targets.message, TARGET_FIXES[targets.code]);
+  const mode = groups
+    .map(({ found }) => unsupportedMode(cni, found.os))
+    .find((one) => one?.code === 'mode-unsupported');
+  if (mode) yield finding(mode.code, path, mode.message, 'Change the operating system, or switch that setting off.');
 
-  if (cni.ipMode === 'ipv6' || !groups.some(({ found }) => found.os !== 'windows' && hasTimeouts(found)))
-    return findings;
+  if (cni.ipMode === 'ipv6' || !groups.some(({ found }) => found.os !== 'windows' && hasTimeouts(found))) return;
   if (!cni.version) {
-    const message =
-      "The CNI's version is unknown. Assumed: one that copies the connection-tracking timeouts to pods' ENIs.";
-    findings.push(assumed(path, message, `Pin the add-on to ${CONNTRACK_COPYING_VERSIONS}.`));
+    const message = "The CNI's version is unknown. Assumed: one that copies connection-tracking timeouts to its ENIs.";
+    yield assumed(path, message, `Pin the add-on to ${CONNTRACK_COPYING_VERSIONS}.`);
   } else if (!copiesConntrack(cni.version)) {
     const message = `${cni.version} does not copy the connection-tracking timeouts to its ENIs, so most pods get EC2's defaults.`;
-    findings.push(finding('conntrack-not-copied', path, message, `Run VPC CNI ${CONNTRACK_COPYING_VERSIONS}.`));
+    yield finding('conntrack-not-copied', path, message, `Run VPC CNI ${CONNTRACK_COPYING_VERSIONS}.`);
   }
-  return findings;
 }
 
-export function networkFindings(
-  { controlPlaneSubnets, serviceCidr, ipv6 }: Inventory,
-  usages: readonly SubnetUsage[],
-): Finding[] {
+export function* networkFindings(inventory: Inventory, usages: readonly SubnetUsage[]): Iterable<Finding> {
+  const { controlPlaneSubnets, serviceCidr, ipv6 } = inventory;
   const service = ipv6 ? undefined : tryParseCidr(serviceCidr ?? '');
-  return usages.flatMap(({ found, subnet, load, shares }, index) => {
+  for (const [index, { found, subnet, load, shares }] of usages.entries()) {
     const { ref, zone = '', zoneId = '', id, vpc } = found;
-    const [path, { range }, findings] = [subnetLabel(found), subnet, [] as Finding[]];
+    const [path, { range }] = [subnetLabel(found), subnet];
     if (controlPlaneSubnets.includes(ref) && (isLocalZone(zone) || REFUSED_ZONE_IDS.includes(zoneId))) {
       const fix = 'Give the control plane subnets in other zones. Nodes may stay in this one.';
-      findings.push(finding('zone-refused', path, `EKS puts no control plane in ${zone}.`, fix));
+      yield finding('zone-refused', path, `EKS puts no control plane in ${zone}.`, fix);
     }
     if (!range && shares.size > 0) {
-      const length = binarySearchLast(1, 28, (bits) => hasRoomFor(subnet, load, { first: 0, size: sizeOf(bits) }));
       const message = `Its CIDR block is not in the input. It needs ${formatNumber(addressesOf(load))} IPs.`;
-      findings.push(
-        notChecked(
-          path,
-          message,
-          id ? DESCRIBE_SUBNETS : `Make it a /${length} or larger, and audit again once it exists.`,
-        ),
-      );
+      const resize = `Make it a /${requiredPrefixLength(subnet, load)} or larger, and audit again once it exists.`;
+      yield notChecked(path, message, id ? DESCRIBE_SUBNETS : resize);
     }
-    if (range && service && overlaps(range, service)) {
+    const meets = (other?: Range): boolean => range !== undefined && other !== undefined && overlaps(range, other);
+    if (meets(service)) {
       const fix = "Before the cluster exists, give it a service range outside the VPC's CIDR blocks.";
-      findings.push(finding('service-cidr-overlap', path, `The service range ${serviceCidr} overlaps it.`, fix));
+      yield finding('service-cidr-overlap', path, `The service range ${serviceCidr} overlaps it.`, fix);
     }
-    const twin = usages
-      .slice(0, index)
-      .find((other) => range && other.subnet.range && other.found.vpc === vpc && overlaps(range, other.subnet.range));
-    if (twin)
-      findings.push(
-        notChecked(path, `It overlaps ${subnetLabel(twin.found)}.`, 'Use CIDR blocks that do not overlap.'),
-      );
-    return findings;
-  });
+    const twin = usages.slice(0, index).find((other) => other.found.vpc === vpc && meets(other.subnet.range));
+    if (twin) yield notChecked(path, `It overlaps ${subnetLabel(twin.found)}.`, 'Use CIDR blocks that do not overlap.');
+  }
 }
 
 /** The faults of a group's instance types. */
-export function nodeTypeFindings({ found, size }: GroupDemand, facts: ClusterFacts): Finding[] {
-  const named = found.instanceTypes.flatMap((name) => facts.catalog.find(name) ?? []);
-  const findings = named.flatMap((type) => {
+export function* nodeTypeFindings({ found, size }: GroupDemand, facts: ClusterFacts): Iterable<Finding> {
+  if (size) yield* maxPodsFindings(size, facts);
+  for (const type of found.instanceTypes.flatMap((name) => facts.catalog.find(name) ?? [])) {
     const unsupported = !facts.inventory.cni.other && unsupportedEnis(type, facts.cni, found.os);
-    if (unsupported) return finding(unsupported.code, found.source, unsupported.message, 'Use another type.');
-    if (!isXen(type) || !hasTimeouts(found)) return [];
-    const message = `Connection-tracking timeouts cannot be set on ${type.name}, a Xen type.`;
-    return finding('conntrack-on-xen', found.source, message, 'Use Nitro types, or remove the timeouts.');
-  });
-  const starved =
-    size &&
-    listedNodes(size).find(
-      ({ type, maxPods }) => !type.mayHavePerEni && kubeReservedMemoryMiB(maxPods) >= type.memoryMiB,
-    );
-  if (starved) {
-    const message = `At max-pods ${starved.maxPods}, kubelet reserves all the memory of ${starved.type.name}.`;
-    findings.push(
-      finding(
-        'reserved-memory',
-        found.source,
-        message,
-        `Lower ${maxPodsName(starved.group)}, or use a type with more memory.`,
-      ),
-    );
+    if (unsupported) yield finding(unsupported.code, found.source, unsupported.message, 'Use another type.');
+    else if (isXen(type) && hasTimeouts(found)) {
+      const message = `Connection-tracking timeouts cannot be set on ${type.name}, a Xen type.`;
+      yield finding('conntrack-on-xen', found.source, message, 'Use Nitro types, or remove the timeouts.');
+    }
   }
-  return [...(size ? maxPodsFindings(size, facts) : []), ...findings];
+  const nodes = size ? listedNodes(size) : [];
+  const starved = nodes.find(
+    ({ type, maxPods }) => !type.mayHavePerEni && kubeReservedMemoryMiB(maxPods) >= type.memoryMiB,
+  );
+  if (!starved) return;
+  const message = `At max-pods ${starved.maxPods}, kubelet reserves all the memory of ${starved.type.name}.`;
+  const fix = `Lower ${maxPodsName(starved.group)}, or use a type with more memory.`;
+  yield finding('reserved-memory', found.source, message, fix);
 }
 
 /** Reports a max-pods that lets kubelet admit pods for which the node has no IP. */
@@ -150,9 +124,9 @@ function maxPodsFindings({ launchable }: GroupSize, { inventory, cni }: ClusterF
   const peers = launchable.filter((node) => node.group === group);
   const fewest = minOf(peers, (node) => node.served);
   const isPool = group.kind === 'karpenter';
-  const reserved = enisWithoutPods(cni);
-  const formulaFits = (reservedEnis?: number): boolean =>
-    peers.every((node) => formulaMaxPods({ ...group, reservedEnis }, node.type) <= node.served);
+  const reserved = reservedEnis(cni);
+  const formulaFits = (enis?: number): boolean =>
+    peers.every((node) => formulaMaxPods({ ...group, reservedEnis: enis }, node.type) <= node.served);
   // One number suits types that are alike. Otherwise it would hold the large ones to the pods of the smallest.
   const byType = (isPool && group.maxPods === undefined) || peers.some((node) => node.served > 2 * fewest);
   const steps = [
@@ -173,5 +147,5 @@ function maxPodsFindings({ launchable }: GroupSize, { inventory, cni }: ClusterF
   // Where the cluster is made elsewhere, nothing says that it runs the VPC CNI at all.
   const isOpen = inventory.cni.isAssumed && inventory.cni.unknown;
   const code = isOpen ? 'not-checked' : isPool ? 'node-max-pods' : 'max-pods-exceeds-addresses';
-  return [{ code, severity: 'error', path: group.source, message, fix: fix.filter(Boolean).join(' ') }];
+  return [finding(code, group.source, message, fix.filter(Boolean).join(' '), 'error')];
 }

@@ -4,12 +4,12 @@ import { addressesOf } from '../../plan/util/cidr';
 import { hasRoomFor, type Load } from '../../plan/formulas';
 import { binarySearchLast, groupBy, minOf, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatNumber } from '../../plan/util/format';
-import { groupDemand, type GroupDemand, isCounted } from '../count/group-demand';
+import { describeNodes, groupDemand, type GroupDemand, isCounted, type NodeIps } from '../count/group-demand';
 import { ClusterReading, type Clusters, readingsOf } from '../count/readings';
-import type { SubnetUsage } from '../count/subnet-usage';
+import { countSubnets, plus } from '../count/subnet-usage';
 import { notChecked, notCounted } from '../findings';
 import { hasLimit, KARPENTER_DISCOVERY_TAG } from '../inventory/aws-terms';
-import type { FoundGroup, FoundSubnet, Uncounted } from '../inventory/inventory';
+import type { FoundGroup, Uncounted } from '../inventory/inventory';
 import { texts, unique } from '../inventory/json-values';
 import { unseenNodePools } from '../inventory/unknowns';
 import { fittingLimit } from './overrun';
@@ -40,14 +40,11 @@ export function uncountedFindings(clusters: Clusters): Finding[] {
 }
 
 function withRoom(cluster: ClusterReading, { path, message, fix, launches, subnets: refs = [] }: Uncounted): Finding {
-  const { subnets, controlPlaneSubnets } = cluster.inventory;
+  const { controlPlaneSubnets } = cluster.inventory;
   const launchedInto = cluster.likeliest.flatMap(({ nodeSubnets }) => nodeSubnets).map(({ ref }) => ref);
   const places = unique([refs, launchedInto, controlPlaneSubnets].find(({ length }) => length > 0) ?? []);
   if (launches === 'pods') {
-    const pods = sum(
-      subnets.filter(({ ref }) => places.includes(ref)),
-      (subnet) => roomIn(cluster, subnet, { singles: 1, prefixes: 0 }),
-    );
+    const pods = roomIn(cluster, places, { singles: 1, prefixes: 0 });
     const room =
       places.length > 0 && Number.isFinite(pods) ? ` There is room for ${formatCount(pods, 'such pod')}.` : '';
     return notCounted(path, message + room, fix);
@@ -77,28 +74,25 @@ function unlimited(clusters: Clusters, group: FoundGroup, index: number): Findin
 /** How many more nodes like this group's there is room for, as a sentence. Empty where that cannot be told. */
 function describeRoom(cluster: ClusterReading, group: GroupDemand): string {
   const node = group.size?.mix[0]?.node;
-  const byZone = [...groupBy(group.demands, ({ parts }) => parts[0]?.subnets[0]?.zone).values()].map((demands) =>
-    sum(demands, ({ parts }) =>
-      minOf(parts, ({ subnets, load }) =>
-        addressesOf(load) > 0 ? sum(subnets, (subnet) => roomIn(cluster, subnet, load)) : Infinity,
-      ),
-    ),
-  );
+  const room = ({ subnets, load }: NodeIps): number =>
+    roomIn(
+      cluster,
+      subnets.map(({ ref }) => ref),
+      load,
+    );
+  const zones = groupBy(group.demands, ({ parts }) => parts[0].subnets[0]?.zone);
+  const byZone = [...zones.values()].map((demands) => sum(demands, ({ parts }) => minOf(parts, room)));
   const total = sum(byZone, Number);
   if (!node || !isCounted(group) || !Number.isFinite(total)) return '';
   const fullest = byZone.length > 1 ? `, ${formatNumber(minOf(byZone, Number))} of them in the fullest zone` : '';
-  return ` There is room for ${formatCount(total, 'node')} of ${node.type.name} at ${formatCount(node.ips, 'IP')} each${fullest}.`;
+  return ` There is room for ${describeNodes({ node, count: total })}${fullest}.`;
 }
 
-/** How many times `each` fits into what the counted groups leave of a subnet. */
-function roomIn({ counter, likeliest }: ClusterReading, found: FoundSubnet, each: Load): number {
-  const usage: SubnetUsage = counter.count(likeliest).find((one) => one.found === found) ?? counter.empty(found);
-  const { subnet, load } = usage;
-  if (!subnet.range) return Infinity;
-  return binarySearchLast(1, MOST_IPS, (count) =>
-    hasRoomFor(subnet, {
-      singles: load.singles + count * each.singles,
-      prefixes: load.prefixes + count * each.prefixes,
-    }),
+/** How many times `each` fits into what the counted groups leave of these subnets. */
+function roomIn({ inventory, likeliest }: ClusterReading, refs: readonly string[], each: Load): number {
+  if (addressesOf(each) === 0) return Infinity;
+  const usages = countSubnets(inventory, likeliest).filter(({ found }) => refs.includes(found.ref));
+  return sum(usages, ({ subnet, load }) =>
+    subnet.range ? binarySearchLast(1, MOST_IPS, (times) => hasRoomFor(subnet, plus(load, each, times))) : Infinity,
   );
 }

@@ -38,17 +38,14 @@ export interface SubnetDemand {
   /** Further single IPs, such as one for each instance of a warm pool. */
   readonly singles: number;
   /** The primary ENI's part comes first. */
-  readonly parts: readonly NodeIps[];
+  readonly parts: readonly [NodeIps, ...NodeIps[]];
   readonly ipsPerNode: number;
 }
 
-interface GroupSubnets {
+export interface GroupDemand {
+  readonly found: FoundGroup;
   readonly nodeSubnets: readonly FoundSubnet[];
   readonly podSubnets: readonly FoundSubnet[];
-}
-
-export interface GroupDemand extends GroupSubnets {
-  readonly found: FoundGroup;
   /** Set for a group of another cluster. */
   readonly neighbour?: string;
   /** Absent where its nodes cannot be told. */
@@ -58,35 +55,31 @@ export interface GroupDemand extends GroupSubnets {
   readonly findings: readonly Finding[];
 }
 
-export const isCounted = <T extends GroupDemand>(group: T): group is T & { size: GroupSize } =>
-  group.demands.length > 0;
+type GroupSubnets = Pick<GroupDemand, 'nodeSubnets' | 'podSubnets'>;
+
+export type CountedGroup = GroupDemand & { readonly size: GroupSize };
+
+export const isCounted = <T extends GroupDemand>(group: T): group is T & CountedGroup => group.demands.length > 0;
 
 export const subnetsOf = ({ demands }: GroupDemand): FoundSubnet[] =>
   unique(demands.flatMap(({ parts }) => parts.flatMap(({ subnets }) => subnets)));
 
 /** Such as "19 nodes of r8i.large at 60 IPs each". */
-export function describeMix({ mix }: GroupSize): string {
-  return formatList(
-    mix.map(
-      ({ node, count }) => `${formatCount(count, 'node')} of ${node.type.name} at ${formatCount(node.ips, 'IP')} each`,
-    ),
-  );
-}
+export const describeNodes = ({ node, count }: GroupSize['mix'][number]): string =>
+  `${formatCount(count, 'node')} of ${node.type.name} at ${formatCount(node.ips, 'IP')} each`;
 
 export function groupDemand(found: FoundGroup, facts: ClusterFacts): GroupDemand {
   const nothing = { found, nodeSubnets: [], podSubnets: [], demands: [], findings: [] };
-  const refuse = ({ message, fix }: Lack): GroupDemand => ({
+  const refuse = (lack: Lack): GroupDemand => ({
     ...nothing,
-    findings: [notChecked(found.source, message, fix)],
+    findings: [notChecked(found.source, lack.message, lack.fix)],
   });
   // The cluster has one finding for a CNI that cannot be modelled.
   if (facts.inventory.cni.other?.overlay === false || (found.maxNodes === 0 && !found.warmPool?.size)) return nothing;
   if (found.unread) return refuse(found.unread);
   if (!hasLimit(found) && found.kind !== 'karpenter') {
-    return refuse({
-      message: 'Its maximum size is not a known number, so it is not counted.',
-      fix: 'Give the number itself, or audit the live cluster.',
-    });
+    const message = 'Its maximum size is not a known number, so it is not counted.';
+    return refuse({ message, fix: 'Give the number itself, or audit the live cluster.' });
   }
   const place = locate(found, facts);
   const isExcluded =
@@ -117,13 +110,8 @@ export function groupDemand(found: FoundGroup, facts: ClusterFacts): GroupDemand
           })),
         ),
   );
-  return {
-    found,
-    ...place,
-    size,
-    demands,
-    findings: [...strandedPods(found, demands), ...misplacedEniConfigs(found, place, facts.inventory)],
-  };
+  const findings = [...strandedPods(found, demands), ...misplacedEniConfigs(found, place, facts.inventory)];
+  return { found, ...place, size, demands, findings };
 }
 
 type Counts = Omit<SubnetDemand, 'parts' | 'ipsPerNode'>;
@@ -179,7 +167,7 @@ function describeNeed(found: FoundGroup, size: GroupSize, facts: ClusterFacts): 
   const bound = groupSize({ ...found, newerTypes: 'most' }, facts, false);
   const [ips, most] = [ipsOf(size), 'fix' in bound ? 0 : ipsOf(bound)];
   const caveat = most > ips ? ` Types that the catalog has no facts for may raise that to ${formatNumber(most)}.` : '';
-  return `It needs ${formatNumber(ips)} IPs in each of its zones, for ${describeMix(size)}, and for those being replaced.${caveat}`;
+  return `It needs ${formatNumber(ips)} IPs in each of its zones, for ${formatList(size.mix.map(describeNodes))}, and for those being replaced.${caveat}`;
 }
 
 const positionsOf = oncePer(
@@ -231,7 +219,7 @@ function partsOf(
   subnets: readonly FoundSubnet[],
   podSubnets: readonly FoundSubnet[],
   facts: ClusterFacts,
-): NodeIps[] {
+): SubnetDemand['parts'] {
   const discoveries = subnets.map((subnet) => discoveryOf(subnet, node.group, facts));
   const isExcluded = discoveries.every(({ excluded }) => excluded);
   const { full, idle } = heldBy(node, facts, isExcluded);
@@ -252,9 +240,7 @@ function partsOf(
 }
 
 function strandedPods({ source }: FoundGroup, demands: readonly SubnetDemand[]): Finding[] {
-  const stranded = unique(
-    demands.flatMap(({ parts: [own, pods] }) => (pods?.subnets.length === 0 && own?.subnets) || []),
-  );
+  const stranded = unique(demands.flatMap(({ parts: [own, pods] }) => (pods?.subnets.length === 0 ? own.subnets : [])));
   if (stranded.length === 0) return [];
   const message = `The tag ${DISCOVERY_TAG}=0 keeps pods out of ${subnetList(stranded)}, and no other subnet of the zone is tagged for them.`;
   return [finding('no-pod-eni', source, message, `Tag a subnet in each zone ${DISCOVERY_TAG}=1.`)];

@@ -47,16 +47,11 @@ export interface FullNode {
   readonly group: FoundGroup;
 }
 
-export interface SomeFullNodes {
-  readonly node: FullNode;
-  readonly count: number;
-}
-
 export interface GroupSize {
   /** Every type that it can launch. */
   readonly launchable: readonly FullNode[];
   /** The nodes that hold most IPs within its limits, the heaviest first. Only a NodePool mixes types. */
-  readonly mix: readonly SomeFullNodes[];
+  readonly mix: readonly { readonly node: FullNode; readonly count: number }[];
   /** The IPs by which a mix that the search did not reach may be heavier. */
   readonly margin: number;
 }
@@ -202,11 +197,8 @@ export function heldBy(
   const branches = Math.min(pods, count(group.tags[AUDIT_TAG.securityGroupPods]) ?? branchEnis(type, group.branchEnis));
   const idle = holding(layout, settledSlots(pool, 0));
   const { other } = facts.inventory.cni;
-  if (other)
-    return {
-      full: other.besideAwsNode ? idle : holding({ ...layout, customNetworking: false, trunk: false }, 0),
-      idle,
-    };
+  const onePrimaryIp = holding({ ...layout, customNetworking: false, trunk: false }, 0);
+  if (other) return { full: other.besideAwsNode ? idle : onePrimaryIp, idle };
   // A node that misses its own targets runs on the DaemonSet's alone.
   const slots = Math.max(peakSlots(pool, pods), peakSlots(shared, pods));
   // aws-node is slow to give IPs back, so branch ENIs can come on top of a pool that ordinary pods once filled.

@@ -48,10 +48,8 @@ export class TypeCatalog {
 
   private search(stated: readonly string[], requirements: readonly Requirement[] | undefined): Matches | Lack {
     if (stated.length === 0 && !requirements) {
-      return {
-        message: 'Its instance types cannot be read from the input, so it is not counted.',
-        fix: 'Audit the live cluster.',
-      };
+      const message = 'Its instance types cannot be read from the input, so it is not counted.';
+      return { message, fix: 'Audit the live cluster.' };
     }
     const wanted = stated.length > 0 ? [] : (requirements ?? []);
     const listed = (label: string): string[] | undefined =>
@@ -59,15 +57,12 @@ export class TypeCatalog {
     const named = stated.length > 0 ? stated : listed(TYPE_LABEL);
     const estimates = this.isComplete ? [] : newerTypes(this.options);
     const all = [...listInstanceTypes(this.options), ...estimates.map(({ most }) => most.name)];
+    const strangers = [
+      ...(named ?? []).filter((name) => !all.includes(name)),
+      ...(listed(FAMILY_LABEL) ?? []).filter((family) => !all.some((name) => name.startsWith(`${family}.`))),
+    ];
     // Karpenter passes over what its region does not offer.
-    const strangers =
-      this.isComplete && stated.length === 0
-        ? []
-        : [
-            ...(named ?? []).filter((name) => !all.includes(name)),
-            ...(listed(FAMILY_LABEL) ?? []).filter((family) => !all.some((name) => name.startsWith(`${family}.`))),
-          ];
-    if (strangers.length > 0) {
+    if (strangers.length > 0 && (stated.length > 0 || !this.isComplete)) {
       return { message: `The catalog lacks ${formatList(strangers)}, so it is not counted.`, fix: REFRESH_CATALOG };
     }
     const isWanted = (type: NodeType): boolean =>

@@ -9,7 +9,7 @@ import { type GroupDemand, groupDemand, isCounted, subnetsOf } from './group-dem
 import type { ClusterFacts } from './group-size';
 import { CLUSTER_UNKNOWNS, withImpliedUnknowns } from './implied-unknowns';
 import { TypeCatalog } from './instance-types';
-import { type Counting, fullness, isOverfull, SubnetCounter, type SubnetUsage } from './subnet-usage';
+import { type Counting, countSubnets, fullness, isOverfull, isOwn, type SubnetUsage } from './subnet-usage';
 
 /** One unknown, read otherwise than is likeliest. */
 export interface Choice extends Lack {
@@ -30,7 +30,6 @@ export type Clusters = readonly [ClusterReading, ...ClusterReading[]];
 /** The cluster under one reading of what is unknown about it as a whole, with every reading of each group. */
 export class ClusterReading implements ClusterFacts {
   readonly cni: CniSpec;
-  readonly counter: SubnetCounter;
   /** This cluster's groups in the inventory's order, then its neighbours'. The likeliest reading of each is first. */
   readonly groups: readonly (readonly GroupReading[])[];
   readonly likeliest: Combination;
@@ -38,10 +37,9 @@ export class ClusterReading implements ClusterFacts {
   constructor(
     readonly inventory: Inventory,
     readonly catalog: TypeCatalog,
-    readonly choices: readonly Choice[],
+    readonly choices: readonly Choice[] = [],
   ) {
     this.cni = cniSpec(inventory);
-    this.counter = new SubnetCounter(inventory);
     const neighbours = (inventory.neighbours ?? []).flatMap((other) => {
       const facts = { inventory: { ...inventory, ...other }, cni: cniSpec(other), catalog };
       return other.groups.map((group) => readingsOf(group, facts).map((one) => ({ ...one, neighbour: other.name })));
@@ -50,12 +48,15 @@ export class ClusterReading implements ClusterFacts {
     this.likeliest = this.groups.flatMap((readings) => readings.slice(0, 1));
   }
 
+  /** The subnets that this cluster uses. */
+  count(combination = this.likeliest, counting?: Counting): SubnetUsage[] {
+    return countSubnets(this.inventory, combination, counting).filter(isOwn);
+  }
+
   /** The fullest first. */
-  overfull(combination: Combination, counting?: Counting): SubnetUsage[] {
-    return this.counter
-      .count(combination, counting)
-      .filter(isOverfull)
-      .sort((a, b) => fullness(b) - fullness(a) || 0);
+  overfull(combination?: Combination, counting?: Counting): SubnetUsage[] {
+    const overfull = this.count(combination, counting).filter(isOverfull);
+    return overfull.sort((a, b) => fullness(b) - fullness(a) || 0);
   }
 
   /**
@@ -66,12 +67,7 @@ export class ClusterReading implements ClusterFacts {
     const matters = ({ ref }: FoundSubnet): boolean => within?.includes(ref) ?? true;
     const worstFor = (subnet: FoundSubnet): Combination =>
       groups.map((readings) => lowest(readings, (one) => -ipsIn(subnet, one)));
-    const open = unique(
-      groups
-        .filter(({ length }) => length > 1)
-        .flat()
-        .flatMap(subnetsOf),
-    ).filter(matters);
+    const open = unique(groups.flatMap((readings) => (readings[1] ? readings.flatMap(subnetsOf) : []))).filter(matters);
     const combinations = [groups.flatMap((readings) => readings.slice(0, 1)), ...open.map(worstFor)];
     return combinations.find((combination) => this.overfull(combination).some(({ found }) => matters(found)));
   }
@@ -79,7 +75,7 @@ export class ClusterReading implements ClusterFacts {
   /** Each group as it would leave most room if it were alone. */
   get roomiest(): Combination {
     const share = (one: GroupReading): number =>
-      isCounted(one) ? maxOf(this.counter.count([{ ...one, neighbour: undefined }]), fullness) : Infinity;
+      isCounted(one) ? maxOf(this.count([{ ...one, neighbour: undefined }]), fullness) : Infinity;
     return this.groups.map((readings) => lowest(readings, share));
   }
 }
@@ -109,7 +105,7 @@ function everyReading<T>(
 export function clusterReadings(inventory: Inventory, catalog: TypeCatalog): Clusters {
   const others = everyReading(inventory, CLUSTER_UNKNOWNS).slice(1);
   return [
-    new ClusterReading(inventory, catalog, []),
+    new ClusterReading(inventory, catalog),
     ...others.map(({ read, choices }) => new ClusterReading(read, catalog, choices)),
   ];
 }

@@ -35,13 +35,9 @@ export function subnetReport({ found, subnet, load, shares }: SubnetUsage): Subn
 /** This package's constructs make one resource for each zone of a group, and those are listed as one. */
 export function groupReports(groups: readonly GroupDemand[]): GroupReport[] {
   const sized = groups.flatMap(({ size, ...group }) => (size?.mix.length ? { ...group, size } : []));
-  const wholes = groupBy(
-    sized,
-    ({ found, neighbour }) => `${neighbour} ${found.tags[AUDIT_TAG.group] ?? found.source}`,
-  );
-  return [...wholes.values()].flatMap((parts) => {
-    const [{ found, neighbour } = {}] = parts;
-    if (!found) return [];
+  const wholes = groupBy(sized, (one) => `${one.neighbour} ${one.found.tags[AUDIT_TAG.group] ?? one.found.source}`);
+  return [...wholes.values()].map((parts) => {
+    const [{ found, neighbour }] = parts;
     const nodes = parts.flatMap(({ size }) => listedNodes(size));
     const demands = parts.flatMap((part) => part.demands);
     return {

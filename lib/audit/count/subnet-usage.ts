@@ -15,21 +15,16 @@ import {
 import { groupBy } from '../../plan/util/arithmetic';
 import { bindingCap } from '../inventory/aws-terms';
 import type { FoundSubnet, Inventory } from '../inventory/inventory';
-import { texts, unique } from '../inventory/json-values';
+import { oncePer, texts, unique } from '../inventory/json-values';
 import type { GroupDemand, SubnetDemand } from './group-demand';
-
-/** One group's part of a subnet. */
-export interface GroupShare {
-  readonly nodes: number;
-  readonly ips: number;
-}
 
 export interface SubnetUsage {
   readonly found: FoundSubnet;
   /** The same subnet as the planner sees it. */
   readonly subnet: Subnet;
   load: Load;
-  readonly shares: Map<GroupDemand, GroupShare>;
+  /** Each group's part of it. */
+  readonly shares: Map<GroupDemand, { readonly nodes: number; readonly ips: number }>;
 }
 
 export interface Counting {
@@ -46,16 +41,22 @@ export interface Fill {
   readonly unit: 'IPs' | '/28 prefixes' | 'IPs outside its prefix reservations';
 }
 
+const NO_LOAD: Load = { singles: 0, prefixes: 0 };
+
+export const plus = (load: Load, each: Load, times: number): Load => ({
+  singles: load.singles + times * each.singles,
+  prefixes: load.prefixes + times * each.prefixes,
+});
+
 export const isOverfull = ({ subnet, load }: SubnetUsage): boolean => !hasRoomFor(subnet, load);
 
 const shareOf = ({ needed, room }: Fill): number => needed && needed / room;
 
-/** Undefined for a subnet of unknown size. */
-export function fillOf({ subnet, load }: SubnetUsage): Fill | undefined {
+/** A subnet of unknown size has room for anything. */
+export function fillOf({ subnet, load }: SubnetUsage): Fill {
   const { range } = subnet;
-  if (!range) return undefined;
-  const ips: Fill = { needed: addressesOf(load), room: usableIps(subnet, range), unit: 'IPs' };
-  if (ips.needed > ips.room) return ips;
+  const ips: Fill = { needed: addressesOf(load), room: range ? usableIps(subnet, range) : Infinity, unit: 'IPs' };
+  if (!range || ips.needed > ips.room) return ips;
   const others: Fill[] = [
     { needed: prefixesNeeded(subnet, load), room: freePrefixesIn(subnet, range), unit: '/28 prefixes' },
     { needed: load.singles, room: usableSingles(subnet, range), unit: 'IPs outside its prefix reservations' },
@@ -63,85 +64,75 @@ export function fillOf({ subnet, load }: SubnetUsage): Fill | undefined {
   return others.reduce((most, one) => (shareOf(one) > shareOf(most) ? one : most), ips);
 }
 
-/** The share of the subnet that is needed. 0 where its size is unknown. */
-export const fullness = (usage: SubnetUsage): number => shareOf(fillOf(usage) ?? { needed: 0, room: 0, unit: 'IPs' });
+export const fullness = (usage: SubnetUsage): number => shareOf(fillOf(usage));
 
-/** The subnets of one inventory, on which any choice of groups can be added up. */
-export class SubnetCounter {
-  private readonly subnets: ReadonlyMap<FoundSubnet, Subnet>;
+/** Whether this cluster's groups or control plane use the subnet. */
+export const isOwn = ({ subnet, shares }: SubnetUsage): boolean =>
+  subnet.controlPlane > 0 || [...shares.keys()].some(({ neighbour }) => neighbour === undefined);
 
-  constructor(private readonly inventory: Inventory) {
-    const { subnets, controlPlaneSubnets, groups } = inventory;
-    // Where the input does not show the control plane's subnets, the planner takes the first two zones' node subnets.
-    const named = new Set(groups.flatMap((group) => group.subnets));
-    const launchedInto = subnets.filter(({ ref }) => named.has(ref));
-    const zones = unique(texts(launchedInto.map(({ zone }) => zone))).sort();
-    const likely = zones.slice(0, 2).map((zone) => launchedInto.find((subnet) => subnet.zone === zone)?.ref);
-    const hosts = controlPlaneSubnets.length > 0 ? controlPlaneSubnets : likely;
-    this.subnets = new Map(subnets.map((found) => [found, plannerSubnet(found, hosts.includes(found.ref))]));
-  }
-
-  /** The subnets that this cluster's groups or control plane use. */
-  count(groups: readonly GroupDemand[], counting: Counting = {}): SubnetUsage[] {
-    const usages = this.place(groups, counting, false);
-    if (!groups.some(({ demands }) => demands.some(({ parts }) => parts[0]?.subnets[1]))) return this.own(usages);
-    // Karpenter picks a subnet by its free IPs at launch. Nodes that fill up only later crowd into the largest one.
-    const late = this.place(groups, counting, true);
-    const ips = (usage?: SubnetUsage): number => (usage ? addressesOf(usage.load) : 0);
-    return this.own(usages.map((usage, index) => (ips(late[index]) > ips(usage) && late[index]) || usage));
-  }
-
-  private own(usages: readonly SubnetUsage[]): SubnetUsage[] {
-    return usages.filter(
-      ({ subnet, shares }) =>
-        subnet.controlPlane > 0 || [...shares.keys()].some(({ neighbour }) => neighbour === undefined),
-    );
-  }
-
-  private place(
-    groups: readonly GroupDemand[],
-    { extra = 'surge', maxNodesTotal }: Counting,
-    fillsLate: boolean,
-  ): SubnetUsage[] {
-    const usage = new Map([...this.subnets.keys()].map((found) => [found, this.empty(found)]));
-    const capped = cappedNodes(groups, maxNodesTotal ?? bindingCap(this.inventory));
-    const bookings = groups.flatMap((group) =>
-      group.demands.flatMap((demand) => {
-        const nodes = (capped.get(demand) ?? demand.nodes) + (extra === 'none' ? 0 : demand[extra]);
-        return demand.parts.map((part) => ({ group, demand, part, nodes }));
-      }),
-    );
-    // What can choose its subnet goes first. That is the worse order, since it leaves no room for what cannot.
-    bookings.sort((a, b) => b.part.subnets.length - a.part.subnets.length);
-    const seen = new Map<SubnetUsage, number>();
-    const free = (one: SubnetUsage): number =>
-      one.subnet.range ? usableIps(one.subnet, one.subnet.range) - (seen.get(one) ?? 0) : Infinity;
-    for (const { group, demand, part, nodes } of bookings) {
-      const choices = part.subnets.flatMap((subnet) => usage.get(subnet) ?? []);
-      const [primary] = demand.parts;
-      const { singles, prefixes } = part.load;
-      const ipsSeen = (fillsLate && part.ipsAtLaunch) || addressesOf(part.load);
-      // Each node goes to the subnet with most free IPs, in batches small enough for the others to catch up.
-      for (let left = choices.length > 0 ? nodes : 0; left > 0;) {
-        const batch = choices.length === 1 ? left : Math.max(1, Math.floor(left / (2 * choices.length)));
-        const chosen = choices.reduce((most, one) => (free(one) > free(most) ? one : most));
-        // A node that takes from one subnet for its primary ENI and for its others is still one node there.
-        const isThere = part !== primary && primary?.subnets.includes(chosen.found);
-        book(chosen, group, isThere ? 0 : batch, { singles: batch * singles, prefixes: batch * prefixes });
-        seen.set(chosen, (seen.get(chosen) ?? 0) + batch * ipsSeen);
-        left -= batch;
-      }
-      if (part === primary && choices[0]) book(choices[0], group, 0, { singles: demand.singles, prefixes: 0 });
-    }
-    return [...usage.values()];
-  }
-
-  /** A subnet that nothing has been counted in. */
-  empty(found: FoundSubnet): SubnetUsage {
-    const subnet = this.subnets.get(found) ?? plannerSubnet(found, false);
-    return { found, subnet, load: { singles: 0, prefixes: 0 }, shares: new Map() };
-  }
+/** Every subnet of the inventory, with these groups added up in it. */
+export function countSubnets(
+  inventory: Inventory,
+  groups: readonly GroupDemand[],
+  counting: Counting = {},
+): SubnetUsage[] {
+  const usages = place(inventory, groups, counting, false);
+  if (!groups.some(({ demands }) => demands.some(({ parts }) => parts[0].subnets[1]))) return usages;
+  // Karpenter picks a subnet by its free IPs at launch. Nodes that fill up only later crowd into the largest one.
+  return place(inventory, groups, counting, true).map((late, index) => {
+    const usage = usages[index] ?? late;
+    return addressesOf(late.load) > addressesOf(usage.load) ? late : usage;
+  });
 }
+
+function place(
+  inventory: Inventory,
+  groups: readonly GroupDemand[],
+  counting: Counting,
+  fillsLate: boolean,
+): SubnetUsage[] {
+  const { extra = 'surge', maxNodesTotal = bindingCap(inventory) } = counting;
+  const usages = plannerSubnets(inventory).map((one): SubnetUsage => ({ ...one, load: NO_LOAD, shares: new Map() }));
+  const usageOf = new Map(usages.map((usage) => [usage.found, usage]));
+  const capped = cappedNodes(groups, maxNodesTotal);
+  const bookings = groups.flatMap((group) =>
+    group.demands.flatMap((demand) => demand.parts.map((part) => ({ group, demand, part }))),
+  );
+  // What can choose its subnet goes first. That is the worse order, since it leaves no room for what cannot.
+  bookings.sort((a, b) => b.part.subnets.length - a.part.subnets.length);
+  const seen = new Map<SubnetUsage, number>();
+  const free = (one: SubnetUsage): number =>
+    one.subnet.range ? usableIps(one.subnet, one.subnet.range) - (seen.get(one) ?? 0) : Infinity;
+  for (const { group, demand, part } of bookings) {
+    const choices = part.subnets.flatMap((subnet) => usageOf.get(subnet) ?? []);
+    if (!choices[0]) continue;
+    const [primary] = demand.parts;
+    const ipsSeen = (fillsLate && part.ipsAtLaunch) || addressesOf(part.load);
+    let left = (capped.get(demand) ?? demand.nodes) + (extra === 'none' ? 0 : demand[extra]);
+    // Each node goes to the subnet with most free IPs, in batches small enough for the others to catch up.
+    while (left > 0) {
+      const batch = choices.length === 1 ? left : Math.max(1, Math.floor(left / (2 * choices.length)));
+      const chosen = choices.reduce((most, one) => (free(one) > free(most) ? one : most));
+      // A node that takes from one subnet for its primary ENI and for its others is still one node there.
+      const isThere = part !== primary && primary.subnets.includes(chosen.found);
+      book(chosen, group, isThere ? 0 : batch, plus(NO_LOAD, part.load, batch));
+      seen.set(chosen, (seen.get(chosen) ?? 0) + batch * ipsSeen);
+      left -= batch;
+    }
+    if (part === primary) book(choices[0], group, 0, { singles: demand.singles, prefixes: 0 });
+  }
+  return usages;
+}
+
+const plannerSubnets = oncePer(({ subnets, controlPlaneSubnets, groups }: Inventory) => {
+  // Where the input does not show the control plane's subnets, the planner takes the first two zones' node subnets.
+  const named = new Set(groups.flatMap((group) => group.subnets));
+  const launchedInto = subnets.filter(({ ref }) => named.has(ref));
+  const zones = unique(texts(launchedInto.map(({ zone }) => zone))).sort();
+  const likely = zones.slice(0, 2).map((zone) => launchedInto.find((subnet) => subnet.zone === zone)?.ref);
+  const hosts = controlPlaneSubnets.length > 0 ? controlPlaneSubnets : likely;
+  return subnets.map((found) => ({ found, subnet: plannerSubnet(found, hosts.includes(found.ref)) }));
+});
 
 function plannerSubnet(found: FoundSubnet, hostsControlPlane: boolean): Subnet {
   return {
@@ -177,5 +168,5 @@ function cappedNodes(groups: readonly GroupDemand[], cap: number | undefined): M
 function book(usage: SubnetUsage, group: GroupDemand, nodes: number, load: Load): void {
   const before = usage.shares.get(group) ?? { nodes: 0, ips: 0 };
   usage.shares.set(group, { nodes: before.nodes + nodes, ips: before.ips + addressesOf(load) });
-  usage.load = { singles: usage.load.singles + load.singles, prefixes: usage.load.prefixes + load.prefixes };
+  usage.load = plus(usage.load, load, 1);
 }

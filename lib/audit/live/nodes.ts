@@ -109,8 +109,7 @@ function maxPods(states: readonly NodeState[]): Finding[] {
     ({ node, report }) =>
       !node.windows && node.maxPods > (report.networkMaxPods ?? Infinity) + furtherHostPodsOf(node.pods),
   );
-  return [...groupBy(over, ({ node }) => `${node.type} ${node.maxPods}`).values()].flatMap((alike) => {
-    if (!alike[0]) return [];
+  return [...groupBy(over, ({ node }) => `${node.type} ${node.maxPods}`).values()].map((alike) => {
     const [{ type, maxPods, group }, served] = [alike[0].node, alike[0].report.networkMaxPods];
     const message =
       `${type} can serve ${served} pods with these CNI settings, but max-pods is ${maxPods} on ` +

@@ -12,7 +12,7 @@ import { fullness, type SubnetUsage } from '../count/subnet-usage';
 import { finding, simplified } from '../findings';
 import { hasAutoscalerTags } from '../inventory/aws-terms';
 import type { Inventory } from '../inventory/inventory';
-import { defined, texts } from '../inventory/json-values';
+import { defined } from '../inventory/json-values';
 import { type NodeState, settledPool } from '../live/nodes';
 import { type FoundSpec, toSpec } from './to-spec';
 
@@ -52,14 +52,7 @@ export function describeAsSpec(
 ): Described {
   const found = toSpec(cluster, usages);
   if (!found) return { findings: [] };
-  const { catalog, instanceTypeFacts = {} } = cluster.catalog.options;
-  const types = Object.values(found.spec.nodeGroups).flatMap(({ instanceTypes }) => texts(instanceTypes));
-  const facts = Object.entries(instanceTypeFacts).filter(([name]) => types.includes(name));
-  const spec = defined({
-    ...found.spec,
-    catalog,
-    instanceTypeFacts: facts.length > 0 ? Object.fromEntries(facts) : undefined,
-  });
+  const spec = { ...found.spec, catalog: cluster.catalog.options.catalog };
   try {
     const plan = planWithoutFixes(spec);
     const isWorthTuning = nodes.length > 0 || usages.some((usage) => fullness(usage) > WORTH_TUNING);
@@ -67,15 +60,12 @@ export function describeAsSpec(
       ...warnings(plan, found, cluster.inventory),
       ...(isWorthTuning ? poolWaste(spec, plan, nodes, cluster) : []),
     ];
-    return { ...found, spec: defined({ ...spec, catalog: undefined }), plan, findings };
+    return { ...found, plan, findings };
   } catch (error) {
     if (!(error instanceof SpecError)) throw error;
     const message = `A spec cannot describe this cluster, so --emit-spec has nothing to write. ${error.problems[0]?.message}`;
-    return {
-      findings: [
-        simplified(cluster.inventory.name, message, 'Nothing is needed: the verdict does not rest on a spec.'),
-      ],
-    };
+    const fix = 'Nothing is needed: the verdict does not rest on a spec.';
+    return { findings: [simplified(cluster.inventory.name, message, fix)] };
   }
 }
 

@@ -18,7 +18,7 @@ import type {
   SubnetSpec,
 } from '../../plan/spec/cluster-spec';
 import { sum } from '../../plan/util/arithmetic';
-import { type GroupDemand, isCounted, unavailable } from '../count/group-demand';
+import { type CountedGroup, isCounted, unavailable } from '../count/group-demand';
 import { type GroupSize, hostPodsOf, listedNodes, nodesOf } from '../count/group-size';
 import { ClusterReading } from '../count/readings';
 import type { SubnetUsage } from '../count/subnet-usage';
@@ -38,16 +38,14 @@ export interface FoundSpec {
   readonly members: ReadonlyMap<string, FoundGroup>;
 }
 
-type Counted = GroupDemand & { size: GroupSize };
-
 /** Undefined where no group was counted, or pods do not get their IPs from the VPC CNI. */
 export function toSpec(
-  { inventory, cni, likeliest }: ClusterReading,
+  { inventory, cni, likeliest, catalog }: ClusterReading,
   usages: readonly SubnetUsage[],
 ): FoundSpec | undefined {
   const counted = likeliest.filter(({ neighbour }) => neighbour === undefined).filter(isCounted);
   if (counted.length === 0 || inventory.cni.other) return undefined;
-  const groups = new Map<string, Counted>();
+  const groups = new Map<string, CountedGroup>();
   for (const group of counted)
     groups.set(freeName(group.found.tags[AUDIT_TAG.group] ?? group.found.name, groups), group);
 
@@ -68,6 +66,8 @@ export function toSpec(
     const range = tryParseCidr(cidr);
     return range !== undefined && PRIVATE_RANGES.some((block) => contains(parseCidr(block), range));
   };
+  const nodeGroups = [...groups].map(([name, group]) => [name, groupSpec(group, inventory, cni)] as const);
+  const types = nodeGroups.flatMap(([, { instanceTypes }]) => texts(instanceTypes));
   const spec = defined<ClusterSpec>({
     formatVersion: 1,
     name:
@@ -81,14 +81,20 @@ export function toSpec(
       subnets: subnets.map((one) => ({ ...subnetSpec(one, usages, cni), role: roleOf(one) })),
       controlPlaneZones: controlPlaneZones.length > 1 ? controlPlaneZones : undefined,
       serviceCidr: cni.ipMode !== 'ipv6' && isPrivate(inventory.serviceCidr) ? inventory.serviceCidr : undefined,
-      zoneIds: zoneIds.length > 0 ? Object.fromEntries(zoneIds) : undefined,
+      zoneIds: mapOf(zoneIds),
     }),
     cni: counted.some(({ found }) => pairOf(found, inventory)) ? { ...cni, perGroup: true } : cni,
     maxTotalNodes: bindingCap(inventory),
-    nodeGroups: Object.fromEntries([...groups].map(([name, group]) => [name, groupSpec(group, inventory, cni)])),
+    nodeGroups: Object.fromEntries(nodeGroups),
+    instanceTypeFacts: mapOf(
+      Object.entries(catalog.options.instanceTypeFacts ?? {}).filter(([name]) => types.includes(name)),
+    ),
   });
   return { spec, members: new Map([...groups].map(([name, { found }]) => [name, found])) };
 }
+
+const mapOf = <T>(entries: readonly (readonly [string, T])[]): Record<string, T> | undefined =>
+  entries.length > 0 ? Object.fromEntries(entries) : undefined;
 
 /** A DNS label that is close to the group's own name, and not yet taken. */
 function freeName(original: string, taken: ReadonlyMap<string, unknown>): string {
@@ -132,7 +138,7 @@ function pairOf(found: FoundGroup, { cni }: Inventory): GroupTargets | undefined
 }
 
 function groupSpec(
-  { found, size, nodeSubnets, podSubnets }: Counted,
+  { found, size, nodeSubnets, podSubnets }: CountedGroup,
   inventory: Inventory,
   cni: CniSpec,
 ): NodeGroupSpec {
@@ -176,7 +182,7 @@ function groupSpec(
     securityGroupPods: cni.podSecurityGroups ? count(tags[AUDIT_TAG.securityGroupPods]) : undefined,
     zones,
     subnets: [...nodeSubnets, ...podSubnets].map(subnetName),
-    labels: labels.length > 0 ? Object.fromEntries(labels) : undefined,
+    labels: mapOf(labels),
     taints: taints.length > 0 ? taints : undefined,
     warmPool: warmPool?.size && !warmPool.reuse ? { size: warmPool.size, state: warmPool.state } : undefined,
     // What is not set is EC2's default, never this package's.

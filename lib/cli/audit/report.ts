@@ -30,7 +30,7 @@ const HEADLINES: Readonly<Record<AuditResult['verdict'], string>> = {
 /** Findings that say the same of several places are shown once, with the fix of each place where those differ. */
 function findingsToShow({ findings }: AuditResult): Finding[] {
   const alike = groupBy(findings, ({ code, severity, message }) => JSON.stringify([code, severity, message]));
-  return [...alike.values()].flatMap((all) => {
+  return [...alike.values()].map((all) => {
     const places = (some: readonly Finding[]): string =>
       formatList(
         some.map(({ path }) => path),
@@ -38,7 +38,7 @@ function findingsToShow({ findings }: AuditResult): Finding[] {
       );
     const fixes = [...groupBy(all, ({ fix }) => fix)];
     const fix = fixes.map(([text, some]) => (fixes.length > 1 ? `For ${places(some)}: ${text}` : text)).join(' ');
-    return all[0] ? { ...all[0], path: places(all), fix } : [];
+    return { ...all[0], path: places(all), fix };
   });
 }
 
