@@ -11,7 +11,7 @@ const { traces } = readRecording('figures');
 function traceOf(cluster: string, group: string, side: Side): Trace {
   const name = traceName(cluster, group, side);
   const trace = traces.find(({ names }) => names.includes(name));
-  if (!trace) throw new Error(`There is no trace of "${name}". Record the traces again: see docs/contributing.md.`);
+  if (!trace) throw new Error(`There is no trace of "${name}". Record the traces again: see test/upstream/aws-node.`);
   return trace;
 }
 
@@ -44,11 +44,27 @@ function targetsOf({ setup }: Trace): string {
   return warmIpTarget ? `${warmIpTarget}, ${minimumIpTarget}` : '–';
 }
 
+/** Two runs with the same settings differ by up to this much, unless a pod has to retry. */
+const NOISE_SECONDS = 5;
+
+/** Whether either of our settings takes longer than AWS's defaults to fill or roll the node, or refuses more pods. */
+export function isSlower(cluster: string, group: string): boolean {
+  const exceeds = (kind: string, figure: (step: StepResult) => number, margin: number): boolean => {
+    const of = (side: Side): number => measured(traceOf(cluster, group, side), kind, figure);
+    return SIDES.some((side) => of(side) > of('defaults') + margin);
+  };
+  return (
+    ['burst', 'rollout'].some((kind) => exceeds(kind, (step) => Math.round(step.seconds), NOISE_SECONDS)) ||
+    exceeds('churn', (step) => step.stalledPods, 0)
+  );
+}
+
 /** A node of each group. Clusters that give a node the same targets share its row. */
-export function nodeTable(): string[][] {
+export function nodeTable(isShown: typeof isSlower = () => true): string[][] {
   const rows = new Map<string, { clusters: string[]; cells: string[] }>();
   for (const [cluster, { groups }] of Object.entries(CLUSTERS)) {
     for (const [name, { spec, type, pods }] of Object.entries(groups)) {
+      if (!isShown(cluster, name)) continue;
       const cell = (kind: string, figure: (step: StepResult) => number): string =>
         sideBySide((side) => measured(traceOf(cluster, name, side), kind, figure));
       const exits = measured(traceOf(cluster, name, 'defaults'), 'churn', (step) => step.startedPods);

@@ -37,7 +37,7 @@ function printFleets(): void {
   for (const [head = [], ...rows] of [clusterTable(), nodeTable()]) print(head, rows);
   for (const name of outdatedTraces()) {
     console.log(
-      `The trace "${name}" is of settings that the planner no longer gives. Record it again: see docs/contributing.md.`,
+      `The trace "${name}" is of settings that the planner no longer gives. Record it again: see test/upstream/aws-node.`,
     );
     process.exitCode = 1;
   }

@@ -12,6 +12,6 @@ export function upstreamTest(
   if (missing.length === 0) {
     return test.concurrent(name, () => body(...names.map((each) => resolve(process.env[each]!))), minutes * 60_000);
   }
-  process.stderr.write(`Skipped "${name}": set ${missing.join(' and ')}, as docs/contributing.md describes.\n`);
+  process.stderr.write(`Skipped "${name}": set ${missing.join(' and ')}, as the top of its file describes.\n`);
   return test.skip(name, () => {});
 }

@@ -2,7 +2,7 @@
 import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { ASSUMED_TIMING } from '../../../lib/plan/node/ip-pool';
-import { clusterTable, nodeTable } from '../../../scripts/bench/fleets';
+import { clusterTable, isSlower, nodeTable } from '../../../scripts/bench/fleets';
 import { compare, disagreements } from '../../upstream/aws-node/against-simulator';
 import { expectAsPlanned } from '../../upstream/aws-node/checks';
 import { readRecording } from '../../upstream/aws-node/trace';
@@ -33,8 +33,8 @@ test("the agent created ENIs with the primary's timeouts, in the node's subnet a
   expect(created).toContainEqual({ subnet: 'subnet-nodes', conntrack: {} });
 });
 
-test('docs/figures.md gives what was measured', () => {
+test('docs/figures.md gives each cluster as it was measured, and every node on which we lose', () => {
   const page = readFileSync(join(__dirname, '../../../docs/figures.md'), 'utf8').replace(/ +/g, ' ');
-  for (const row of [...clusterTable(), ...nodeTable()])
+  for (const row of [...clusterTable(), ...nodeTable(isSlower)])
     expect(page).toContain(`| ${row.join(' | ')} |`.replace(/ +/g, ' '));
 });

@@ -1,3 +1,9 @@
+// Runs the CNI's unmodified agent in real time, with the settings that the planner gives. The harness makes kubelet's
+// and the CNI plugin's calls. It needs Linux, `unshare`, `ip`, `iptables`, about 8 GB of memory and 20 minutes.
+//
+// AWS_K8S_AGENT is the path of a build of cmd/aws-k8s-agent, from aws/amazon-vpc-cni-k8s. When the planner picks new
+// targets, also set RECORD_CNI_VERSION=v1.23.1 to record the nodes that have no trace, and then run `npm run format`.
+// A fresh run is random, and can miss the tolerance in one or two figures by chance.
 import { writeFileSync } from 'node:fs';
 import { upstreamTest } from '../upstream-test';
 import { CALIBRATION, FIGURES } from './cases';

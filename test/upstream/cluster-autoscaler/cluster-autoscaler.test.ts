@@ -1,3 +1,6 @@
+// Runs the real Cluster Autoscaler on a cluster that the rig deployed. Nodes are made from each instance's user data, and
+// never from the tags that are under test. CLUSTER_AUTOSCALER is the path of a build of kubernetes/autoscaler.
+// It uses the rig's tools, so run `npm run test:deploy` once before.
 import { join } from 'node:path';
 import { runIsolated } from '../isolated';
 import { upstreamTest } from '../upstream-test';

@@ -1,3 +1,7 @@
+// Runs the real Karpenter on a cluster that the rig deployed. KARPENTER is the path of a build of
+// aws/karpenter-provider-aws, and KARPENTER_NODECLAIM_CRD that of its karpenter.sh_nodeclaims.yaml. It also needs the
+// files of test/support/reference.ts, and for one test NODEADM.
+// It uses the rig's tools, so run `npm run test:deploy` once before.
 import { join } from 'node:path';
 import { planCluster } from '../../../lib/plan';
 import { instanceType } from '../../../lib/plan/node/instance-type';

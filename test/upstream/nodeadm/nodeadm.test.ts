@@ -1,3 +1,5 @@
+// Gives our user data to the real nodeadm and kubelet. NODEADM is the path of a build of awslabs/amazon-eks-ami's.
+// It uses the rig's tools, so run `npm run test:deploy` once before.
 import { rootCertificates } from 'node:tls';
 import type { ClusterSpec, NodeGroupSpec } from '../../../lib/plan';
 import { build, CLUSTER, propsFor, SELF } from '../../constructs/nodes/support';

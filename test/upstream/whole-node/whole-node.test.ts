@@ -1,3 +1,10 @@
+// Deploys a cluster on the rig and boots a node of two groups, each in namespaces of its own. It takes about 7 minutes,
+// and needs root, containerd 1.x, `runc`, and these paths:
+//   NODEADM       a build of nodeadm, from awslabs/amazon-eks-ami
+//   CNI_MANIFEST  config/master/aws-k8s-cni.yaml of aws/amazon-vpc-cni-k8s
+//   NODE_IMAGES   an archive as from `docker save`, with that file's amazon-k8s-cni and amazon-k8s-cni-init,
+//                 busybox:latest and localhost/kubernetes/pause:latest
+// confine.ts holds every change that the harness makes to nodeadm's files.
 import { join } from 'node:path';
 import { planCluster } from '../../../lib/plan';
 import { runIsolated } from '../isolated';
