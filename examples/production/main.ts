@@ -14,7 +14,7 @@ const cluster = new SizedCluster(stack, 'Eks', {
   name: 'platform',
   kubernetesVersion: '1.36',
   zones: ['us-east-1a', 'us-east-1b', 'us-east-1c'],
-  // What is deployed. After an edit, synthesise, then run `eks-headroom diff cdktf.out` and `eks-headroom lock cdktf.out`.
+  // What is deployed. After an edit, run `eks-headroom diff .` in the project's folder, and later `eks-headroom lock .`.
   lockFile: join(__dirname, 'cluster.lock.json'),
 
   // The company network routes only this /21. Nodes and load balancers use it, and pods do not.

@@ -16,11 +16,9 @@ async function shell(line: string, cwd: string): Promise<Outcome | undefined> {
   const script = /^npm run (\S+)(?: --( .*))?$/.exec(line);
   if (script) {
     const { scripts } = JSON.parse(readFileSync(join(cwd, 'package.json'), 'utf8'));
-    let outcome: Outcome | undefined;
-    for (const part of scripts[script[1]!].concat(script[2] ?? '').split(' && ')) {
-      if (!outcome?.code) outcome = (await shell(part, cwd)) ?? outcome;
-    }
-    return outcome;
+    const outcome = await shell(scripts[script[1]!].concat(script[2] ?? ''), cwd);
+    const after = scripts[`post${script[1]}`];
+    return after && !outcome?.code ? shell(after, cwd) : outcome;
   }
   const command = line.replace(/^npx --no-install /, '');
   if (ELSEWHERE.test(command)) return undefined;
@@ -63,6 +61,8 @@ describe("the tutorial's cluster", () => {
 
 test('Live in a small company range', async () => (await newProject()).follow(TASKS, 'Live in a small company range'));
 
+test('Add a group', async () => (await newProject()).follow(TASKS, 'Add a group'));
+
 test('Move to prefixes, alone', async () => (await newProject()).follow(TASKS, 'Move to prefixes'));
 
 test('Too many pods', () => new Reader(start, shell).follow('docs/troubleshooting.md', '"Too many pods"'));
@@ -101,7 +101,7 @@ describe('Gate a pull request', () => {
 });
 
 test('every task is followed by a test', () => {
-  const others = ['Live in a small company range', 'Take over a cluster', 'Gate a pull request'];
+  const others = ['Add a group', 'Live in a small company range', 'Take over a cluster', 'Gate a pull request'];
   expect(titlesOf(TASKS).filter((title) => !others.includes(title))).toEqual(CLUSTER_TASKS);
 });
 

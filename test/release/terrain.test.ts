@@ -70,7 +70,7 @@ test('init writes a project for CDK Terrain, which type-checks and synthesises',
   const starter = join(project, 'starter');
   await runTool('node', [join(installed, 'dist/cli/bin.js'), 'init', starter]);
   expect(JSON.parse(read(starter, 'package.json'))).toMatchObject({
-    scripts: { deploy: 'eks-headroom lock cluster.yaml && cdktn deploy' },
+    scripts: { deploy: 'cdktn deploy' },
     dependencies: {
       cdktn: '^0.24.0',
       '@cdktn/provider-aws': '^25.7.0',

@@ -26,13 +26,16 @@ export function starterFiles(manifest: Manifest, dependency: string): Record<str
       private: true,
       scripts: {
         plan: 'eks-headroom plan cluster.yaml',
-        synth: 'tsx main.ts',
+        // Only cdktf's own command prints the constructs' warnings.
+        synth: 'cdktf synth',
         // Where CI is set, Jest writes no snapshot, and so fails until one has been reviewed and committed.
         test: 'jest',
         diff: 'eks-headroom diff cluster.yaml',
         lock: 'eks-headroom lock cluster.yaml',
         'check-lock': 'eks-headroom lock cluster.yaml --check',
-        deploy: 'eks-headroom lock cluster.yaml && cdktf deploy',
+        deploy: 'cdktf deploy',
+        // After a deploy that succeeded, so that the lock keeps nothing of an edit that was stopped and then undone.
+        postdeploy: 'eks-headroom lock cluster.yaml',
         destroy: 'cdktf destroy',
         typecheck: 'tsc',
       },
