@@ -16,7 +16,7 @@ export interface KubernetesAccess {
   readonly host: string;
   /** The certificate of its authority, as PEM. */
   readonly clusterCaCertificate: string;
-  /** The command that gets a token. */
+  /** The command that gets a token. Its `args` are a list token: extend them with `Fn.concat`. */
   readonly exec: { readonly apiVersion: string; readonly command: string; readonly args: string[] };
 }
 

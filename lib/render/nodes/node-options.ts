@@ -53,7 +53,11 @@ export interface NodeOptions {
    * @default 'public.ecr.aws/aws-ec2/aws-node-termination-handler:v1.25.6'
    */
   readonly terminationHandlerImage?: string;
-  /** Has `terraform plan` confirm that each type is offered in its zones and matches the catalog. @default false */
+  /**
+   * Has `terraform plan` confirm that each type is offered in its zones and matches the catalog. Whoever plans then needs
+   * `ec2:DescribeInstanceTypes` and `ec2:DescribeInstanceTypeOfferings`.
+   * @default false
+   */
   readonly checkInstanceTypes?: boolean;
 }
 
