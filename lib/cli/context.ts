@@ -1,16 +1,11 @@
 import type { Readable, Writable } from 'node:stream';
 import { type Layout, layout, safeLines } from '../report/text';
 
-export interface Output extends Writable {
-  readonly isTTY?: boolean;
-  readonly columns?: number;
-}
-
 /** What the command takes from its process. Tests pass their own. */
 export interface Streams {
   readonly stdin: Readable & { readonly isTTY?: boolean };
-  readonly stdout: Output;
-  readonly stderr: Output;
+  readonly stdout: Writable & { readonly isTTY?: boolean; readonly columns?: number };
+  readonly stderr: Writable;
   readonly env: Readonly<Record<string, string | undefined>>;
 }
 

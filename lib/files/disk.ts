@@ -1,23 +1,16 @@
 import * as fs from 'node:fs';
 import { basename, dirname, join, resolve } from 'node:path';
 import type { Readable } from 'node:stream';
+import { getSystemErrorMap } from 'node:util';
 import { decode } from 'whatwg-encoding';
-import { codeOf, InputError, messageOf } from './errors';
+import { InputError, messageOf } from './errors';
 
 export const MIB = 1024 * 1024;
 
-const CAUSES: Readonly<Record<string, string>> = {
-  ENOENT: 'no such file or folder. Check the path.',
-  ENOTDIR: 'a part of the path is a file, not a folder. Check the path.',
-  EISDIR: 'it is a folder. Name a file.',
-  EACCES: 'permission denied. Check who may use it.',
-  EPERM: 'permission denied. Check who may use it.',
-  EROFS: 'the file system is read-only. Choose another place.',
-  ENOSPC: 'the disk is full. Free some room.',
-};
-
 export function fileError(verb: 'read' | 'write', path: string, error: unknown): InputError {
-  return new InputError(`Cannot ${verb} ${path}: ${CAUSES[codeOf(error) ?? ''] ?? messageOf(error)}`);
+  // The error's own message would name a temporary file, or the path again.
+  const [, cause = messageOf(error)] = getSystemErrorMap().get(Object(error).errno) ?? [];
+  return new InputError(`Cannot ${verb} ${path}: ${cause}. Name a file that you can ${verb}.`);
 }
 
 const tooLarge = (name: string, maxBytes: number): InputError =>

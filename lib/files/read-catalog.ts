@@ -13,7 +13,11 @@ export function readCatalog(path: string): Catalog {
   if (/^\s*\{\s*"InstanceTypes"/.test(text)) {
     throw new InputError(`${path} is AWS CLI output. Make a catalog of it: eks-headroom catalog refresh --from FILE`);
   }
-  return asWritten(text) ?? asEdited(text, path);
+  const written = asWritten(text);
+  if (written) return written;
+  const { value, check } = readDocument(text, path, catalogSchema);
+  check(() => throwIfAny(schemaProblems(catalogSchema, value)));
+  return value as unknown as Catalog;
 }
 
 /** An unedited catalog has no duplicate key and nothing to normalise, so the much faster JSON parser will do. */
@@ -25,12 +29,6 @@ function asWritten(text: string): Catalog | undefined {
   } catch {
     return undefined;
   }
-}
-
-function asEdited(text: string, path: string): Catalog {
-  const { value, check } = readDocument(text, path, catalogSchema);
-  check(() => throwIfAny(schemaProblems(catalogSchema, value)));
-  return value as unknown as Catalog;
 }
 
 /** One type a line, sorted, so that a refresh reads well as a diff. */

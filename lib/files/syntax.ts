@@ -1,14 +1,4 @@
-import {
-  type Alias,
-  isAlias,
-  Lexer,
-  LineCounter,
-  type Node,
-  parseAllDocuments,
-  type ParsedNode,
-  visit,
-  type YAMLError,
-} from 'yaml';
+import { type Alias, isAlias, Lexer, LineCounter, type Node, parseAllDocuments, type ParsedNode, visit } from 'yaml';
 import { formatNumber } from '../plan/util/format';
 import { MIB } from './disk';
 import { SpecFileError } from './errors';
@@ -17,10 +7,7 @@ import { SpecFileError } from './errors';
 export const LIMITS = { bytes: 4 * MIB, values: 100_000 } as const;
 
 const WRONG_FILE = 'Check that it is the right file.';
-export const TOO_MANY = [
-  `More than ${formatNumber(LIMITS.values)} values, with aliases expanded.`,
-  WRONG_FILE,
-] as const;
+export const TOO_MANY = [`Over ${formatNumber(LIMITS.values)} values, with aliases expanded.`, WRONG_FILE] as const;
 const TOO_DEEP = ['It is nested too deeply.', WRONG_FILE] as const;
 
 const STANDARD_TAG = /^tag:yaml\.org,2002:(str|int|float|bool|null|map|seq)$/;
@@ -35,14 +22,8 @@ export const PASTED = [
   ],
 ] as const;
 
-const REMEDIES: Partial<Record<YAMLError['code'], string>> = {
-  TAB_AS_INDENT: 'Indent with spaces.',
-  BAD_INDENT: 'Check the indentation here, and that each bracket above is closed.',
-  MISSING_CHAR: 'Look for a missing quote, comma, colon or dash, here or just above.',
-  BAD_DQ_ESCAPE: 'Double each backslash inside double quotes.',
-  BLOCK_AS_IMPLICIT_KEY: 'Check the indentation here and on the next line. Quote a value that holds ": ".',
-  MULTILINE_IMPLICIT_KEY: 'Write each field as "name: value", with a space after the colon.',
-};
+const CHECK_SYNTAX =
+  'Check the quotes, brackets and commas, here and just above. Indent with spaces, and write each field as "name: value".';
 
 /** The one document of a file. Its scalars are still the text that was typed. */
 export interface Syntax {
@@ -96,18 +77,13 @@ function onlyDocument(source: string, lineCounter: LineCounter, refuse: Refuse):
   // Later syntax errors mostly follow from the first.
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error?.code === 'RESOURCE_EXHAUSTION') refuse(error.pos[0], ...TOO_DEEP);
-  if (error) {
-    const remedy = REMEDIES[error.code] ?? 'Check the quotes, brackets and indentation here.';
-    refuse(error.pos[0], `Not valid YAML or JSON: ${error.message.slice(0, 200)}.`, remedy);
-  }
+  if (error) refuse(error.pos[0], `Not valid YAML or JSON: ${error.message.slice(0, 200)}.`, CHECK_SYNTAX);
   const [root, second] = documents.flatMap(({ contents }) =>
     contents && contents.range[1] > contents.range[0] ? contents : [],
   );
   if (second) refuse(second.range[0], 'A second document starts here.', 'Keep one document in a file.');
-  return (
-    (root as Value | undefined) ??
-    refuse(0, 'The file is empty.', 'Check that it is the right file, and that it was saved.')
-  );
+  if (!root) refuse(0, 'The file is empty.', 'Check that it is the right file, and that it was saved.');
+  return root as Value;
 }
 
 /** Finds every alias's anchor in one pass, where the library would scan the document for each. Refuses foreign tags. */

@@ -5,7 +5,7 @@ import { capacityFindings } from './findings/network/capacity';
 import { cooldownFindings } from './findings/cni/cooldown';
 import { cniFindings } from './findings/cni/cni';
 import { conntrackFindings } from './findings/cni/conntrack';
-import { groupFindings } from './findings/nodes/groups';
+import { bottlerocketName, groupFindings } from './findings/nodes/groups';
 import { networkFindings } from './findings/network/network';
 import { nodePoolFindings } from './findings/nodes/node-pools';
 import { nodeRoomFindings } from './findings/nodes/node-room';
@@ -13,7 +13,7 @@ import { blocksForUnusedPods, capThatFits } from './findings/network/savings';
 import { choiceFindings } from './findings/choices';
 import { quotaFindings } from './findings/quotas';
 import { upgradeFindings } from './findings/nodes/upgrades';
-import { type DraftFinding, finished } from './findings/fixes';
+import { type DraftFinding, type Findings, finished } from './findings/fixes';
 import { tryFixes } from './findings/try-fixes';
 import { perGroupSaving, slowerThanStock } from './findings/cni/tuning';
 import { describeCni } from './output/describe-cni';
@@ -69,35 +69,32 @@ export function describePlan(model: Model, findings: readonly Finding[], known?:
 export const checkedModel = (spec: ClusterSpec): Model => buildModel(checkSpec(spec), choicesInLock(spec));
 
 export const withTriedFixes = (model: Model, drafts: readonly DraftFinding[]): Finding[] =>
-  tryFixes(model, drafts, (edited, earlier) => draftFindings(buildModel(checkSpec(edited), earlier)));
+  tryFixes(model.spec, drafts, (edited) => draftFindings(buildModel(checkSpec(edited), model.earlier)));
 
 const draftFindings = (model: Model): DraftFinding[] => [...sharedFindings(model), ...ownFindings(model)];
 
+const findingsOf = (model: Model, checks: readonly ((model: Model) => Findings)[]): DraftFinding[] =>
+  checks.flatMap((check) => [...check(model)]);
+
 /** Ways to need fewer IPs. They take further layouts to find, and are only info. */
-export const allSavings = (model: Model): DraftFinding[] => [
-  ...capThatFits(model),
-  ...perGroupSaving(model),
-  ...blocksForUnusedPods(model),
-];
+export const allSavings = (model: Model): DraftFinding[] =>
+  findingsOf(model, [capThatFits, perGroupSaving, blocksForUnusedPods]);
 
 /** Findings that a group has whatever the other groups are, given the warm targets. */
-export const ownFindings = (model: Model): DraftFinding[] => [
-  ...groupFindings(model),
-  ...nodeRoomFindings(model),
-  ...cooldownFindings(model),
-];
+export const ownFindings = (model: Model): DraftFinding[] =>
+  findingsOf(model, [groupFindings, nodeRoomFindings, cooldownFindings]);
 
-export function sharedFindings(model: Model): DraftFinding[] {
-  return [
-    ...capacityFindings(model),
-    ...choiceFindings(model),
-    ...networkFindings(model),
-    ...cniFindings(model),
-    ...nodePoolFindings(model),
-    ...upgradeFindings(model),
-    ...acceleratorFindings(model),
-    ...conntrackFindings(model),
-    ...slowerThanStock(model),
-    ...quotaFindings(model),
-  ];
-}
+export const sharedFindings = (model: Model): DraftFinding[] =>
+  findingsOf(model, [
+    capacityFindings,
+    choiceFindings,
+    networkFindings,
+    cniFindings,
+    nodePoolFindings,
+    upgradeFindings,
+    acceleratorFindings,
+    conntrackFindings,
+    bottlerocketName,
+    slowerThanStock,
+    quotaFindings,
+  ]);

@@ -2,9 +2,9 @@ import { catalogNote } from '../catalog/lookup';
 import { type ClusterPlan, planSchema } from '../plan/cluster-plan';
 import { throwIfAny } from '../plan/validation/problems';
 import { schemaProblems } from '../plan/validation/schema-problems';
-import { cniSettings, describeCluster, planTables } from './plan-tables';
+import { describeCluster, planTables } from './plan-tables';
 import { formatFindings } from './findings';
-import { type FormatOptions, layout, paragraph, safe, sections } from './text';
+import { type FormatOptions, layout, paragraph, sections } from './text';
 import { formatTable, PAINTS } from './table';
 import { verdict } from './verdict';
 
@@ -28,11 +28,6 @@ export function formatPlan(plan: ClusterPlan, options?: PlanFormatOptions): stri
     formatFindings(plan.findings, options),
     paint('bold', paragraph(title, width)),
     ...planTables(plan, options?.details).map((table) => formatTable(table, options)),
-    [
-      paint('bold', 'CNI settings'),
-      ...cniSettings(plan).map((setting) => `  ${safe(setting)}`),
-      paint('dim', paragraph(plan.cni.reason, width, '  ')),
-    ].join('\n'),
     paint('dim', paragraph(`${PATCHES} ${catalogNote(plan.catalogDate)}`, width)),
   );
 }

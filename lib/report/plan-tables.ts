@@ -158,12 +158,11 @@ function tradeTable(plan: ClusterPlan): TableData {
 }
 
 /** The settings of aws-node, then those of the Windows pool. */
-export function cniSettings({ cni }: ClusterPlan): string[] {
-  const settings = Object.entries(cni.env).map(([name, value]) => `${name}=${value}`);
-  if (!cni.windows) return settings;
-  const { warmIpTarget, minimumIpTarget, prefixDelegation } = cni.windows;
-  const windows = `Windows: warm ${warmIpTarget}, minimum ${minimumIpTarget}${prefixDelegation ? ', prefixes' : ''}`;
-  return [...settings, windows];
+function cniTable({ cni: { env, windows, reason } }: ClusterPlan): TableData {
+  const rows = Object.entries(env).map(([name, value]) => [`${name}=${value}`]);
+  const prefixes = windows?.prefixDelegation ? ', prefixes' : '';
+  if (windows) rows.push([`Windows: warm ${windows.warmIpTarget}, minimum ${windows.minimumIpTarget}${prefixes}`]);
+  return { title: 'CNI settings', columns: [''], rows, note: reason };
 }
 
 function scaleOutTable({ cni }: ClusterPlan): TableData {
@@ -178,7 +177,8 @@ function scaleOutTable({ cni }: ClusterPlan): TableData {
 /** The plan's tables that have a row, in reading order. */
 export function planTables(plan: ClusterPlan, details = false): TableData[] {
   const more = details ? [zoneTable, nodeSettingsTable, roomTable, tradeTable, scaleOutTable] : [];
-  return [subnetTable, groupTable, ...more].map((table) => table(plan)).filter(({ rows }) => rows.length > 0);
+  const tables = [subnetTable, groupTable, ...more].map((table) => table(plan));
+  return [...tables.filter(({ rows }) => rows.length > 0), cniTable(plan)];
 }
 
 const TARGET_NAMES = { warmIpTarget: 'warm', minimumIpTarget: 'min', warmEniTarget: 'ENI', warmPrefixTarget: 'prefix' };

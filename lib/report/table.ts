@@ -61,7 +61,7 @@ export function formatTable(data: TableData, options?: FormatOptions): string {
 
   return [
     ...(data.title ? [paint('bold', safe(data.title))] : []),
-    ...draw(data.columns, true).map((line) => paint('dim', line)),
+    ...draw(data.columns, true).flatMap((line) => paint('dim', line) || []),
     ...data.rows.flatMap((row) => draw(row, false)),
     ...(data.note ? [paint('dim', paragraph(data.note, width, GAP))] : []),
   ].join('\n');

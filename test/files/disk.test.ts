@@ -1,4 +1,5 @@
 import * as fs from 'node:fs';
+import { constants } from 'node:os';
 import { writeFileAtomic } from '../../lib/files/disk';
 import { scratch } from '../cli/support';
 
@@ -8,9 +9,9 @@ describe('an atomic write', () => {
   test('that fails half way leaves the old file and nothing else', () => {
     const path = scratch({ a: 'old' });
     jest.spyOn(jest.requireActual('node:fs'), 'renameSync').mockImplementationOnce(() => {
-      throw Object.assign(new Error(), { code: 'ENOSPC' });
+      throw Object.assign(new Error(), { code: 'ENOSPC', errno: -constants.errno.ENOSPC });
     });
-    expect(() => writeFileAtomic(path('a'), 'new')).toThrow('the disk is full');
+    expect(() => writeFileAtomic(path('a'), 'new')).toThrow('no space left on device');
     expect([fs.readdirSync(path()), read(path('a'))]).toEqual([['a'], 'old']);
   });
 
@@ -24,7 +25,7 @@ describe('an atomic write', () => {
 
   test('names the cause', () => {
     const path = scratch();
-    expect(() => writeFileAtomic(path(), '')).toThrow('it is a folder');
-    expect(() => writeFileAtomic(path('no/a'), '')).toThrow('no such file or folder');
+    expect(() => writeFileAtomic(path(), '')).toThrow('illegal operation on a directory. Name a file');
+    expect(() => writeFileAtomic(path('no/a'), '')).toThrow('no such file or directory');
   });
 });

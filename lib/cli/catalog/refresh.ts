@@ -1,4 +1,4 @@
-import { statSync } from 'node:fs';
+import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { safeParse } from 'valibot';
 import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
@@ -6,10 +6,11 @@ import { factsFromDescription } from './convert';
 import { bundledCatalog } from '../../catalog/lookup';
 import type { Catalog, InstanceTypeFacts, InstanceTypeTable } from '../../catalog/types';
 import { catalogSchema } from '../../plan/internal';
+import { isSame } from '../../plan/spec/lock';
 import { formatCount } from '../../plan/util/format';
 import type { Context } from '../context';
 import { InputError, messageOf } from '../../files/errors';
-import { fileError, refuseSameFile, writeFileAtomic } from '../../files/disk';
+import { refuseSameFile, writeFileAtomic } from '../../files/disk';
 import { formatCatalog, readCatalog } from '../../files/read-catalog';
 import { paragraph } from '../../report/text';
 import { describeRegions, readSaved } from './describe';
@@ -43,34 +44,25 @@ export async function refreshCatalog(options: RefreshOptions, context: Context):
   const known = new Map(Object.entries({ ...bundledCatalog.instanceTypes, ...old?.instanceTypes }));
   const names = Object.keys(fresh).sort();
   const added = names.filter((name) => !known.has(name));
-  const changed = names.flatMap((name) => {
-    const difference = describeDifference(known.get(name), fresh[name]);
-    return difference ? `${name}: ${difference}` : [];
-  });
+  const changed = names.filter((name) => known.has(name) && !isSame(known.get(name), fresh[name]));
   const absent = Object.keys(old?.instanceTypes ?? {}).filter((name) => !Object.hasOwn(fresh, name));
   const say = (text: string, lead = ''): void => context.print(paragraph(text, context.layout.width, lead));
   say(`Wrote ${formatCount(Object.keys(instanceTypes).length, 'type')} to ${out}.`);
   say(`Against ${old ? 'the old file and ' : ''}the bundled catalog: ${added.length} new, ${changed.length} changed.`);
   if (added.length > 0) say(added.join(', '), '  New: ');
-  for (const change of changed) say(change, '  Changed: ');
+  if (changed.length > 0) say(changed.join(', '), '  Changed: ');
   if (absent.length > 0) say(absent.join(', '), prune ? '  Removed: ' : '  Not listed now, but kept: ');
   if (!old) say(`To use it, put its path in your spec's "catalog" field, or pass --catalog.`);
 }
 
 /** Runs before any call to AWS, so that a wrong path fails at once and no other kind of file is replaced. */
 function readOld(path: string): Catalog | undefined {
+  if (!existsSync(dirname(path))) throw new InputError(`Cannot write ${path}: no such folder. Check the path.`);
   try {
-    statSync(dirname(path));
-    if (!statSync(path, { throwIfNoEntry: false })?.size) return undefined;
+    return existsSync(path) && statSync(path).size > 0 ? readCatalog(path) : undefined;
   } catch (error) {
-    throw fileError('write', path, error);
-  }
-  try {
-    return readCatalog(path);
-  } catch (error) {
-    const [, ...details] = messageOf(error).split('\n');
     const message = `${path} is not a catalog, so it was left alone. Remove it, or name another file with --out.`;
-    throw new InputError([message, ...details.slice(0, 2)].join('\n'));
+    throw new InputError([message, ...messageOf(error).split('\n').slice(0, 3)].join('\n'));
   }
 }
 
@@ -83,23 +75,12 @@ function convert(types: readonly InstanceTypeInfo[], context: Context): Instance
       const facts = factsFromDescription(type);
       const { issues } = safeParse(catalogSchema, { ...bundledCatalog, instanceTypes: { [name]: facts } });
       if (issues) throw new Error(`Its name or facts are not valid: ${issues[0].received}.`);
-      const difference = describeDifference(table.get(name), facts);
       if (!table.has(name)) table.set(name, facts);
-      if (difference) context.note(`warning: ${name} is listed twice (${difference}). The first is used.`);
+      if (!isSame(table.get(name), facts)) context.note(`warning: ${name} differs in a later entry, which is ignored.`);
     } catch (error) {
       context.note(`warning: Left out ${name}. ${messageOf(error)}`);
     }
   }
   if (table.size > 0) return Object.fromEntries(table);
   throw new InputError('No type has all of the facts, so nothing was written. Save the output whole, with no --query.');
-}
-
-/** Such as `enis 3 -> 4`. Empty when the facts agree, or either is missing. */
-function describeDifference(before?: InstanceTypeFacts, after?: InstanceTypeFacts): string {
-  if (!before || !after) return '';
-  const show = (value: unknown): string => JSON.stringify(value) ?? 'none';
-  return (Object.keys({ ...before, ...after }) as (keyof InstanceTypeFacts)[])
-    .filter((field) => show(before[field]) !== show(after[field]))
-    .map((field) => `${field} ${show(before[field])} -> ${show(after[field])}`)
-    .join(', ');
 }

@@ -5,15 +5,7 @@ import { compareRecords, nextLock } from '../../plan/internal';
 import type { LockedCluster } from '../../plan/spec/lock';
 import { sections } from '../../report/text';
 import type { Context } from '../context';
-import {
-  APP_FLAG,
-  type Cluster,
-  type ClusterFlags,
-  projectAt,
-  readClusters,
-  SPEC_ARGUMENT,
-} from '../lock/read-clusters';
-import { addCommonFlags } from '../options';
+import { type Cluster, clusterCommand, type ClusterFlags, projectAt, readClusters } from '../lock/read-clusters';
 import { type Diff, diffsAsMarkdown, findingsToShow, formatDiff, isUnsafe } from './format';
 
 interface Flags extends ClusterFlags {
@@ -21,20 +13,18 @@ interface Flags extends ClusterFlags {
 }
 
 export function registerDiff(program: Command, context: Context): void {
-  const command = program
-    .command('diff')
+  clusterCommand(program, 'diff', '; with <new>, a spec file or a *.lock.json')
     .description('preview what an edit will do to a running cluster')
-    .argument('<spec>', `${SPEC_ARGUMENT}; with <new>, a spec file or a *.lock.json`)
     .argument('[new]', 'the edited spec or project (default: compare <spec> with its lock)')
-    .option(...APP_FLAG)
-    .addOption(new Option('--markdown', 'print a comment for a pull request').conflicts('json'));
-  addCommonFlags(command).action((first: string, second: string | undefined, flags: Flags) => {
-    const diffs = second === undefined ? againstLocks(first, flags, context) : [between(first, second, flags, context)];
-    if (diffs.some(isUnsafe)) context.exitCode = 1;
-    if (flags.json) context.printJson(diffs.length === 1 ? diffs[0] : diffs);
-    else if (flags.markdown) context.print(diffsAsMarkdown(diffs));
-    else context.print(sections(...diffs.map((diff) => formatDiff(diff, context.layout))));
-  });
+    .option('--json', 'print JSON in place of text')
+    .addOption(new Option('--markdown', 'print a comment for a pull request').conflicts('json'))
+    .action((path: string, next: string | undefined, flags: Flags) => {
+      const diffs = next === undefined ? againstLocks(path, flags, context) : [between(path, next, flags, context)];
+      if (diffs.some(isUnsafe)) context.exitCode = 1;
+      if (flags.json) context.printJson(diffs.length === 1 ? diffs[0] : diffs);
+      else if (flags.markdown) context.print(diffsAsMarkdown(diffs));
+      else context.print(sections(...diffs.map((diff) => formatDiff(diff, context.layout))));
+    });
 }
 
 function diffOf(before: LockedCluster | undefined, cluster: Cluster, compared: string): Diff {

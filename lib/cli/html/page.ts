@@ -1,5 +1,5 @@
 import type { ClusterPlan, Finding } from '../../plan/cluster-plan';
-import { cniSettings, describeCluster, planTables } from '../../report/plan-tables';
+import { describeCluster, planTables } from '../../report/plan-tables';
 import { columnsOf, type TableData, textOf, toneOf } from '../../report/table';
 import { gravestFirst } from '../../plan/finding-codes';
 import type { Verdict } from '../../report/verdict';
@@ -49,7 +49,6 @@ ${tone === 'bad' && list}
 ${plan && [addressMap(plan), growthCharts(plan, options.stock)]}
 ${tone !== 'bad' && list}
 ${[...(options.tables ?? []), ...(plan ? planTables(plan, true) : [])].map(table)}
-${plan && settings(plan)}
 </main>
 </body>
 </html>
@@ -79,9 +78,4 @@ function table(data: TableData): Html {
 <tbody>${rows}</tbody>
 </table></div>${data.note && markup`<p class="note">${data.note}</p>`}
 </section>`;
-}
-
-function settings(plan: ClusterPlan): Html {
-  return markup`<section><h2>CNI settings</h2>
-<pre>${cniSettings(plan).join('\n')}</pre><p class="note">${plan.cni.reason}</p></section>`;
 }

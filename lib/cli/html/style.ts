@@ -19,8 +19,7 @@ header { display: flex; flex-wrap: wrap; gap: 0 16px; align-items: baseline; }
 h1 { margin: 0; font-size: 28px; overflow-wrap: anywhere; }
 h2 { margin: 30px 0 10px; font-size: 17px; }
 header p { margin: 0; color: var(--faint); }
-code, pre { font: 13px/1.5 ui-monospace, Menlo, Consolas, monospace; }
-pre { margin: 0; padding: 12px 16px; border-radius: 8px; background: var(--panel); overflow-x: auto; }
+code { font: 13px/1.5 ui-monospace, Menlo, Consolas, monospace; }
 .good { --tone: var(--good); } .warning { --tone: var(--warning); } .bad { --tone: var(--bad); }
 .info { --tone: var(--info); }
 .note { margin: 8px 0 0; white-space: pre-line; color: var(--faint); font-size: 13px; overflow-wrap: anywhere; }
@@ -36,6 +35,7 @@ pre { margin: 0; padding: 12px 16px; border-radius: 8px; background: var(--panel
 .scroll { overflow-x: auto; }
 table { width: 100%; border-collapse: collapse; font-size: 14px; }
 th, td { padding: 6px 10px; border-bottom: 1px solid var(--rule); text-align: left; }
+th:empty { padding: 0; }
 th { color: var(--faint); font-size: 13px; font-weight: 500; }
 td { color: var(--tone, inherit); }
 .right { text-align: right; font-variant-numeric: tabular-nums; }

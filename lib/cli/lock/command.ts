@@ -9,7 +9,7 @@ import { formatFindings, formatRemarks, hasError } from '../../report/findings';
 import { paragraph, sections } from '../../report/text';
 import type { Context } from '../context';
 import { findingsToShow } from '../diff/format';
-import { APP_FLAG, type Cluster, type ClusterFlags, readClusters, SPEC_ARGUMENT } from './read-clusters';
+import { type Cluster, clusterCommand, type ClusterFlags, readClusters } from './read-clusters';
 
 interface Flags extends ClusterFlags {
   readonly check?: boolean;
@@ -17,14 +17,10 @@ interface Flags extends ClusterFlags {
 }
 
 export function registerLock(program: Command, context: Context): void {
-  program
-    .command('lock')
+  clusterCommand(program, 'lock')
     .description('keep the limits, CIDR blocks and warm targets that the planner chose')
-    .argument('<spec>', SPEC_ARGUMENT)
     .addOption(new Option('--check', 'write nothing, and exit with 1 if the lock is stale').conflicts('reset'))
     .option('--reset [group]', "choose afresh: one group's limits, or everything")
-    .option(...APP_FLAG)
-    .option('--catalog <file>', 'a catalog from "catalog refresh"')
     .action((path: string, flags: Flags) => runLock(path, flags, context));
 }
 

@@ -2,6 +2,7 @@ import { spawnSync } from 'node:child_process';
 import { existsSync, mkdtempSync, readFileSync, rmSync, statSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { basename, dirname, join, resolve } from 'node:path';
+import type { Command } from 'commander';
 import { readText } from '../../files/disk';
 import { InputError, messageOf } from '../../files/errors';
 import { lockPathOf } from '../../files/read-lock';
@@ -23,8 +24,13 @@ export interface ClusterFlags extends CommonFlags {
   readonly app?: string;
 }
 
-export const SPEC_ARGUMENT = "a YAML or JSON file, or a CDKTF project's folder for specs in code";
-export const APP_FLAG = ['--app <command>', "the command that runs a project's app (default: cdktf.json's)"] as const;
+/** A command that reads clusters. `more` is further help on its argument. */
+export const clusterCommand = (program: Command, name: string, more = ''): Command =>
+  program
+    .command(name)
+    .argument('<spec>', `a YAML or JSON file, or a CDKTF project's folder for specs in code${more}`)
+    .option('--app <command>', "the command that runs the project's app (default: as in cdktf.json)")
+    .option('--catalog <file>', 'a catalog from "catalog refresh"');
 
 /** The folder of the project that a path names, if it is no file. A synth's output stands for the project it is in. */
 export function projectAt(path: string): string | undefined {

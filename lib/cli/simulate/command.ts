@@ -89,11 +89,6 @@ function compareTargets(instanceType: string, flags: Flags): TargetComparison {
   const scenarios = scenariosOf(flags);
   const [cni, catalog, given] = [{ ...modeOf(flags), cooldownSeconds }, catalogOf(flags), givenTargets(flags)];
   const { maxPods, expectedPods } = resolveLoad(instanceType, { ...cni, ...catalog }, flags);
-  const play = (scenario: Scenario, targets: WarmTargets): Simulation =>
-    simulateNode(instanceType, { ...cni, ...catalog, ...targets, maxPods, scenario, seed });
-
-  // First, so that bad input is reported in the simulator's terms and not the planner's.
-  const stockRuns = scenarios.map((scenario) => ({ scenario, stock: play(scenario, stockTargets(cni.ipMode)) }));
   // Name, version and zones have no bearing on the targets.
   const { targets: tuned, reason } = planWithoutFixes({
     name: 'simulation',
@@ -104,9 +99,11 @@ function compareTargets(instanceType: string, flags: Flags): TargetComparison {
     ...catalog,
   }).cni;
   const targets = { stock: stockTargets(cni.ipMode), tuned, ...(given && { given }) };
-  const results = stockRuns.map(({ scenario, stock }) => ({
+  const play = (scenario: Scenario, own: WarmTargets): Simulation =>
+    simulateNode(instanceType, { ...cni, ...catalog, ...own, maxPods, scenario, seed });
+  const results = scenarios.map((scenario) => ({
     scenario,
-    results: { stock, tuned: play(scenario, tuned), ...(given && { given: play(scenario, given) }) },
+    results: Object.fromEntries(Object.entries(targets).map(([name, own]) => [name, play(scenario, own)])),
   }));
   return { instanceType, maxPods, targets, reason, scenarios: results };
 }

@@ -220,12 +220,7 @@ function inPlace({ path, before, after, kept }: GroupEdit): Change[] {
     ...(kept.some(({ was, is }) => was.maxUnavailable !== is.maxUnavailable) ? ['maxUnavailable'] : []),
     ...(widens(({ instanceTypes }) => instanceTypes) ? ['the instance types that may launch'] : []),
     ...(widens(({ nodeSubnets }) => nodeSubnets) ? ['the subnets that nodes may launch in'] : []),
-    ...changedSettings(before.groupSettings, after.groupSettings)
-      .filter((name) => name !== 'limits')
-      .map((name) => {
-        const [was, is] = [before.groupSettings[name], after.groupSettings[name]];
-        return typeof was === 'number' && typeof is === 'number' ? `${name} from ${was} to ${is}` : name;
-      }),
+    ...changedSettings(before.groupSettings, after.groupSettings).filter((name) => name !== 'limits'),
   ];
   return settings.length > 0 ? [change('in-place', path, `Updates ${settings.join('; ')}.`)] : [];
 }

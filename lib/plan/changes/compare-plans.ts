@@ -31,12 +31,9 @@ export const compareRecords: Comparison = (before, after) =>
     .sort((a, b) => CHANGE_KINDS.indexOf(b.kind) - CHANGE_KINDS.indexOf(a.kind));
 
 const creationSettings: Comparison = (before, after) => {
-  if ((before.ipMode === 'ipv6') !== (after.ipMode === 'ipv6')) {
-    const message = 'A change to or from IPv6 replaces the cluster.';
-    return [change('refused', 'cni.ipMode', message, `Keep it at '${before.ipMode}'. ${NEW_CLUSTER}`)];
-  }
   const fixed = (cluster: LockedCluster): Record<string, string | undefined> => ({
     name: cluster.name,
+    'cni.ipMode': cluster.ipMode === 'ipv6' ? 'IPv6' : 'IPv4',
     // Left out, Terraform keeps the range that the cluster has.
     'network.serviceCidr': cluster.serviceCidr ?? (cluster === after ? before.serviceCidr : undefined),
     'network.controlPlaneZones': listLiteral([...cluster.controlPlaneZones].sort()),

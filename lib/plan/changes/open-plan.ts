@@ -46,7 +46,7 @@ function opened(model: Model, shared: DraftFinding[], lasting: DraftFinding[], k
     const extended = { ...spec, nodeGroups: { ...spec.nodeGroups, [name]: group } };
     const added = resolveGroups(spec, [[name, group]]);
     const next = buildModel(extended, { ...earlier, built }, [...model.groups, ...added]);
-    const own = ownFindings({ ...next, groups: next.groups.slice(-1) }).filter((each) => !tried.has(identity(each)));
+    const own = ownFindings({ ...next, groups: next.groups.slice(-1) });
 
     const now = [...sharedFindings(next), ...(hasOverfullSubnet(next) ? capThatFits(next) : [])];
     const kept = lasting.filter(({ code }) => code !== 'total-nodes-that-fit');
@@ -55,11 +55,9 @@ function opened(model: Model, shared: DraftFinding[], lasting: DraftFinding[], k
   return { plan, withGroup };
 }
 
-const nameSchema = fields<{ name: string }>({ name: textOrEmpty });
-
 function checkAddition(spec: ClusterSpec, name: string, group: NodeGroupSpec): void {
   // As a key, any name would turn into text.
-  throwIfAny(schemaProblems(nameSchema, { name }));
+  throwIfAny(schemaProblems(fields({ name: textOrEmpty }), { name }));
   checkSpec({ ...spec, lock: undefined, nodeGroups: { [name]: group } });
   const others = Object.values(spec.nodeGroups);
   const problems: Problem[] = totalNodesProblems(spec.maxTotalNodes, [...others, group]);

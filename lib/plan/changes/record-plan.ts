@@ -23,71 +23,34 @@ export function recordPlan(plan: ClusterPlan): LockedCluster {
   };
 }
 
-/**
- * How each field of a group is recorded, so that a new field does not compile until that is decided.
- * - `node`: part of what a node launches with, so a change rolls the group.
- * - `group`: changes in place.
- * - `own`: has a field of its own in the lock.
- * - `derived`: follows from the others, or is recorded for each placement.
- */
-const RECORDED_AS: Record<keyof NodeGroupPlan, 'node' | 'group' | 'own' | 'derived'> = {
-  labels: 'node',
-  taints: 'node',
-  conntrack: 'node',
-  kubelet: 'node',
-  instanceStore: 'node',
-  efaInterfaces: 'node',
-  expectedPods: 'group',
-  podChurnPerMinute: 'group',
-  securityGroupPods: 'group',
-  spareNodes: 'group',
-  rollingUpdate: 'group',
-  daemons: 'group',
-  ownTargets: 'own',
-  onDemandFallback: 'group',
-  limits: 'group',
-  name: 'own',
-  kind: 'own',
-  os: 'own',
-  capacityType: 'own',
-  instanceTypes: 'own',
-  maxNodes: 'own',
-  kubernetesVersion: 'own',
-  warmPool: 'own',
-  placements: 'own',
-  targets: 'derived',
-  zones: 'derived',
-  fitsIfAllReplaced: 'derived',
-  minNodes: 'derived',
-  maxUnavailable: 'derived',
-  maxPods: 'derived',
-  kubeReservedMemoryMiB: 'derived',
-  fullNodeChurnPerMinute: 'derived',
-  addressesPerNode: 'derived',
-  typicalNode: 'derived',
-  moreNodes: 'derived',
-  allocatable: 'derived',
-};
-
-const settingsOf = (group: NodeGroupPlan, as: 'node' | 'group'): Record<string, unknown> =>
-  Object.fromEntries(Object.entries(group).filter(([field]) => RECORDED_AS[field as keyof NodeGroupPlan] === as));
-
 function recordGroup(plan: ClusterPlan, group: NodeGroupPlan): LockedGroup {
   const { kind, os, capacityType, maxNodes, warmPool } = group;
+  const { expectedPods, podChurnPerMinute, securityGroupPods, spareNodes, daemons } = group;
   return {
     ...{ kind, os, capacityType, maxNodes },
     instanceTypes: group.instanceTypes.map(({ name }) => name),
     hasWarmPool: warmPool !== undefined,
     kubernetesVersion: group.kubernetesVersion ?? plan.kubernetesVersion,
+    // What a node launches with, so that a change rolls the group.
     nodeSettings: {
-      ...settingsOf(group, 'node'),
+      labels: group.labels,
+      conntrack: group.conntrack,
+      instanceStore: group.instanceStore,
+      efaInterfaces: group.efaInterfaces,
       targets: group.ownTargets,
       taints: group.taints.map(taintText),
       kubelet: kubeletToWrite(group),
       // A launch template is the same for a stopped pool as for a running one.
       warmPool: warmPool && { hibernated: warmPool.state === 'hibernated', prePullImages: warmPool.prePullImages },
     },
-    groupSettings: { ...settingsOf(group, 'group'), 'warmPool.state': warmPool?.state },
+    // What changes in place.
+    groupSettings: {
+      ...{ expectedPods, podChurnPerMinute, securityGroupPods, spareNodes, daemons },
+      rollingUpdate: group.rollingUpdate,
+      onDemandFallback: group.onDemandFallback,
+      limits: group.limits,
+      'warmPool.state': warmPool?.state,
+    },
     placements: Object.fromEntries(group.placements.map((each) => [each.key, recordPlacement(each)])),
   };
 }

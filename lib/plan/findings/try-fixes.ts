@@ -1,6 +1,5 @@
 import type { Finding } from '../cluster-plan';
 import { gravestFirst, isError, isExhaustion } from '../finding-codes';
-import type { Model } from '../model';
 import type { ClusterSpec } from '../spec/cluster-spec';
 import { SpecError } from '../validation/problems';
 import { applyEdits, describeEdits, type DraftFinding, finished, type Fix } from './fixes';
@@ -22,17 +21,15 @@ const identity = ({ code, path }: Finding): string => `${code} ${path}`;
 
 /** Plans the cluster with each proposed fix, and keeps those that clear their finding and raise none as grave. */
 export function tryFixes(
-  model: Model,
+  spec: ClusterSpec,
   drafts: readonly DraftFinding[],
-  findingsOf: (edited: ClusterSpec, earlier: Model['earlier']) => readonly DraftFinding[],
+  findingsOf: (edited: ClusterSpec) => readonly DraftFinding[],
 ): Finding[] {
   const known = new Set(drafts.map(identity));
 
   /** The fix, if it works. One that overfills a subnet is joined with a fix for that. */
   const verified = (draft: Finding, fix: Fix, mayFollowUp: boolean): Fix | undefined => {
-    // The search for warm targets is most of a plan. For mere `info`, the present ones do while they still suit.
-    const earlier = draft.severity === 'info' ? { ...model.earlier, targets: model.tuning.targets } : model.earlier;
-    const after = unlessMalformed(() => findingsOf(applyEdits(model.spec, fix.edits), earlier));
+    const after = unlessMalformed(() => findingsOf(applyEdits(spec, fix.edits)));
     if (!after || after.some((each) => identity(each) === identity(draft))) return undefined;
     const raised = after.filter((each) => !known.has(identity(each)));
     const error = raised.find(isError);
@@ -44,10 +41,8 @@ export function tryFixes(
     return firstOf(followUps, (choices) => firstOf(choices, (next) => verified(draft, joined(fix, next), false)));
   };
 
-  // Where there are too many findings to try them all, mere `info` is not worth a plan.
   const open = gravestFirst(drafts).filter(({ fixes }) => fixes);
-  const worthTrying = open.length > MOST_FINDINGS_TRIED ? open.filter(({ severity }) => severity !== 'info') : open;
-  const tried = worthTrying.slice(0, MOST_FINDINGS_TRIED);
+  const tried = open.slice(0, MOST_FINDINGS_TRIED);
   return drafts.map((draft) => {
     const proposed = tried.includes(draft) ? draft.fixes?.() : [];
     const working = proposed?.flatMap((choices) => firstOf(choices, (fix) => verified(draft, fix, true)) ?? []);

@@ -27,7 +27,7 @@ export function copiesConntrack(version: string | undefined): boolean {
 }
 
 /** The features in use that the pinned version lacks. From the VPC CNI's README and CHANGELOG.md at v1.23.1. */
-export function lackingFeatures(cni: CniSpec, metal: boolean): { name: string; since: string }[] {
+export function lackingFeatures(cni: CniSpec, metal: boolean, efa = false): { name: string; since: string }[] {
   const prefixes = cni.ipMode === 'prefix';
   const features: [used: unknown, name: string, since: string][] = [
     [cni.warmIpTarget, 'WARM_IP_TARGET', '1.1.0'],
@@ -40,6 +40,8 @@ export function lackingFeatures(cni: CniSpec, metal: boolean): { name: string; s
     [prefixes && metal, 'prefix delegation on bare metal', '1.11.0'],
     [cni.cooldownSeconds !== undefined, 'IP_COOLDOWN_PERIOD', '1.15.0'],
     [cni.ipMode === 'ipv6' && cni.podSecurityGroups, 'pod security groups with IPv6', '1.16.0'],
+    // By the EKS User Guide.
+    [efa, 'support for efa-only ENIs', '1.18.5'],
   ];
   return features.flatMap(([used, name, since]) => (used && !cniAtLeast(cni.version, since) ? { name, since } : []));
 }

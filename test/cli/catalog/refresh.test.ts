@@ -46,7 +46,7 @@ describe('from saved output', () => {
       '}',
       '',
     ]);
-    expect(stdout).toContain('New: zz9.large\n  Changed: m5.large: enis 3 -> 4, addressesPerEni 10 -> 20');
+    expect(stdout).toContain('New: zz9.large\n  Changed: m5.large\n');
     // 4 x 19 + 2
     expect((await cli(['node', 'zz9.large', '--catalog', path('out')])).stdout).toMatch(/zz9.large +78 /);
   });
@@ -157,7 +157,7 @@ describe('from EC2', () => {
     const out = scratch()('out');
     const { code, stderr } = await refresh(out, ['--region', 'us-east-1,eu-west-1']);
     expect(stderr).toContain('us-east-1: 1 type so far\nus-east-1: 2 types\neu-west-1: 2 types\n');
-    expect(stderr).toContain('zz2.large is listed twice (enis 4 -> 5)');
+    expect(stderr).toContain('zz2.large differs in a later entry');
     expect(code).toBe(0);
     expect(load(out).source).toBe('EC2 DescribeInstanceTypes in us-east-1, eu-west-1');
     expect(load(out).instanceTypes).toEqual({ 'zz1.large': NEW_TYPE, 'zz2.large': NEW_TYPE, 'zz3.large': NEW_TYPE });

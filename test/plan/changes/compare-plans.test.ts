@@ -1,3 +1,4 @@
+import schema from '../../../spec.schema.json';
 import { comparePlans, planCluster } from '../../../lib/plan';
 import { withGroup } from '../../support/lock';
 import { specOf, STOCK, ZONES } from '../../support/specs';
@@ -34,6 +35,58 @@ test.each<[string, object, string[]]>([
   ['new', group, ['add']],
 ])('group %s with %j gives %j', (name, fields, expected) => {
   expect(kinds(withGroup(before, name, fields))).toEqual(expected);
+});
+
+describe("an edit of any field of a group's spec is a change", () => {
+  const selfManaged = { kind: 'self-managed' };
+  const karpenter = { kind: 'karpenter', minNodes: undefined };
+  const targets = { warmIpTarget: 2, minimumIpTarget: 9 };
+  // Each row: the field, its new value, and what else the group or the cluster needs for it.
+  const EDITS: [string, unknown, object?, object?][] = [
+    ['instanceTypes', ['m5a.large']],
+    ['maxNodes', 90],
+    ['limits', { cpu: 90 }, { ...karpenter, maxNodes: undefined, limits: { cpu: 60 } }],
+    ['minNodes', 6],
+    ['zones', ZONES.slice(0, 2)],
+    ['subnets', ['10.1.0.0/18', '10.1.64.0/18', '10.1.128.0/18']],
+    ['placements', { 'us-east-1a-2': 5 }],
+    ['expectedPods', 21],
+    ['maxPods', 25],
+    ['podChurnPerMinute', 1],
+    ['warmIpTarget', 3, targets, { cni: { perGroup: true } }],
+    ['minimumIpTarget', 10, targets, { cni: { perGroup: true } }],
+    ['securityGroupPods', 3, {}, { cni: { ...STOCK, podSecurityGroups: true } }],
+    ['maxUnavailable', 5],
+    ['rollingUpdate', true, selfManaged],
+    ['kubernetesVersion', '1.35'],
+    ['kind', 'self-managed'],
+    ['os', 'bottlerocket'],
+    ['capacityType', ['spot', 'on-demand'], { ...karpenter, capacityType: 'spot' }],
+    ['labels', {}],
+    ['taints', [{ key: 'a', effect: 'NoSchedule' }]],
+    ['warmPool', { size: 3, state: 'running' }, { ...selfManaged, warmPool: { size: 3 } }],
+    ['spareNodes', 1],
+    ['daemons', { podNetwork: 2 }],
+    ['kubelet', { systemReserved: { memory: '100Mi' } }],
+    ['instanceStore', 'raid0', { instanceTypes: ['m5d.large'] }],
+    ['efa', true, { ...selfManaged, instanceTypes: ['p4d.24xlarge'], maxPods: 50 }],
+    ['conntrack', false],
+  ];
+
+  test('every field has a row, so a new one must be recorded in the lock', () => {
+    const fields = Object.keys(schema.properties.nodeGroups.additionalProperties.properties);
+    expect(EDITS.map(([field]) => field).sort()).toEqual(fields.sort());
+  });
+
+  test.each(EDITS.map(([field, value, own = {}, rest = {}]) => ({ field, value, own, rest })))(
+    '$field',
+    ({ field, value, own, rest }) => {
+      const network = { cidrs: ['10.0.0.0/16', '10.1.0.0/16'] };
+      const from = specOf({ g: { ...group, ...own } }, { cni: STOCK, network, ...rest });
+      const paths = changes(withGroup(from, 'g', { [field]: value }), from).map(({ path }) => path);
+      expect(paths).toContainEqual(expect.stringMatching(/^nodeGroups\.g/));
+    },
+  );
 });
 
 test('a roll says how many nodes it replaces, and for about how long', () => {

@@ -486,7 +486,7 @@ const CASES: [string, RegExp, () => any, () => any][] = [
   ],
   [
     'karpenter-pools',
-    /maxPods: 29/,
+    /pods29: 5 nodes, pods58: 5 nodes.*a maxPods that all of its types can serve/,
     () => planGroup(['m5.large', 'm5.xlarge'], { kind: 'karpenter' }),
     () => planGroup(['m5.large', 'm5.xlarge'], { kind: 'karpenter', maxPods: 29 }),
   ],

@@ -2,7 +2,6 @@ import { type Finding, planCluster } from '../../../lib/plan';
 import { finding } from '../../../lib/plan/finding-codes';
 import { applyEdits, withFixes } from '../../../lib/plan/findings/fixes';
 import { tryFixes } from '../../../lib/plan/findings/try-fixes';
-import { checkedModel } from '../../../lib/plan/plan-cluster';
 import { randomCluster } from '../../support/random-specs';
 import { locked, withGroup } from '../../support/lock';
 import { codes, findingOf, planGroup, specOf } from '../../support/specs';
@@ -70,12 +69,12 @@ test.each([
 });
 
 test('however many findings there are, only the first six are tried with a plan', () => {
-  const model = checkedModel(specOf({ g: { instanceTypes: ['m5.large'], maxNodes: 3 } }));
+  const spec = specOf({ g: { instanceTypes: ['m5.large'], maxNodes: 3 } });
   const drafts = Array.from({ length: 100 }, (_, index) =>
     withFixes(finding('slow-roll', `g${index}`, '', 'Raise it.'), () => [[{ edits: { maxTotalNodes: index } }]]),
   );
   const plan = jest.fn(() => []);
-  const fixes = tryFixes(model, drafts, plan).map((each) => each.fix);
+  const fixes = tryFixes(spec, drafts, plan).map((each) => each.fix);
   expect(plan).toHaveBeenCalledTimes(6);
   expect(fixes.slice(5, 7)).toEqual(['Set maxTotalNodes: 5.', 'Raise it.']);
 });
@@ -105,13 +104,6 @@ test('the pins of a group with more NodePools than maxNodes are accepted', () =>
   });
   const [pinned] = fixedSpecs(spec, 'placements-unpinned');
   expect(codes(planCluster(pinned))).not.toContain('placements-unpinned');
-});
-
-test('one NodePool is not bought with the max-pods of the smallest type, unless the expected pods fit it', () => {
-  const fix = (rest: object) =>
-    findingOf(planGroup(['m5.large', 'm5.4xlarge'], { kind: 'karpenter', ...rest }), 'karpenter-pools').fix;
-  expect(fix({})).not.toContain('maxPods');
-  expect(fix({ expectedPods: 20 })).toContain('maxPods: 29');
 });
 
 test.each([

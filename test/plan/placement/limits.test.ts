@@ -145,9 +145,9 @@ describe('maxNodes', () => {
     expect(limitsOf(planCluster({ ...grown, lock: nextLock({ spec: grown }).lock }))).toEqual([60, 60, 10]);
   });
 
-  test('a split into more than three points to limits', () => {
+  test('a split points to limits', () => {
     expect(findingOf(plan({ maxNodes: 30 }), 'karpenter-pools').fix).toMatch(
-      /Remove nodeGroups\.g\.maxNodes, and set .*limits/,
+      /`limits` in place of maxNodes.*make that a new group/,
     );
   });
 });

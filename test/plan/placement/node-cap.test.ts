@@ -32,18 +32,6 @@ describe('sixteen groups with a nominal maximum of 100', () => {
     expect(findings.map(({ code }) => code)).toEqual(Array(3).fill('subnet-exhausted'));
   });
 
-  test('a cap too high for one /16 gets the max-pods at which it fits', () => {
-    const spec = { cni: STOCK, maxTotalNodes: 100 };
-    const { fix } = findingOf(planOf(hub('r5.16xlarge'), spec), 'total-nodes-that-fit');
-    const maxPods = Number(/To keep 100, set maxPods: (\d+) on the 16 groups/.exec(fix)![1]);
-    const blocksAt = (maxPods: number) => {
-      const groups = Object.entries(hub('r5.16xlarge')).map(([name, group]) => [name, { ...group, maxPods }]);
-      return planOf(Object.fromEntries(groups), spec).cidrs.length;
-    };
-    expect(blocksAt(maxPods)).toBe(1);
-    expect(blocksAt(maxPods + 1)).toBeGreaterThan(1);
-  });
-
   test('in a new VPC, a cap takes the network from several /16s to one', () => {
     const free = planOf(hub('r5.4xlarge'), { cni: STOCK });
     expect(free.cidrs.length).toBeGreaterThan(3);

@@ -17,7 +17,8 @@ export function* cniFindings(model: Model): Findings {
   const unsupported = unsupportedMode(cni, 'al2023');
   if (unsupported) yield finding(unsupported.code, 'cni.customNetworking', unsupported.message, unsupported.fix);
   const metal = model.groups.some(({ nodeTypes }) => nodeTypes.some(({ type }) => type.metal));
-  for (const { name, since } of lackingFeatures({ ...cni, ...model.tuning.targets }, metal)) {
+  const efa = model.groups.some(({ spec }) => spec.efa);
+  for (const { name, since } of lackingFeatures({ ...cni, ...model.tuning.targets }, metal, efa)) {
     const fix = `Use v${since} or later, or remove cni.version.`;
     yield finding('cni-version', 'cni.version', `${cni.version} lacks ${name}.`, fix);
   }

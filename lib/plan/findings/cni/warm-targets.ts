@@ -11,6 +11,7 @@ import { DEFAULT_COOLDOWN_SECONDS } from '../../node/ip-pool';
 import { unworkableTargets } from '../../node/unsupported';
 import type { CniSpec, WarmTargets } from '../../spec/cluster-spec';
 import { maxOf, minOf } from '../../util/arithmetic';
+import { formatList } from '../../util/format';
 import { type Edits, type Findings, type Fix, withFixes } from '../fixes';
 
 /** Leaves the spec with exactly these warm targets. */
@@ -86,17 +87,14 @@ function* oversized(model: Model, key: 'warmIpTarget' | 'minimumIpTarget', value
   const tooSmall = model.groups
     .flatMap((group) => ipamdNodeTypes(group).map((it) => ({ group, nodeType: it, ips: podAddresses(it.layout) })))
     .filter(({ ips }) => ips < value);
+  const [first] = tooSmall;
+  if (!first) return;
   const room = minOf(tooSmall, ({ group, nodeType, ips }) =>
     Math.max(1, key === 'warmIpTarget' ? ips - typicalPods(group, nodeType) : ips),
   );
-  const fixes = (): Fix[][] => [
-    [{ edits: { [`cni.${key}`]: room } }, wholeUnitsForChurn(model)],
-    [computeTargets(model)],
-  ];
-  for (const { group, nodeType, ips } of tooSmall.filter((each, index) => each.group !== tooSmall[index - 1]?.group)) {
-    const message =
-      `${TARGET_ENV[key]}=${value} is more than the ${ips} IPs that ${nodeType.type.name} can have, ` +
-      `so each such node of group "${group.name}" holds them all.`;
-    yield withFixes(finding('target-exceeds-node', `cni.${key}`, message, 'Lower it.'), fixes, 'Or use a larger type.');
-  }
+  const names = formatList([...new Set(tooSmall.map(({ group }) => `"${group.name}"`))]);
+  const message = `${TARGET_ENV[key]}=${value} is more than the ${first.ips} IPs that ${first.nodeType.type.name} can have. Such a node holds all that it can, in ${names}.`;
+  const choices = [{ edits: { [`cni.${key}`]: room } }, wholeUnitsForChurn(model)];
+  const draft = finding('target-exceeds-node', `cni.${key}`, message, 'Lower it.');
+  yield withFixes(draft, () => [choices, [computeTargets(model)]], 'Or use a larger type.');
 }

@@ -1,17 +1,13 @@
 // Ways to need a smaller network. Each number has been laid out, so their fixes need no further trying.
 import { alwaysRunningNodes } from '../../check/check-spec';
 import { finding } from '../../finding-codes';
-import type { Group } from '../../groups/resolve-groups';
 import { type Model, podBlocks, vpcBlocks } from '../../model';
 import { fullNodePods } from '../../node/max-pods';
 import { hasOverfullSubnet, lastUsedPosition, type Layout } from '../../placement/lay-out';
 import { maxOf, sum } from '../../util/arithmetic';
-import { formatCount, formatList, formatNumber } from '../../util/format';
+import { formatList, formatNumber } from '../../util/format';
 import { describeFixes, type Findings } from '../fixes';
-import { capMaxPods, highestMaxPods, highestThatPasses, lowestMaxPods } from './search';
-
-/** Below this, DaemonSets take most of a node's slots. */
-const FEWEST_USEFUL_PODS = 16;
+import { capMaxPods, highestMaxPods, highestThatPasses } from './search';
 
 /** Whether no subnet is overfull, and no CIDR block had to be added to the default one. */
 function fitsAsGiven(layout: Layout): boolean {
@@ -32,22 +28,9 @@ export function* capThatFits(model: Model): Findings {
   if (cap === undefined) return;
   const grown = !hasOverfullSubnet(model);
   const message = `The groups' maxima add up to ${formatNumber(all)} nodes. In any mix of groups and zones, ${formatNumber(cap)} fit ${grown ? 'in one CIDR block' : 'in these subnets'} at once.`;
-  const fix =
-    describeFixes({ edits: { maxTotalNodes: cap }, note: 'if the maxima never occur together' }) +
-    maxPodsThatFits(model, scaled) +
-    (grown ? ' On a running cluster, list network.cidrs first, so that no CIDR block is removed.' : '');
-  yield finding('total-nodes-that-fit', 'maxTotalNodes', message, fix);
-}
-
-/** The other way to the same network: keep the user's cap, and make the largest nodes hold fewer IPs. */
-function maxPodsThatFits(model: Model, scaled: readonly Group[]): string {
-  const { maxTotalNodes } = model.spec;
-  if (maxTotalNodes === undefined) return '';
-  const range = [FEWEST_USEFUL_PODS, maxOf(scaled, highestMaxPods)] as const;
-  const maxPods = highestThatPasses(model, range, (cap) => capMaxPods(scaled, cap), fitsAsGiven) ?? 0;
-  const larger = scaled.filter((group) => highestMaxPods(group) > maxPods);
-  if (larger.some((group) => lowestMaxPods(group) > maxPods)) return '';
-  return ` To keep ${formatNumber(maxTotalNodes)}, set maxPods: ${maxPods} on the ${formatCount(larger.length, 'group')} whose max-pods is higher, which replaces their nodes.`;
+  const fix = describeFixes({ edits: { maxTotalNodes: cap }, note: 'if the maxima never occur together' });
+  const newOnly = grown ? ' On a running cluster, list network.cidrs first, so that no CIDR block is removed.' : '';
+  yield finding('total-nodes-that-fit', 'maxTotalNodes', message, fix + newOnly);
 }
 
 const blocksInUse = ({ allocation: { placedNodes } }: Layout): number =>

@@ -28,15 +28,10 @@ export function highestThatPasses(
 
 export const highestMaxPods = (group: Group): number => maxOf(group.nodeTypes, ({ maxPods }) => maxPods);
 
-/** The lowest max-pods at which a group's nodes still hold the pods that its spec expects, or else one pod. */
-export function lowestMaxPods(group: Group): number {
-  const withoutIp = maxOf(group.nodeTypes, ({ layout, maxPods }) => maxPods - fullNodePods(layout, maxPods));
-  return Math.max(1, group.spec.expectedPods ?? 0) + withoutIp;
-}
-
-/** Lowers each group's max-pods to `cap`, as far as its expected pods allow. */
+/** Lowers each group's max-pods to `cap`, as far as its nodes still hold their expected pods, or else one. */
 export const capMaxPods = (groups: readonly Group[], cap: number): Edits =>
   onGroups(groups, (group) => {
-    const maxPods = Math.max(cap, lowestMaxPods(group));
+    const withoutIp = maxOf(group.nodeTypes, ({ layout, maxPods }) => maxPods - fullNodePods(layout, maxPods));
+    const maxPods = Math.max(cap, (group.spec.expectedPods || 1) + withoutIp);
     return maxPods < highestMaxPods(group) && onGroup(group, { maxPods });
   });

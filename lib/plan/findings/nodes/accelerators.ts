@@ -1,22 +1,13 @@
 import { finding } from '../../finding-codes';
 import { type Group, typeNames } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
-import { cniAtLeast } from '../../node/cni-version';
 import { efaHugePagesMiB, efaInterfaces } from '../../node/efa';
 import { maxOf } from '../../util/arithmetic';
 import { formatList, formatNumber } from '../../util/format';
 import type { Findings } from '../fixes';
 
-/** The first VPC CNI that leaves `efa-only` ENIs alone, by the EKS User Guide. */
-const EFA_ONLY_SINCE = '1.18.5';
-
 export function* acceleratorFindings({ spec, groups }: Model): Findings {
-  const efaGroups = groups.filter((group) => group.spec.efa);
-  if (efaGroups.length > 0 && !cniAtLeast(spec.cni?.version, EFA_ONLY_SINCE)) {
-    const fix = `Use v${EFA_ONLY_SINCE} or later, or remove cni.version.`;
-    yield finding('cni-version', 'cni.version', `${spec.cni?.version} lacks support for efa-only ENIs.`, fix);
-  }
-  for (const group of efaGroups) yield* efaFindings(group, (group.spec.zones ?? spec.zones).length);
+  for (const group of groups) if (group.spec.efa) yield* efaFindings(group, (group.spec.zones ?? spec.zones).length);
   yield* devicePlugin(groups);
 }
 
@@ -24,12 +15,8 @@ function* efaFindings({ path: groupPath, os, kind, nodeTypes }: Group, zones: nu
   const path = `${groupPath}.efa`;
   const without = nodeTypes.filter(({ type }) => !type.efaInterfaces);
   if (os === 'windows') {
-    yield finding(
-      'efa-unsupported',
-      path,
-      'EKS has no EFA device plugin for Windows.',
-      'Remove efa, or use a Linux os.',
-    );
+    const message = 'EKS has no EFA device plugin for Windows.';
+    yield finding('efa-unsupported', path, message, 'Remove efa, or use a Linux os.');
   } else if (without.length > 0) {
     const fix = "Remove efa, or use types that have it. A newer type's `instanceTypeFacts` need `efaInterfaces`.";
     yield finding('efa-unsupported', path, `The catalog shows no EFA for ${typeNames(without)}.`, fix);

@@ -9,6 +9,7 @@ import { hasTrunk, isXen } from '../../node/eni-layout';
 import { defaultMaxPods } from '../../node/max-pods';
 import { unsupportedAmi, unsupportedEnis, unsupportedMode } from '../../node/unsupported';
 import type { ClusterSpec, NodeOs } from '../../spec/cluster-spec';
+import { LABEL_VALUE } from '../../spec/kubernetes-names';
 import { maxOf, minOf } from '../../util/arithmetic';
 import { formatList, listLiteral } from '../../util/format';
 import type { Findings } from '../fixes';
@@ -124,4 +125,13 @@ function* warmPoolObstacles({ kind, os, spec, nodeTypes }: Group): Generator<[me
   const unable = nodeTypes.filter(({ type }) => !canHibernate(type, os));
   const message = `EC2 hibernates only certain families, with under 150 GiB of memory (16 on Windows), and not ${typeNames(unable)}.`;
   if (unable.length > 0) yield [message, stopped];
+}
+
+/** Bottlerocket holds `cluster-name` to the rule for a label's value, which is stricter than EKS's. */
+export function* bottlerocketName({ spec, groups }: Model): Findings {
+  const bottlerocket = groups.filter(({ os }) => os === 'bottlerocket').map(({ name }) => name);
+  if (bottlerocket.length === 0 || LABEL_VALUE.test(spec.name)) return;
+  const message = `Bottlerocket does not boot unless the cluster's name has at most 63 characters and ends in a letter or digit (groups: ${formatList(bottlerocket)}).`;
+  const fix = "Use the os 'al2023', or another name. A new name replaces a cluster that exists.";
+  yield finding('bottlerocket-cluster-name', 'name', message, fix);
 }

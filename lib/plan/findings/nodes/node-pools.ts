@@ -1,16 +1,13 @@
+import type { Finding } from '../../cluster-plan';
 import { finding } from '../../finding-codes';
 import { type Group, typeNames } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
-import { fullNodePods } from '../../node/max-pods';
 import type { ZoneDemand } from '../../placement/placed-nodes';
 import { mostWithinLimits } from '../../placement/pool-limits';
 import { overfullIfReplaced } from '../../placement/subnet-usage';
-import { groupBy, maxOf, minOf, sum } from '../../util/arithmetic';
-import { formatCount, formatList, formatNumber } from '../../util/format';
-import { type Choices, type DraftFinding, type Findings, onGroup, resize, withFixes } from '../fixes';
-
-/** With more NodePools than this, `limits` is the better way to size a group. */
-const FEW_POOLS = 3;
+import { groupBy } from '../../util/arithmetic';
+import { formatCount, formatList } from '../../util/format';
+import { type Findings, resize, withFixes } from '../fixes';
 
 export function* nodePoolFindings(model: Model): Findings {
   for (const [group, pools] of groupBy(model.demands, (demand) => demand.group)) {
@@ -21,52 +18,23 @@ export function* nodePoolFindings(model: Model): Findings {
   yield* spotFindings(model);
 }
 
-function severalPools(group: Group, pools: readonly ZoneDemand[]): DraftFinding {
-  const { maxPodsClasses, spec } = group;
-  const path = `${group.path}.instanceTypes`;
-  const prices = 'Karpenter compares prices only within a NodePool.';
-  if (group.limits) {
-    const cause =
-      group.os === 'bottlerocket' && spec.kubelet?.podsPerCore
-        ? 'Bottlerocket has no podsPerCore'
-        : "Karpenter's formula for max-pods does not suit these settings";
-    const values = formatList(maxPodsClasses.map(({ name, maxPods }) => `${name}: up to ${maxPods} pods`));
-    const message = `${cause}, and no one max-pods suits all of the types. So ${maxPodsClasses.length} NodePools share the limits (${values}). ${prices}`;
-    const fix = 'For one NodePool, leave out the smallest types, or set a maxPods that all of them can serve.';
-    return finding('karpenter-pools', path, message, fix);
-  }
-  const shares = pools.map(({ name, nodes }) => `${name}: ${nodes}`).join(', ');
-  const message = `Its types have ${maxPodsClasses.length} values of max-pods, and its ${formatNumber(spec.maxNodes)} nodes are shared among a NodePool for each: ${shares}. ${prices}`;
-  const fix = 'For one NodePool, size the group with `limits` in place of maxNodes.';
-  const pin = `To choose the shares, set ${group.path}.placements.`;
-  return withFixes(finding('karpenter-pools', path, message, fix), () => [onePool(group, pools)], pin);
-}
-
-function onePool(group: Group, pools: readonly ZoneDemand[]): Choices {
-  const { maxPodsClasses, nodeTypes, spec } = group;
-  if (maxPodsClasses.length > FEW_POOLS) {
-    // About as many vCPUs as the present NodePools' IPs are enough for.
-    const pods = sum(pools, ({ nodes, maxPodsClass }) => nodes * maxPodsClass.maxPods);
-    const cpu = Math.ceil(pods / maxOf(nodeTypes, ({ type, maxPods }) => maxPods / type.vcpus));
-    const note =
-      'which lets its types share a NodePool. If the group has nodes, make that a new group, and drain this one';
-    const unpinned = spec.placements && { placements: undefined };
-    return [{ edits: onGroup(group, { maxNodes: undefined, ...unpinned, limits: { cpu } }), note }];
-  }
-  const lowest = minOf(maxPodsClasses, ({ maxPods }) => maxPods);
-  // Without expectedPods each type is taken to be half full, so the largest must keep half of its max-pods.
-  const holdsExpected =
-    spec.expectedPods === undefined
-      ? 2 * lowest >= maxOf(maxPodsClasses, ({ maxPods }) => maxPods)
-      : nodeTypes.every(({ layout }) => fullNodePods(layout, lowest) >= group.expectedPods);
-  return holdsExpected ? [{ edits: onGroup(group, { maxPods: lowest }), note: 'which needs only one NodePool' }] : [];
+function severalPools({ path, os, limits, kubelet }: Group, pools: readonly ZoneDemand[]): Finding {
+  const shares = pools.map(({ name, nodes, maxPodsClass }) =>
+    limits ? `${name}: up to ${maxPodsClass.maxPods} pods` : `${name}: ${formatCount(nodes, 'node')}`,
+  );
+  const cause =
+    limits && os === 'bottlerocket' && kubelet?.podsPerCore ? 'Bottlerocket has no podsPerCore, and no' : 'No';
+  const message = `${cause} one max-pods suits all of the types, so ${pools.length} NodePools share the group's limit (${shares.join(', ')}). Karpenter compares prices only within a NodePool.`;
+  const fix =
+    `For one NodePool, ${limits ? 'leave out the smallest types' : 'size the group with `limits` in place of maxNodes'}, or set a ` +
+    'maxPods that all of its types can serve. If the group has nodes, make that a new group, and drain this one.' +
+    (limits ? '' : ` To choose the shares, set ${path}.placements.`);
+  return finding('karpenter-pools', `${path}.instanceTypes`, message, fix);
 }
 
 function* idlePools(group: Group, pools: readonly ZoneDemand[]): Findings {
-  const launches = (demand: ZoneDemand): boolean =>
-    (demand.sizes ? mostWithinLimits({ demand, nodes: demand.nodes }, () => 1, 1) : demand.nodes) > 0;
-  const inUse = pools.filter(launches).map(({ maxPodsClass }) => maxPodsClass);
-  const idle = group.maxPodsClasses.filter((each) => !inUse.includes(each));
+  const inUse = pools.filter((demand) => mostWithinLimits({ demand, nodes: demand.nodes }, () => 1) > 0);
+  const idle = group.maxPodsClasses.filter((each) => !inUse.some(({ maxPodsClass }) => maxPodsClass === each));
   if (idle.length === 0) return;
   const types = typeNames(idle.flatMap(({ nodeTypes }) => nodeTypes));
   const message = `${formatCount(idle.length, 'NodePool')} of the group would have no room for a node, so these types never launch: ${types}.`;

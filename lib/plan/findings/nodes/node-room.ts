@@ -5,9 +5,8 @@ import type { Model } from '../../model';
 import { exhaustedResource } from '../../node/allocatable';
 import { daemonCount } from '../../node/daemons';
 import { kubeReservedMemoryMiB, networkMaxPods } from '../../node/max-pods';
-import { LABEL_VALUE } from '../../spec/kubernetes-names';
 import { binarySearchLast, groupBy, maxOf, minOf } from '../../util/arithmetic';
-import { formatCount, formatList, formatNumber } from '../../util/format';
+import { formatCount, formatNumber } from '../../util/format';
 import { type Findings, fullestNode, lowerMaxPods, onGroup, spreadPods, withFixes } from '../fixes';
 
 const HOURS_A_MONTH = 730;
@@ -18,7 +17,6 @@ export function* nodeRoomFindings(model: Model): Findings {
     for (const check of [tooManyPods, reservedMemory, noRoom, missingDisks, spareNodesCost]) yield* check(group);
     yield* group.kind === 'karpenter' ? fractionalGpus(group) : missingTags(model, group);
   }
-  yield* bottlerocketName(model);
 }
 
 function* tooManyPods(group: Group): Findings {
@@ -126,13 +124,4 @@ function* spareNodesCost({ path, spareNodes, kind }: Group): Findings {
   const where = kind === 'self-managed' ? '' : " It needs the kind 'self-managed'.";
   const fix = `Nothing is needed. If pods can wait for that, use warmPool.${where}`;
   yield finding('spare-nodes-cost', `${path}.spareNodes`, message, fix);
-}
-
-/** Bottlerocket holds `cluster-name` to the rule for a label's value, which is stricter than EKS's. */
-function* bottlerocketName({ spec, groups }: Model): Findings {
-  const bottlerocket = groups.filter(({ os }) => os === 'bottlerocket').map(({ name }) => name);
-  if (bottlerocket.length === 0 || LABEL_VALUE.test(spec.name)) return;
-  const message = `Bottlerocket does not boot unless the cluster's name has at most 63 characters and ends in a letter or digit (groups: ${formatList(bottlerocket)}).`;
-  const fix = "Use the os 'al2023', or another name. A new name replaces a cluster that exists.";
-  yield finding('bottlerocket-cluster-name', 'name', message, fix);
 }
