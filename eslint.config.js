@@ -92,7 +92,7 @@ module.exports = tseslint.config(
     },
   },
   layer('audit', ['catalog', 'plan'], [terraform, io]),
-  layer('cli', ['catalog', 'plan', 'report', 'files', 'audit'], [terraform]),
+  layer('cli', ['catalog', 'plan', 'render', 'report', 'files', 'audit'], [terraform]),
   {
     files: ['test/**/*.ts', '**/*.test.ts'],
     rules: { '@typescript-eslint/no-explicit-any': 'off', '@typescript-eslint/no-non-null-assertion': 'off' },

@@ -14,13 +14,14 @@ export interface Document {
   check<T>(checker: () => T): T;
 }
 
-export function readDocument(text: string, file: string, schema: GenericSchema): Document {
+/** `hint` ends the error where the file has a field that the schema lacks. */
+export function readDocument(text: string, file: string, schema: GenericSchema, hint?: string): Document {
   const syntax = parseSyntax(text, file);
   if (!isMap(syntax.root)) {
     const message = `The file holds ${isSeq(syntax.root) ? 'a list' : 'plain text'}, not fields.`;
     syntax.refuse(syntax.root, message, 'Write each field as "name: value", and check that it is the right file.');
   }
-  const { value, problems, lineOf } = normalise(syntax, schema);
+  const { value, problems, hasUnknownField, lineOf } = normalise(syntax, schema);
   const fields = value as Document['value'];
 
   // This is reported alone, or each field of the newer format would be reported as unknown.
@@ -39,7 +40,8 @@ export function readDocument(text: string, file: string, schema: GenericSchema):
       if (!(error instanceof SpecError) || error instanceof SpecFileError) throw error;
       const reported = new Set(problems.map(({ path }) => JSON.stringify(path)));
       const others = error.problems.filter(({ path }) => !reported.has(JSON.stringify(path)));
-      throw new SpecFileError(file, [...problems, ...others.map((each) => ({ ...each, line: lineOf(each.path) }))]);
+      const located = others.map((each) => ({ ...each, line: lineOf(each.path) }));
+      throw new SpecFileError(file, [...problems, ...located], hasUnknownField ? hint : undefined);
     }
     throw new SpecFileError(file, problems);
   }

@@ -24,13 +24,14 @@ export type LocatedProblem = Problem & { readonly line: number };
 
 /** A `SpecError` that also says where in the file each problem lies. */
 export class SpecFileError extends SpecError {
-  constructor(file: string, problems: readonly LocatedProblem[]) {
+  constructor(file: string, problems: readonly LocatedProblem[], hint?: string) {
     const sorted = problems.toSorted((a, b) => a.line - b.line);
     super(sorted);
     const lines = sorted.slice(0, MOST_SHOWN).flatMap(({ line, path, message, remedy }) => {
       return [`${file}:${line}:${path.length > 0 ? ` ${formatPath(path)}` : ''}`, `  ${message} ${remedy}`];
     });
     if (sorted.length > MOST_SHOWN) lines.push(`And ${sorted.length - MOST_SHOWN} more.`);
+    if (hint) lines.push(hint);
     this.message = [`${file} has ${formatCount(sorted.length, 'problem')}:`, ...lines].map(safe).join('\n');
   }
 }

@@ -11,6 +11,7 @@ type Reading = { readonly value: unknown } | Omit<Problem, 'path'>;
 interface Normalised {
   readonly value: unknown;
   readonly problems: readonly LocatedProblem[];
+  readonly hasUnknownField: boolean;
   /** The line of the value at a path, or of its nearest parent. */
   lineOf(path: Path): number;
 }
@@ -44,6 +45,7 @@ export function normalise(syntax: Syntax, schema: SchemaNode): Normalised {
   const problems: LocatedProblem[] = [];
   const lines = new Map<string, number>();
   let values = 0;
+  let hasUnknownField = false;
   const count = (node: ParsedNode, more: number): void => {
     if ((values += more) > LIMITS.values) syntax.refuse(node, ...TOO_MANY);
   };
@@ -90,6 +92,7 @@ export function normalise(syntax: Syntax, schema: SchemaNode): Normalised {
         } else earlier.set(key, { text, line });
         if (fields.has(key)) continue;
         const field = expected.entries && Object.hasOwn(expected.entries, key) ? expected.entries[key] : undefined;
+        if (expected.entries && !field) hasUnknownField = true;
         const caseless = field ? CASELESS.has(key) : place.caseless;
         fields.set(key, read(pair.value, field ?? expected.value, { path, line, caseless }));
       }
@@ -116,7 +119,7 @@ export function normalise(syntax: Syntax, schema: SchemaNode): Normalised {
 
   const lineOf = (path: Path): number => lines.get(JSON.stringify(path)) ?? lineOf(path.slice(0, -1));
   const value = read(syntax.root, schema, { path: [], line: syntax.lineOf(syntax.root), caseless: false });
-  return { value, problems, lineOf };
+  return { value, problems, hasUnknownField, lineOf };
 }
 
 /** The library reads an unquoted `<<` as a symbol. */

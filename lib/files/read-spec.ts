@@ -21,6 +21,9 @@ export const specFileSchema = v.strictObject({
   catalog: v.optional(v.pipe(v.string(), v.minLength(1))),
 });
 
+const NOT_IN_A_SPEC =
+  'Add-ons, access, tags, volumes and AMIs are not in the spec. They are props of SizedCluster: see stack.ts in the starter.';
+
 export interface SpecFile {
   readonly spec: ClusterSpec;
   /** Gives the file's lines to the problems that planning finds. */
@@ -35,7 +38,7 @@ export function readSpec(path: string): ClusterSpec {
 /** `override` replaces the catalog that the spec names. */
 export function parseSpec(text: string, path: string, override?: Catalog): SpecFile {
   try {
-    const { value, check } = readDocument(text, inputName(path), specFileSchema);
+    const { value, check } = readDocument(text, inputName(path), specFileSchema, NOT_IN_A_SPEC);
     const spec = check(() => specOf(value, dirname(path), override));
     const lock = path === '-' ? undefined : readLockIfAny(lockPathOf(path));
     return { spec: { ...spec, ...(lock && { lock }) }, check };

@@ -16,7 +16,7 @@ const LABELS: Record<Severity | ChangeKind | 'acknowledged', [label: string, pai
   'restart-aws-node': ['restarts aws-node', 'yellow'],
   roll: ['rolls nodes', 'yellow'],
   'replace-group': ['replaces a group', 'yellow'],
-  'remove-nodes': ['removes nodes, if any run', 'red'],
+  'remove-nodes': ['can remove nodes', 'red'],
   refused: ['refused', 'red'],
 };
 

@@ -97,7 +97,7 @@ function maxPodsRange({ maxPods, placements }: NodeGroupPlan): Cell {
 
 function groupTable(plan: ClusterPlan): TableData {
   const { perGroup } = plan.cni;
-  const columns = ['Group', 'Types', 'Max nodes', 'Max pods', 'Expected', 'Worst case', 'More nodes'];
+  const columns = ['Group', 'Types', 'Max nodes', 'Max pods', 'IPs a node', 'IPs if full', 'More nodes'];
   return {
     title: 'Node groups',
     columns: perGroup ? [...columns, 'Targets'] : columns,
@@ -112,7 +112,7 @@ function groupTable(plan: ClusterPlan): TableData {
       ...(perGroup ? [describeTargets(group.targets)] : []),
     ]),
     note:
-      'Expected and Worst case: the IPs that one node holds, with its expected pods and when full. ' +
+      'IPs a node: what one node holds with its expected pods. ' +
       'More nodes: how many more full nodes fit, if no other group grows.' +
       (Object.values(plan.nodeGroups).some(({ limits }) => limits)
         ? ' With limits, the IPs are those of the largest type, and the further nodes are of the smallest.'

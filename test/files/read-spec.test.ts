@@ -183,7 +183,14 @@ describe('a wrong spec', () => {
   test('one error has every problem once, in the order of the file', () => {
     const attempt = () => read(`${max('1,000').replace('prod', 'a b')}zone: x`);
     expect(attempt).toThrow(SpecError);
-    expect(attempt).toThrow(/^spec.yaml has 3 problems:\n.*:1: name\n.*\n.*:7: .*\n.*\n.*:9: zone\n.*$/);
+    expect(attempt).toThrow(/^spec.yaml has 3 problems:\n.*:1: name\n.*\n.*:7: .*\n.*\n.*:9: zone\n.*\nAdd-ons.*$/);
+  });
+
+  test('unknown fields are told once where the props go, and other problems are not', () => {
+    expect(() => read(`${SPEC}    volume: { size: 50 }\naddons: {}`)).toThrow(
+      /^(?:(?!props)[^])*props of SizedCluster.*$/,
+    );
+    expect(() => read(max('0'))).not.toThrow(/props/);
   });
 
   test.each<[string, Buffer, RegExp]>([

@@ -89,7 +89,7 @@ describe('Gate a pull request', () => {
   test('a stale lock fails', () => expect(pullRequest(limit(80))).rejects.toThrow('is stale'));
 
   test('a lower limit passes, and the comment says that it can remove nodes', async () => {
-    expect(await pullRequest(limit(40), 'npm run lock')).toMatch(/removes nodes.*us-east-1a from 30 to 20/s);
+    expect(await pullRequest(limit(40), 'npm run lock')).toMatch(/\*\*can remove nodes\*\*.*us-east-1a from 30 to 20/s);
   });
 
   test('a moved subnet fails, even with a lock that was written anew', async () => {

@@ -28,11 +28,7 @@ export function registerNode(program: Command, context: Context): void {
     .addOption(new Option('--os <os>', "the node's system").choices(NODE_OSES).default('al2023'));
   addNodeFlags(command).action((types: string[], flags: Flags) => {
     const catalog = catalogOf(flags);
-    const names =
-      types
-        .join()
-        .toLowerCase()
-        .match(/[^\s,]+/g) ?? types;
+    const names = types.flatMap((type) => type.toLowerCase().match(/[^\s,]+/g) ?? type);
     const answers = mapWithFlags(names, (name) => describeNode(name, flags, catalog));
     if (flags.json) context.printJson(answers);
     else context.print(formatTable(nodeTable(answers, flags, catalog), context.layout));

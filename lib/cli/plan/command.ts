@@ -11,6 +11,7 @@ import { parseSpec } from '../../files/read-spec';
 import { renderReport } from '../html/page';
 import { LIMITS } from '../../files/syntax';
 import { hasError } from '../../report/findings';
+import { hostsSystemPods } from '../../render/system-pods';
 import { sections } from '../../report/text';
 import { formatTable } from '../../report/table';
 import { addCommonFlags, catalogOf, type CommonFlags } from '../options';
@@ -20,6 +21,10 @@ interface Flags extends CommonFlags {
   readonly compare?: boolean;
   readonly html?: string;
 }
+
+const NO_SYSTEM_GROUP =
+  'note: No group always has a node for CoreDNS, so SizedCluster will refuse this spec. Give minNodes to a Linux ' +
+  "group that is not Karpenter's, and has no taint but CriticalAddonsOnly.";
 
 export function registerPlan(program: Command, context: Context): void {
   const command = program
@@ -46,6 +51,7 @@ async function runPlan(path: string, flags: Flags, context: Context): Promise<vo
     const layout = { ...context.layout, details: flags.details };
     context.print(sections(formatPlan(plan, layout), ...tables.map((table) => formatTable(table, layout))));
   }
+  if (!plan.existingNetwork && !Object.values(plan.nodeGroups).some(hostsSystemPods)) context.note(NO_SYSTEM_GROUP);
   if (flags.html === undefined) return;
   const notes = [PATCHES, catalogNote(plan.catalogDate)];
   writeFileAtomic(flags.html, renderReport(plan, { verdict: verdict(plan), notes, tables, stock: stockPlan(spec) }));

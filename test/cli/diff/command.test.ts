@@ -38,7 +38,7 @@ test("a spec is compared with its lock, and a pull request's with the lock of it
   ] as const) {
     const { code, stdout } = await cli(['diff', ...old, spec]);
     const said = stdout.replace(/\s+/g, ' ');
-    expect([code, said]).toEqual([0, expect.stringContaining('removes nodes, if any run at nodeGroups.g.maxNodes')]);
+    expect([code, said]).toEqual([0, expect.stringContaining('can remove nodes at nodeGroups.g.maxNodes')]);
     expect(said).toMatch(says);
     expect(said).toContain('Only `terraform plan` sees what runs in AWS');
   }

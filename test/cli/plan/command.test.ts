@@ -27,6 +27,12 @@ describe('plan', () => {
     expect(stdout).toBe(`${formatPlan(planOf(SPEC))}\n`);
   });
 
+  test('says when no group always runs, since a synth would then fail', async () => {
+    expect(await plan(SPEC)).toMatchObject({ code: 0, stderr: expect.stringMatching(/^note: .*CoreDNS.*minNodes/) });
+    expect((await plan(`${SPEC}    minNodes: 2`)).stderr).toBe('');
+    expect((await plan(OVERFULL)).stderr).toBe('');
+  });
+
   test('keeps the further tables for --details', async () => {
     const titles = ['IPs by Availability Zone', 'Node settings', 'Room on a node', 'A new node', 'EC2 calls'];
     const [short, long] = [(await plan(SPEC)).stdout, (await plan(SPEC, '--details')).stdout];
