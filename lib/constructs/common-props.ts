@@ -5,22 +5,28 @@ import {
   TerraformElement,
   type TerraformProvider,
   TerraformStack,
-  Token,
 } from 'cdktf';
 import type { Construct } from 'constructs';
 import * as v from 'valibot';
 import type { ClusterPlan } from '../plan/cluster-plan';
 import { AUDIT_TAG_PREFIX } from '../plan/spec/kubernetes-names';
 import type { Problem } from '../plan/validation/problems';
-import { type Fields, list, map, openFields, optional, orToken, type Schema } from '../plan/validation/schema-parts';
+import {
+  type Fields,
+  list,
+  map,
+  openFields,
+  optional,
+  orToken,
+  type Schema,
+  text,
+} from '../plan/validation/schema-parts';
 import { MAX_USER_TAGS, TAG_LIMITS, TAG_TEXT } from '../render/nodes/group-tags';
 import { checkProps, dependableSchema, enforcePlan, providerSchema, requireJsonSynth, throwProblems } from './checks';
 import { applyRoleOptions, roleFields, type RoleOptions } from './iam/role';
 import { checkRegion } from './providers/aws-provider';
 import { literalMap } from './terraform/escape';
 import { isPart } from './wiring';
-
-const TAG_CHARACTERS = 'Use only letters, digits, spaces and _ . : / = + - @.';
 
 /** What every construct of this library accepts. */
 export interface CommonProps extends RoleOptions {
@@ -39,33 +45,27 @@ export interface Common {
   readonly tags?: Record<string, string>;
 }
 
+function tagText(most: number): Schema<string> {
+  return v.pipe(
+    text(TAG_TEXT, 'Use only letters, digits, spaces and _ . : / = + - @.'),
+    v.check((each) => [...each].length <= most, `Shorten it to ${most} characters.`),
+  );
+}
+
 const tagKey = v.pipe(
-  v.string(),
+  orToken(tagText(TAG_LIMITS.keyLength)),
+  v.nonEmpty('Give some text.'),
   v.check(
     (key) => !/^aws:/i.test(key) && !key.startsWith(AUDIT_TAG_PREFIX),
     'Its prefix is reserved. Choose another key.',
   ),
-  v.check(
-    (key) => Token.isUnresolved(key) || (key !== '' && [...key].length <= TAG_LIMITS.keyLength),
-    `Give a key of 1 to ${TAG_LIMITS.keyLength} characters.`,
-  ),
-  v.check((key) => Token.isUnresolved(key) || TAG_TEXT.test(key), TAG_CHARACTERS),
-);
-
-const tagValue = v.pipe(
-  v.string('Give text.'),
-  v.check(
-    (value) => [...value].length <= TAG_LIMITS.valueLength,
-    `Shorten it to ${TAG_LIMITS.valueLength} characters.`,
-  ),
-  v.regex(TAG_TEXT, TAG_CHARACTERS),
 );
 
 const differInMoreThanCase = (keys: string[]): boolean =>
   new Set(keys.map((key) => key.toLowerCase())).size === keys.length;
 
 export const tagsSchema: Schema<Readonly<Record<string, string>>> = v.pipe(
-  map(tagKey, orToken(tagValue)),
+  map(tagKey, orToken(tagText(TAG_LIMITS.valueLength))),
   v.maxEntries(
     MAX_USER_TAGS,
     `Keep to ${MAX_USER_TAGS} tags: the library needs the rest of AWS's ${TAG_LIMITS.count}.`,
@@ -123,7 +123,7 @@ export function resolveCommon(scope: Construct, props: CommonProps): Common {
   const tags = literalMap(props.tags);
   const dependsOn = inThisStack(scope, props.dependsOn);
   return {
-    provider: props.provider ?? undefined,
+    provider: props.provider,
     dependsOn: dependsOn.length > 0 ? dependsOn : undefined,
     tags: Object.keys(tags).length > 0 ? tags : undefined,
   };

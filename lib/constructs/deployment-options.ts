@@ -138,8 +138,8 @@ function partProblems(
     ...of(['placeholders', 'vpc'], () =>
       isIsolated(vpc) ? isolatedPlaceholderProblems(plan, options.placeholders) : [],
     ),
-    ...of(['vpc'], () => (vpc || !plan.existingNetwork ? vpcProblems(plan, vpc ?? {}) : [])),
-    ...of(['controlPlane'], () => controlPlaneProblems(plan, controlPlane)),
+    ...of(['vpc'], () => (vpc || !plan.existingNetwork ? vpcProblems({ ...vpc, plan }) : [])),
+    ...of(['controlPlane'], () => controlPlaneProblems({ ...controlPlane, plan })),
     ...of(['autoscaler', 'vpc'], () => (autoscaler ? clusterAutoscalerProblems(plan, autoscaler, vpc) : [])),
     ...of(['addons', 'controlPlane'], () => clusterAddonProblems(options.addons, controlPlane.adopt)),
     ...of(['vpcCni', 'controlPlane'], () =>

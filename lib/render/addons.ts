@@ -1,3 +1,4 @@
+import { closest, distance } from 'fastest-levenshtein';
 import type { ClusterPlan } from '../plan/cluster-plan';
 import type { AddonValues } from './cni-values';
 import { mergeValues } from './merge-values';
@@ -91,6 +92,13 @@ const stem = (name: string): string => name.replace(/^(aws|eks|amazon)[-_]|[-_]d
 /** The common add-on of which `name` is a wrong spelling, such as `vpc_cni` or `ebs-csi`. */
 export function misspeltAddon(name: string): string | undefined {
   return COMMON_NAMES.find((common) => common !== name && stem(common) === stem(name));
+}
+
+/** The common add-on of which `name` may be a slip. Nothing is refused for it, since EKS has many more add-ons. */
+export function similarAddon(name: string): string | undefined {
+  if ([...COMMON_NAMES, 'aws-fsx-csi-driver'].includes(name)) return undefined;
+  const nearest = closest(name, COMMON_NAMES);
+  return distance(name, nearest) <= 2 ? nearest : undefined;
 }
 
 // The driver does not start with one of these as an extra tag (its pkg/driver/validation.go), and it splits at "=".

@@ -1,6 +1,6 @@
 import * as v from 'valibot';
 import { isMap, map, type Schema } from '../plan/validation/schema-parts';
-import type { CniPlan, ClusterPlan, NodeGroupPlan, SubnetPlan } from '../plan/cluster-plan';
+import type { CniPlan, ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import { PREFIX_SIZE } from '../plan/util/cidr';
 import { maxOf, sum } from '../plan/util/arithmetic';
 import { formatList, formatNumber } from '../plan/util/format';
@@ -94,8 +94,6 @@ export function mapAt(values: AddonValues, key: string): AddonValues {
   return isMap(value) ? value : {};
 }
 
-const PATH = ['env', 'ENABLE_MULTI_NIC'];
-
 /**
  * With ENABLE_MULTI_NIC, aws-node keeps an ENI with one warm IP or prefix on each further network card
  * (amazon-vpc-cni-k8s v1.23.1, pkg/ipamd/ipamd.go).
@@ -106,37 +104,29 @@ function idleIpsPerNode({ cni }: ClusterPlan, { os, instanceTypes }: NodeGroupPl
   return (maxOf(instanceTypes, ({ networkCards = 1 }) => networkCards) - 1) * (1 + warm);
 }
 
-/** What the further cards hold of each subnet while they are idle, where that is anything. The plan counts one card. */
-function idleIps(plan: ClusterPlan, values: AddonValues = {}): { subnet: SubnetPlan; ips: number }[] {
+/** The plan counts one network card. What the others hold while idle is an error where it overfills a subnet. */
+export function multiNicProblems(
+  severity: 'error' | 'warning',
+  plan: ClusterPlan,
+  values: AddonValues = {},
+): Problem[] {
   // The spellings that Go's ParseBool takes.
   if (!/^(true|t|1)$/i.test(String(mapAt(values, 'env').ENABLE_MULTI_NIC))) return [];
-  const ipsIn = (key: string): number =>
-    sum(Object.values(plan.nodeGroups), (group) =>
-      sum(group.placements, ({ nodeSubnets, podSubnets, maxNodes, surgeNodes }) =>
-        (podSubnets.length > 0 ? podSubnets : nodeSubnets).includes(key)
-          ? (maxNodes + surgeNodes) * idleIpsPerNode(plan, group)
-          : 0,
-      ),
-    );
-  return plan.subnets.map((subnet) => ({ subnet, ips: ipsIn(subnet.key) })).filter(({ ips }) => ips > 0);
-}
-
-function uncounted(plan: ClusterPlan): string {
   const groups = Object.values(plan.nodeGroups).filter((group) => idleIpsPerNode(plan, group) > 0);
-  return `The plan does not count the further network cards of ${formatList(groups.map(({ name }) => `"${name}"`))}.`;
-}
-
-export function multiNicProblems(plan: ClusterPlan, values?: AddonValues): Problem[] {
-  return idleIps(plan, values).flatMap(({ subnet: { key, worstCase, usable = Infinity }, ips }) => {
-    if (worstCase + ips <= usable) return [];
-    const message = `${uncounted(plan)} Even while idle they hold ${formatNumber(ips)} IPs of ${key}, which has ${formatNumber(usable - worstCase)} left.`;
-    return { path: PATH, message, remedy: 'Remove it, or lower maxNodes of those groups.' };
+  return plan.subnets.flatMap(({ key, worstCase, usable = Infinity }) => {
+    const ips = sum(groups, (group) => {
+      const here = group.placements.filter((each) =>
+        (each.podSubnets.length > 0 ? each.podSubnets : each.nodeSubnets).includes(key),
+      );
+      return sum(here, ({ maxNodes, surgeNodes }) => maxNodes + surgeNodes) * idleIpsPerNode(plan, group);
+    });
+    if (ips === 0 || (severity === 'error' && worstCase + ips <= usable)) return [];
+    const left = usable < Infinity ? `, which has ${formatNumber(usable - worstCase)} left` : '';
+    const message =
+      `The plan does not count the further network cards of ${formatList(groups.map(({ name }) => `"${name}"`))}. ` +
+      `While idle they hold ${formatNumber(ips)} IPs of ${key}${left}, and each pod with the annotation ` +
+      'k8s.amazonaws.com/nicConfig takes one more on each card.';
+    const remedy = 'Unless the subnet has that room, remove it, or lower maxNodes of those groups.';
+    return { path: ['values', 'env', 'ENABLE_MULTI_NIC'], message, remedy };
   });
-}
-
-export function multiNicWarnings(plan: ClusterPlan, values?: AddonValues): Problem[] {
-  const idle = idleIps(plan, values);
-  if (idle.length === 0) return [];
-  const message = `${uncounted(plan)} While idle they hold up to ${formatNumber(maxOf(idle, ({ ips }) => ips))} IPs of a subnet, and each pod with the annotation k8s.amazonaws.com/nicConfig takes one more on each card.`;
-  return [{ path: PATH, message, remedy: 'Make sure that the subnets have that room left.' }];
 }

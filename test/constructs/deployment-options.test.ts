@@ -1,5 +1,5 @@
 import { S3Bucket } from '@cdktf/provider-aws/lib/s3-bucket';
-import { TerraformVariable } from 'cdktf';
+import { Fn, TerraformVariable } from 'cdktf';
 import { ClusterAutoscaler, planCluster, SizedCluster, SpecError, VpcCni } from '../../lib';
 import { build, commandOf, newStack, SPEC, synth } from './support';
 
@@ -88,6 +88,12 @@ describe('props from plain JavaScript', () => {
       'nodeOptions.system.imageVersion',
       'vpc.internetGateway',
     ]);
+  });
+
+  test('tags that would be lost on their way to Terraform are refused', () => {
+    const token = Fn.tomap({ a: 'b' });
+    expect(pathsOf({ tags: token, nodeDefaults: { tags: token } })).toEqual(['tags', 'nodeDefaults.tags']);
+    expect(pathsOf({ tags: JSON.parse('{ "__proto__": "a", "": "b" }') })).toEqual(['tags.', 'tags.__proto__']);
   });
 
   test('a token of the wrong type, or for a whole map, is refused by name', () => {

@@ -1,6 +1,6 @@
 import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import { StorageClassV1 } from '@cdktf/provider-kubernetes/lib/storage-class-v1';
-import type { ITerraformDependable, TerraformProvider } from 'cdktf';
+import { Annotations, type ITerraformDependable, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
 import type { ClusterPlan } from '../../plan/cluster-plan';
@@ -15,6 +15,7 @@ import {
   externalDnsStatements,
   knownAddon,
   misspeltAddon,
+  similarAddon,
 } from '../../render/addons';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { perStack, problemIf, warnAtSynth } from '../checks';
@@ -151,6 +152,9 @@ export class Addon extends Construct {
     super(scope, id);
     const { dependsOn = [] } = enter(this, props);
     const { plan, name } = props;
+    const meant = similarAddon(name);
+    if (meant) Annotations.of(this).addWarning(`The library knows no add-on ${name}. Did you mean '${meant}'?`);
+
     const account = accountOf(props);
     const known = knownAddon(name).identity;
     // Pods that start just after a separate association was made may get no credentials, so the add-on makes its own
@@ -170,8 +174,9 @@ export class Addon extends Construct {
       values: addonValues(plan, name, props.tags, props.values),
       dependsOn: [...dependsOn, ...(identity?.dependables ?? [])],
     });
-    if (isOwn && identity)
+    if (isOwn && identity) {
       this.addon.putPodIdentityAssociation([{ serviceAccount: known.serviceAccount, roleArn: identity.role.arn }]);
+    }
     if (props.defaultStorageClass) {
       this.storageClass = new StorageClassV1(this, 'StorageClass', {
         metadata: { name: 'gp3', annotations: { 'storageclass.kubernetes.io/is-default-class': 'true' } },

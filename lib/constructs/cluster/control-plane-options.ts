@@ -17,6 +17,7 @@ import { adminFields, type AdminOptions, repeatedPrincipals } from '../access/cl
 import { addonNameSchema } from '../addons/addon';
 import { idPartSchema, problemIf, under } from '../checks';
 import { roleArnSchema } from '../iam/role';
+import type { PlanProps } from '../wiring';
 
 export type ControlPlaneLogType = 'api' | 'audit' | 'authenticator' | 'controllerManager' | 'scheduler';
 
@@ -81,7 +82,7 @@ export const controlPlaneFields: Fields<ControlPlaneOptions> = {
   adopt: optional(fields<AdoptOptions>({ addons: list(addonNameSchema, 0) })),
 };
 
-export function controlPlaneProblems(plan: ClusterPlan, options: ControlPlaneOptions): Problem[] {
+export function controlPlaneProblems(options: ControlPlaneOptions & PlanProps): Problem[] {
   const access = Object.entries(options.access ?? {});
   return [
     ...problemIf(
@@ -92,8 +93,8 @@ export function controlPlaneProblems(plan: ClusterPlan, options: ControlPlaneOpt
     ),
     ...repeatedPrincipals(options.admins, options.access),
     ...access.flatMap(([name, each]) => under(['access', name], accessProblems(each))),
-    ...apiAccessProblems(plan, options),
-    ...(options.adopt ? adoptProblems(plan, options) : []),
+    ...apiAccessProblems(options.plan, options),
+    ...(options.adopt ? adoptProblems(options.plan, options) : []),
   ];
 }
 

@@ -35,7 +35,7 @@ export interface ControlPlaneProps extends ControlPlaneOptions, GuardOptions, Su
 const enter = entry<ControlPlaneProps>(
   { ...controlPlaneFields, ...wiring('plan', 'subnetIds', 'confirm'), addons: optional(coreAddonsSchema) },
   {
-    rules: (props) => controlPlaneProblems(props.plan, props),
+    rules: controlPlaneProblems,
     mistaken: {
       controlPlane: 'its options directly, beside `plan`',
       endpointPublicAccess: '`publicAccess`',

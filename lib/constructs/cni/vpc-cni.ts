@@ -3,8 +3,8 @@ import type { ITerraformDependable, TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import type { Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, oneOf, optional } from '../../plan/validation/schema-parts';
-import { cniAddonValues, extraCniValuesSchema, multiNicProblems, multiNicWarnings } from '../../render/cni-values';
-import { problemIf, under, warnOf } from '../checks';
+import { cniAddonValues, extraCniValuesSchema, multiNicProblems } from '../../render/cni-values';
+import { problemIf, warnOf } from '../checks';
 import { type CommonProps, entry, portable } from '../common-props';
 import { checkSubnets, podSubnetIds } from '../network/subnet-check';
 import { kubernetesProviderOf } from '../providers/kubernetes-access';
@@ -76,7 +76,7 @@ export class VpcCni extends Construct {
     super(scope, id);
     const common = enter(this, props);
     const { plan, provider, subnetIds, mode = 'create-addon' } = props;
-    warnOf(this, `The CNI of ${plan.name}`, under(['values'], multiNicWarnings(plan, props.values)));
+    warnOf(this, `The CNI of ${plan.name}`, multiNicProblems('warning', plan, props.values));
 
     if (mode === 'stated') {
       this.dependables = portable([...(props.dependsOn ?? []), checkTargetsLeft(this, props, [])]);
@@ -99,7 +99,7 @@ export class VpcCni extends Construct {
 
 export function vpcCniProblems({ plan, mode, values }: Pick<VpcCniProps, 'plan' | 'mode' | 'values'>): Problem[] {
   return [
-    ...under(['values'], multiNicProblems(plan, values)),
+    ...multiNicProblems('error', plan, values),
     ...problemIf(
       values && (mode === 'self-managed' || mode === 'stated'),
       ['values'],

@@ -11,7 +11,7 @@ import type { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { groupKey, guardedGroups, guardedPools, guardedSubnets } from '../../render/guard-input';
 import { uniqueName } from '../../render/text';
-import { findAwsProvider } from '../providers/aws-provider';
+import { assumedRoles, findAwsProvider } from '../providers/aws-provider';
 import { terraformData } from '../terraform/blocks';
 import { literal, literalMap } from '../terraform/escape';
 import type { GuardOptions, PlanProps } from '../wiring';
@@ -120,7 +120,6 @@ export class Guard extends TerraformModule {
     const { plan, provider, cdktfStack: stack } = this;
     const { subnets, ids } = guardedSubnets(this.plans);
     const aws = findAwsProvider(stack, provider);
-    const roleArns = Array.isArray(aws?.assumeRole) ? aws.assumeRole.flatMap(({ roleArn }) => roleArn ?? []) : [];
     return {
       name: plan.name,
       region: plan.region,
@@ -140,7 +139,7 @@ export class Guard extends TerraformModule {
       max_total_nodes: plan.maxTotalNodes,
       addresses: this.addresses,
       roles: this.roles,
-      cli: { profile: aws?.profile ?? '', role_arns: roleArns },
+      cli: { profile: aws?.profile ?? '', role_arns: assumedRoles(aws) },
       confirm: [...this.confirm],
     };
   }

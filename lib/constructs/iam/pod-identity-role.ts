@@ -46,15 +46,8 @@ export interface PodIdentityRoleProps extends PodIdentityOptions, CommonProps {
   readonly namePrefix?: string;
 }
 
-/** An IAM role for the pods of one service account. */
-export interface PodRole {
-  /** The `aws_iam_role`. */
-  readonly role: IamRole;
-  /** The inline policy. Absent without `statements`. */
-  readonly policy?: IamRolePolicy;
-  /** The attachments of `policyArns`. */
-  readonly policyAttachments: readonly IamRolePolicyAttachment[];
-}
+/** An IAM role for the pods of one service account, without the association that gives it to them. */
+export type PodRole = Pick<PodIdentityRole, 'role' | 'policy' | 'policyAttachments'>;
 
 const oneOrSeveral = (one: Schema<string>): v.OptionalSchema<Schema<unknown>, undefined> =>
   optional<unknown>(either(Array.isArray, orToken(list(orToken(one))), orToken(one)));
@@ -116,7 +109,7 @@ const enter = entry<PodIdentityRoleProps>(
  *   statements: [{ Action: 's3:GetObject', Resource: 'arn:aws:s3:::orders/*' }],
  * });
  */
-export class PodIdentityRole extends Construct implements PodRole {
+export class PodIdentityRole extends Construct {
   /** The `aws_iam_role`. */
   readonly role: IamRole;
   /** The inline policy. Absent without `statements`. */
@@ -147,7 +140,10 @@ export class PodIdentityRole extends Construct implements PodRole {
 }
 
 /** The role without its association, which the caller must make. */
-export function podRole(scope: Construct, props: PodIdentityRoleProps): PodRole & Pick<PodIdentityRole, 'dependables'> {
+export function podRole(
+  scope: Construct,
+  props: PodIdentityRoleProps,
+): Pick<PodIdentityRole, keyof PodRole | 'dependables'> {
   const { cluster, namespace, serviceAccount, policyArns, statements = [] } = props;
   const common = resolveCommon(scope, props);
   const { provider } = common;

@@ -15,7 +15,7 @@ import { problemIf, under } from '../checks';
 import { type CommonProps, entry, portable } from '../common-props';
 import { Guard } from '../guard/guard';
 import { keyed, mapValues } from '../keyed';
-import { forPart, type GuardOptions, type SubnetIds, wiring } from '../wiring';
+import { forPart, type GuardOptions, type PlanProps, type SubnetIds, wiring } from '../wiring';
 import { endpointProblems, InterfaceEndpoints, serviceSchema } from './vpc-endpoints';
 import { cidrId } from './vpc-part';
 import { hasInternetGateway, isIsolated, routeFields, type RouteOptions, routeProblems, VpcRoutes } from './vpc-routes';
@@ -53,12 +53,10 @@ export const vpcFields: Fields<VpcOptions> = {
   ),
 };
 
-const enter = entry<SizedVpcProps>(
-  { ...vpcFields, ...wiring('plan', 'confirm') },
-  { rules: (props) => vpcProblems(props.plan, props) },
-);
+const enter = entry<SizedVpcProps>({ ...vpcFields, ...wiring('plan', 'confirm') }, { rules: vpcProblems });
 
-export function vpcProblems(plan: ClusterPlan, options: VpcOptions): Problem[] {
+export function vpcProblems(options: VpcOptions & PlanProps): Problem[] {
+  const { plan } = options;
   const blocks = [...plan.cidrs, ...plan.podCidrs];
   const useBlock = `Use one of ${blocks.join(', ')}, or add it to network.cidrs.`;
   return [
@@ -74,7 +72,7 @@ export function vpcProblems(plan: ClusterPlan, options: VpcOptions): Problem[] {
       "A new VPC's IPv6 block belongs to the region, and a Local Zone needs one of its own network border group.",
       'Remove the Local Zone, or make the VPC yourself and list its subnets in `network.subnets`.',
     ),
-    ...routeProblems(plan, options),
+    ...routeProblems(options),
     ...Object.keys(options.ipamPoolIds ?? {}).flatMap((cidr) =>
       problemIf(!blocks.includes(cidr), ['ipamPoolIds', cidr], 'The VPC has no such CIDR block.', useBlock),
     ),

@@ -8,13 +8,13 @@ import { RouteTable } from '@cdktf/provider-aws/lib/route-table';
 import { RouteTableAssociation } from '@cdktf/provider-aws/lib/route-table-association';
 import type { ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan } from '../../plan/cluster-plan';
 import { isLocalZone } from '../../plan/formulas';
 import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, oneOf, optional } from '../../plan/validation/schema-parts';
 import { constructError, problemIf, under } from '../checks';
 import { entry, portable } from '../common-props';
 import { keyed } from '../keyed';
+import type { PlanProps } from '../wiring';
 import { subnetIdOf } from './subnet-check';
 import {
   connectTransitGateway,
@@ -48,15 +48,14 @@ export const routeFields: Fields<RouteOptions> = {
   transitGateway: optional(transitGatewaySchema),
 };
 
-const enter = entry<VpcRoutesProps>(
-  { ...routeFields, ...vpcPartFields },
-  { rules: (props) => routeProblems(props.plan, props) },
-);
+const enter = entry<VpcRoutesProps>({ ...routeFields, ...vpcPartFields }, { rules: routeProblems });
 
-export function routeProblems(
-  plan: ClusterPlan,
-  { natGateways, internetGateway, transitGateway }: RouteOptions,
-): Problem[] {
+export function routeProblems({
+  plan,
+  natGateways,
+  internetGateway,
+  transitGateway,
+}: RouteOptions & PlanProps): Problem[] {
   const hasNat = natGateways !== 'none';
   return [
     ...problemIf(

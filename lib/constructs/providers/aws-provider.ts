@@ -16,6 +16,10 @@ export function findAwsProvider(scope: Construct, provider?: TerraformProvider):
     AwsProvider | undefined;
 }
 
+/** The ARNs of the roles that the provider assumes, in turn. */
+export const assumedRoles = (aws?: AwsProvider): string[] =>
+  Array.isArray(aws?.assumeRole) ? aws.assumeRole.flatMap(({ roleArn }) => roleArn ?? []) : [];
+
 /** Says at synth what AWS would say part of the way through an apply. */
 export function checkRegion(scope: Construct, plan: ClusterPlan, provider?: TerraformProvider): void {
   const validate = (): string[] => {

@@ -8,7 +8,7 @@ import { quote } from '../../render/text';
 import { checkProps, providerSchema, warnAtSynth } from '../checks';
 import { literal } from '../terraform/escape';
 import { type ClusterReference, NOT_A_REFERENCE, type PlanProps } from '../wiring';
-import { findAwsProvider } from './aws-provider';
+import { assumedRoles, findAwsProvider } from './aws-provider';
 
 /** How a provider reaches a cluster. Helm's takes this as its `kubernetes`; the Kubernetes provider wants `exec` in a list. */
 export interface KubernetesAccess {
@@ -45,7 +45,11 @@ export function kubernetesAccess(
   checkProps<object>(scope, argumentsSchema, { cluster, region, provider });
   const args = ['eks', 'get-token', '--cluster-name', literal(cluster.name), '--region', region, '--output', 'json'];
   // The flags and the warning are worked out at synth, since the AWS provider may be declared after the cluster.
-  const flags = (): string[] => tokenFlags(findAwsProvider(scope, provider));
+  const flags = (): string[] => {
+    const aws = findAwsProvider(scope, provider);
+    const role = assumedRoles(aws).at(-1);
+    return [...(aws?.profile ? ['--profile', aws.profile] : []), ...(role ? ['--role-arn', role] : [])];
+  };
   warnAtSynth(scope, () => identityWarning(findAwsProvider(scope, provider)));
   return {
     host: cluster.endpoint,
@@ -80,18 +84,9 @@ export function kubernetesProviderOf(scope: Construct, props: KubernetesProps): 
 
 // How the AWS CLI comes to act as the same principal as the AWS provider.
 
-const lastRole = (aws?: AwsProvider): string | undefined =>
-  Array.isArray(aws?.assumeRole) ? aws.assumeRole.at(-1)?.roleArn : undefined;
-
-/** For `aws eks get-token`. */
-function tokenFlags(aws?: AwsProvider): string[] {
-  const role = lastRole(aws);
-  return [...(aws?.profile ? ['--profile', aws.profile] : []), ...(role ? ['--role-arn', role] : [])];
-}
-
 /** For `aws eks update-kubeconfig` in a shell. It looks the cluster up under one flag, and signs in under the other. */
 export function kubeconfigFlags(aws?: AwsProvider): string[] {
-  const role = lastRole(aws);
+  const role = assumedRoles(aws).at(-1);
   return [
     ...(aws?.profile ? ['--profile', shellWord(aws.profile, 'AWS_PROFILE')] : []),
     ...(role ? ['--assume-role-arn', '--role-arn'].flatMap((flag) => [flag, shellWord(role, 'ROLE_ARN')]) : []),

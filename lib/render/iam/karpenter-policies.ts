@@ -1,8 +1,4 @@
-import type { ClusterLocation, PolicyDocument } from './cluster-policies';
-
-type Conditions = Readonly<Record<string, Readonly<Record<string, string | readonly string[]>>>>;
-
-type Statement = PolicyDocument['Statement'][number];
+import { allow, type ClusterLocation, type PolicyDocument } from './cluster-policies';
 
 const DESCRIBED = [
   'CapacityReservations',
@@ -46,45 +42,45 @@ export function controllerPolicy(location: ClusterLocation, queueArn: string): P
     StringEquals: { [`aws:RequestTag/kubernetes.io/cluster/${clusterName}`]: 'owned', ...named },
     StringLike: { 'aws:RequestTag/karpenter.sh/nodepool': '*' },
   };
-  return policy(
-    allow('LaunchFrom', launch, inputs),
-    allow('LaunchFromOwnTemplates', launch, ec2('*', 'launch-template'), owned),
-    allow('CreateTagged', [...launch, 'ec2:CreateLaunchTemplate'], made, tagged),
-    allow('TagOnCreation', ['ec2:CreateTags'], made, {
+  return allow(
+    statement('LaunchFrom', launch, inputs),
+    statement('LaunchFromOwnTemplates', launch, ec2('*', 'launch-template'), owned),
+    statement('CreateTagged', [...launch, 'ec2:CreateLaunchTemplate'], made, tagged),
+    statement('TagOnCreation', ['ec2:CreateTags'], made, {
       ...tagged,
       StringEquals: {
         ...tagged.StringEquals,
         'ec2:CreateAction': ['RunInstances', 'CreateFleet', 'CreateLaunchTemplate'],
       },
     }),
-    allow('NameOwnInstances', ['ec2:CreateTags'], ec2('*', 'instance'), {
+    statement('NameOwnInstances', ['ec2:CreateTags'], ec2('*', 'instance'), {
       ...owned,
       StringEqualsIfExists: named,
       'ForAllValues:StringEquals': { 'aws:TagKeys': ['eks:eks-cluster-name', 'karpenter.sh/nodeclaim', 'Name'] },
     }),
-    allow(
+    statement(
       'DeleteOwn',
       ['ec2:TerminateInstances', 'ec2:DeleteLaunchTemplate'],
       ec2('*', 'instance', 'launch-template'),
       owned,
     ),
-    allow(
+    statement(
       'DescribeRegion',
       DESCRIBED.map((noun) => `ec2:Describe${noun}`),
       ['*'],
       { StringEquals: { 'aws:RequestedRegion': region } },
     ),
-    allow('FindImages', ['ssm:GetParameter'], [`arn:${partition}:ssm:${region}::parameter/aws/service/*`]),
-    allow('ReadPrices', ['pricing:GetProducts'], ['*']),
+    statement('FindImages', ['ssm:GetParameter'], [`arn:${partition}:ssm:${region}::parameter/aws/service/*`]),
+    statement('ReadPrices', ['pricing:GetProducts'], ['*']),
     // A node class's finalizer looks for profiles of Karpenter's own making, and hangs if it may not.
-    allow('ListProfiles', ['iam:ListInstanceProfiles'], ['*']),
-    allow('ReadProfiles', ['iam:GetInstanceProfile'], [`arn:${partition}:iam::${accountId}:instance-profile/*`]),
-    allow(
+    statement('ListProfiles', ['iam:ListInstanceProfiles'], ['*']),
+    statement('ReadProfiles', ['iam:GetInstanceProfile'], [`arn:${partition}:iam::${accountId}:instance-profile/*`]),
+    statement(
       'ReadCluster',
       ['eks:DescribeCluster'],
       [`arn:${partition}:eks:${region}:${accountId}:cluster/${clusterName}`],
     ),
-    allow('ReadInterruptions', ['sqs:DeleteMessage', 'sqs:GetQueueUrl', 'sqs:ReceiveMessage'], [queueArn]),
+    statement('ReadInterruptions', ['sqs:DeleteMessage', 'sqs:GetQueueUrl', 'sqs:ReceiveMessage'], [queueArn]),
   );
 }
 
@@ -101,10 +97,10 @@ export function launchPolicy(
   keyArns: readonly string[],
 ): PolicyDocument {
   const ec2 = ['amazonaws.com', 'amazonaws.com.cn'];
-  const passRoles = allow('PassNodeRoles', ['iam:PassRole'], nodeRoleArns, {
+  const passRoles = statement('PassNodeRoles', ['iam:PassRole'], nodeRoleArns, {
     StringEquals: { 'iam:PassedToService': ec2.map((domain) => `ec2.${domain}`) },
   });
-  if (keyArns.length === 0) return policy(passRoles);
+  if (keyArns.length === 0) return allow(passRoles);
   // EBS user guide, "Permissions for users".
   const actions = [
     'CreateGrant',
@@ -115,9 +111,9 @@ export function launchPolicy(
     'ReEncryptTo',
   ];
   const throughEc2 = { StringEquals: { 'kms:ViaService': ec2.map((domain) => `ec2.${region}.${domain}`) } };
-  return policy(
+  return allow(
     passRoles,
-    allow(
+    statement(
       'EncryptVolumes',
       actions.map((name) => `kms:${name}`),
       keyArns,
@@ -128,9 +124,9 @@ export function launchPolicy(
 
 /** A message makes Karpenter drain a node, so only our own rules may send one. */
 export function queuePolicy(queueArn: string, ruleArns: readonly string[]): PolicyDocument {
-  return policy(
+  return allow(
     {
-      ...allow('OwnRules', ['sqs:SendMessage'], [queueArn], { ArnEquals: { 'aws:SourceArn': ruleArns } }),
+      ...statement('OwnRules', ['sqs:SendMessage'], [queueArn], { ArnEquals: { 'aws:SourceArn': ruleArns } }),
       Principal: { Service: 'events.amazonaws.com' },
     },
     {
@@ -144,10 +140,6 @@ export function queuePolicy(queueArn: string, ruleArns: readonly string[]): Poli
   );
 }
 
-function policy(...statements: Statement[]): PolicyDocument {
-  return { Version: '2012-10-17', Statement: statements };
-}
-
-function allow(Sid: string, Action: string[], Resource: readonly string[], Condition?: Conditions): Statement {
+function statement(Sid: string, Action: string[], Resource: readonly string[], Condition?: object): object {
   return { Sid, Effect: 'Allow', Action, Resource, ...(Condition && { Condition }) };
 }

@@ -43,6 +43,18 @@ describe('Addon', () => {
     (name) => expect(Object.keys(alone(name).json.resource)).toEqual(['aws_eks_addon', 'terraform_data']),
   );
 
+  test.each([
+    ['aws-ebs-csi-drvier', [expect.stringContaining(`Did you mean '${EBS}'?`)]],
+    ['coredsn', [expect.stringContaining("Did you mean 'coredns'?")]],
+    ['aws-efs-csi-driver', []],
+    ['aws-fsx-csi-driver', []],
+    ['adot', []],
+  ])('%s is warned of only if it looks like a slip', (name, warnings) => {
+    const stack = newStack();
+    new Addon(stack, 'Addon', { plan: planCluster(SPEC), cluster: CLUSTER, name });
+    expect(warningsOf(stack, 'knows no add-on')).toEqual(warnings);
+  });
+
   test('external-dns may change the records of its zones, and nothing else in Route 53', () => {
     const { Statement } = JSON.parse(
       alone('external-dns', { hostedZoneIds: ['Z1'] }).one('aws_iam_role_policy').policy,

@@ -85,14 +85,16 @@ describe('with no Cluster Autoscaler', () => {
   const warnings = (group: object, rest: object) => warningsOf(clusterWith(group, rest).stack, TEXT);
 
   test.each(['managed', 'self-managed'])('a %s group is warned that it keeps none', (kind) => {
-    expect(warnings({ kind }, { autoscaler: false })).toEqual([expect.stringMatching(/"workers".*spareNodes/)]);
+    expect(warnings({ kind }, { autoscaler: false })).toEqual([
+      expect.stringMatching(/nodeGroups\.workers\.spareNodes/),
+    ]);
     expect(warnings({ kind }, {})).toEqual([]);
   });
 
   test('so is a group that is added later', () => {
     const { cluster, stack } = build({ autoscaler: false });
     cluster.addNodeGroup('late', workers({}));
-    expect(warningsOf(stack, TEXT)).toEqual([expect.stringContaining('"late"')]);
+    expect(warningsOf(stack, TEXT)).toEqual([expect.stringContaining('nodeGroups.late.spareNodes')]);
   });
 
   test("Karpenter's group needs none, and the warning's own remedy clears it", () => {

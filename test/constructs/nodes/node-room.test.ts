@@ -203,13 +203,19 @@ describe('ENABLE_MULTI_NIC', () => {
   };
 
   test('is a warning where further cards hold IPs: 2 on each of 31, on 8 nodes and 2 in an upgrade', () => {
-    expect(withP5(8)).toEqual([expect.stringContaining('up to 620 IPs')]);
+    expect(withP5(8)).toEqual([expect.stringContaining('hold 620 IPs of node-us-east-1a')]);
     expect(withP5(8, { nodeGroups: SPEC.nodeGroups })).toEqual([]);
   });
 
   test('is an error where those overfill a subnet', () => {
     expect(withP5(120, { vpcCni: {} })).toEqual([]);
     expect(() => withP5(120)).toThrow(/ENABLE_MULTI_NIC.*7,564 IPs of node-us-east-1a/);
+  });
+
+  test('is the same error for a group that is added later', () => {
+    const { cluster } = buildCluster({ vpcCni, acknowledge: ['gpu-device-plugin'] });
+    const gpu = { instanceTypes: ['p5.48xlarge'], maxNodes: 120, maxUnavailable: 2, zones: ['us-east-1a'] };
+    expect(() => cluster.addNodeGroup('gpu', gpu)).toThrow(/ENABLE_MULTI_NIC.*7,564 IPs of node-us-east-1a/);
   });
 });
 

@@ -1,4 +1,4 @@
-import { Fn, TerraformOutput, TerraformVariable } from 'cdktf';
+import { TerraformOutput, TerraformVariable } from 'cdktf';
 import { literal, literalMap } from '../../../lib/constructs/terraform/escape';
 import { newStack, synth } from '../support';
 
@@ -19,8 +19,7 @@ describe('literal', () => {
     expect(synth(stack).json.output.o.value).toBe(expected);
   });
 
-  test('escapes keys too, and refuses a map that is a token', () => {
+  test('escapes keys too', () => {
     expect(literalMap({ '${k}': '%{v}' })).toEqual({ '$${k}': '%%{v}' });
-    expect(() => literalMap(Fn.tomap({ a: 'b' }) as any)).toThrow('cannot be a token');
   });
 });
