@@ -9,6 +9,7 @@ import { finding, notChecked } from './findings';
 import { cniSpec, suppliedTargets } from './inventory/cni';
 import type { FoundCni, FoundGroup } from './inventory/inventory';
 import { defined, unique } from './inventory/json-values';
+import { groupName } from './inventory/names';
 import { addressesOn, type ClusterView, type LiveEni, type LiveNode, podIpsOn } from './live/cluster-view';
 import { describeTimeouts, settledPool } from './live/nodes';
 import type { Expectation } from './result';
@@ -36,9 +37,7 @@ export function comparisonFindings({ subject, expected, found, status, fix }: Co
 
 export function compareWithPlan(view: ClusterView, { cni, catalog }: ClusterFacts, plan: ClusterPlan): Comparison[] {
   const planned = cniSpec({ ipv6: plan.cni.ipMode === 'ipv6', cni: { ...plan.cni, podSubnets: [] } });
-  // A group carries its name in our audit tag, or else as its own.
-  const nameOf = ({ tags, name }: FoundGroup): string => tags[AUDIT_TAG.group] ?? name;
-  const [byName, nodesOf] = [groupBy(view.groups, nameOf), groupBy(view.nodes ?? [], (node) => node.group)];
+  const [byName, nodesOf] = [groupBy(view.groups, groupName), groupBy(view.nodes ?? [], (node) => node.group)];
   const groups = Object.values(plan.nodeGroups).flatMap((group) => {
     const found = byName.get(group.name) ?? [];
     const nodes = found.flatMap((one) => {
@@ -56,7 +55,7 @@ export function compareWithPlan(view: ClusterView, { cni, catalog }: ClusterFact
     ];
     return all.map((one) => ({ ...one, subject: `${group.name}: ${one.subject}` }));
   });
-  const others = view.groups.flatMap((one) => (Object.hasOwn(plan.nodeGroups, nameOf(one)) ? [] : one.source));
+  const others = view.groups.flatMap((one) => (Object.hasOwn(plan.nodeGroups, groupName(one)) ? [] : one.source));
   const fix = 'Add them to the spec, so that their IPs are counted, or remove them.';
   return [
     ...compareCni(planned, view.cni && cni),

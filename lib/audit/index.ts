@@ -1,7 +1,7 @@
 // A source is read into an inventory, which is counted under each of its readings and then judged.
 import { catalogDate } from '../catalog/lookup';
-import type { CatalogOptions, InstanceTypeTable } from '../catalog/types';
-import type { ClusterPlan, Finding } from '../plan/cluster-plan';
+import type { CatalogOptions } from '../catalog/types';
+import type { ClusterPlan } from '../plan/cluster-plan';
 import { rankFindings } from '../plan/finding-codes';
 import { findingsUnderEveryReading } from './checks/every-reading';
 import { nodePoolSurgeFindings } from './checks/overrun';
@@ -22,11 +22,11 @@ import { applySubnetHints, withDescribedSubnets, withIpsInUse } from './inventor
 import { withOpenSwitches } from './inventory/unknowns';
 import { manifestsAlone, withManifests } from './kubernetes/manifests';
 import { liveInventory } from './live';
-import { viewOf } from './live/cluster-view';
-import { nodeFindings, type NodeState, nodeStates } from './live/nodes';
+import { type ClusterView, viewOf } from './live/cluster-view';
+import { nodeFindings, nodeStates } from './live/nodes';
 import type { Snapshot } from './live/snapshot';
 import { inspectSubnets } from './live/subnets';
-import type { AuditResult, SubnetReport } from './result';
+import type { AuditResult } from './result';
 import { describeAsSpec } from './spec/advice';
 import { readTerraform } from './terraform';
 
@@ -49,52 +49,30 @@ export interface AuditOptions extends CatalogOptions {
 
 /** Audits the output of `terraform show -json`. */
 export function auditTerraform(json: unknown, options: AuditOptions = {}): AuditResult {
-  return auditFile(readTerraform(json, options.select), options);
+  return judge(readTerraform(json, options.select), options);
 }
 
 /** Audits the ClusterConfig documents of an eksctl file. */
 export function auditEksctl(configs: readonly unknown[], options: AuditOptions = {}): AuditResult {
-  return auditFile(readEksctl(configs, options), options);
+  return judge(readEksctl(configs, options), options);
 }
 
 /** Audits Karpenter's NodePools by themselves. */
 export function auditManifests(options: AuditOptions): AuditResult {
-  return auditFile(manifestsAlone(), options);
+  return judge(manifestsAlone(), options);
 }
 
 export function auditSnapshot(snapshot: Snapshot, options: AuditOptions = {}): AuditResult {
   const view = viewOf(snapshot);
-  const catalog = catalogOf(options, snapshot.catalog?.instanceTypes);
   // Nodes of a group that cannot be counted must count as they are now, so first learn which groups can be.
-  const trial = new ClusterReading(complete(liveInventory(view, new Set()), options), catalog);
+  const trial = new ClusterReading(complete(liveInventory(view, new Set()), options), catalogOf(options, view));
   const counted = new Set(trial.likeliest.filter(isCounted).map(({ found }) => found.source));
-  const [subnets, nodes] = [inspectSubnets(view, trial.cni), nodeStates(view, trial)];
-  const compared = options.expect && compareWithPlan(view, trial, options.expect);
-  const findings = [
-    ...subnets.findings,
-    ...nodeFindings(view, nodes, trial),
-    ...(compared ?? []).flatMap(comparisonFindings),
-  ];
-  const live = { subnets: subnets.reports, nodes, findings };
-  return {
-    ...judge(complete(liveInventory(view, counted), options), catalog, options, live),
-    takenAt: snapshot.takenAt,
-    expectations: compared?.map(({ subject, expected, found, status }) => ({ subject, expected, found, status })),
-  };
+  return judge(liveInventory(view, counted), options, view);
 }
 
-const auditFile = (found: Inventory, options: AuditOptions): AuditResult =>
-  judge(complete(found, options), catalogOf(options), options, { subnets: [], nodes: [], findings: [] });
-
-/** What only a live cluster shows. */
-interface LiveFacts {
-  readonly subnets: readonly SubnetReport[];
-  readonly nodes: readonly NodeState[];
-  readonly findings: readonly Finding[];
-}
-
-/** @param fromEc2 The region's types that the bundled catalog lacked, where a live audit has asked. */
-function catalogOf({ catalog, instanceTypeFacts }: AuditOptions, fromEc2?: InstanceTypeTable): TypeCatalog {
+/** A live audit has asked EC2 for the region's types that the bundled catalog lacked. */
+function catalogOf({ catalog, instanceTypeFacts }: AuditOptions, live?: Snapshot): TypeCatalog {
+  const fromEc2 = live?.catalog?.instanceTypes;
   return new TypeCatalog({ catalog, instanceTypeFacts: { ...fromEc2, ...instanceTypeFacts } }, fromEc2 !== undefined);
 }
 
@@ -104,13 +82,18 @@ function complete(found: Inventory, { subnets, manifests }: AuditOptions): Inven
   return { ...whole, cni: withOpenSwitches(whole.cni) };
 }
 
-function judge(inventory: Inventory, catalog: TypeCatalog, options: AuditOptions, live: LiveFacts): AuditResult {
-  const clusters = clusterReadings(inventory, catalog);
+function judge(found: Inventory, options: AuditOptions, live?: ClusterView): AuditResult {
+  const clusters = clusterReadings(complete(found, options), catalogOf(options, live));
   const [cluster] = clusters;
+  const { inventory, catalog } = cluster;
   const usages = cluster.count();
-  const { spec, plan, members = [], findings: advice } = describeAsSpec(cluster, usages, live.nodes);
+  const now = live && inspectSubnets(live, cluster.cni);
+  const nodes = nodeStates(live?.nodes ?? [], cluster);
+  const compared = live && options.expect && compareWithPlan(live, cluster, options.expect);
+  const { spec, plan, members = [], findings: advice } = describeAsSpec(cluster, usages, nodes);
   const findings = [
-    ...live.findings,
+    ...(live && now ? [...now.findings, ...nodeFindings(live, nodes, cluster)] : []),
+    ...(compared ?? []).flatMap(comparisonFindings),
     ...inventory.findings,
     ...findingsUnderEveryReading(clusters),
     ...networkFindings(inventory, usages),
@@ -128,13 +111,14 @@ function judge(inventory: Inventory, catalog: TypeCatalog, options: AuditOptions
   const distinct = new Map(findings.map((one) => [JSON.stringify(one), one]));
   const ranked = rankFindings([...distinct.values()], options.acknowledge);
 
-  const subnets = new Map(live.subnets.map((report) => [report.name, report]));
+  const subnets = new Map(now?.reports.map((report) => [report.name, report]));
   for (const report of usages.map(subnetReport))
     subnets.set(report.name, { ...defined(report), ...subnets.get(report.name) });
   return {
     formatVersion: 1,
     name: inventory.name,
     verdict: verdictOf(ranked),
+    takenAt: live?.takenAt,
     catalogDate: catalog.isComplete ? undefined : catalogDate(options),
     spec,
     plan: plan && { ...plan, findings: ranked },
@@ -142,7 +126,8 @@ function judge(inventory: Inventory, catalog: TypeCatalog, options: AuditOptions
     subnets: [...subnets.values()],
     groups,
     maxNodesTotal: bindingCap(inventory),
-    nodes: live.nodes.map(({ report }) => report),
+    nodes: nodes.map(({ report }) => report),
+    expectations: compared?.map(({ subject, expected, found, status }) => ({ subject, expected, found, status })),
     findings: ranked,
   };
 }

@@ -1,13 +1,20 @@
 import type { ClusterPlan, Finding } from '../plan/cluster-plan';
 import type { ClusterSpec, SubnetRole } from '../plan/spec/cluster-spec';
-import { ENI_KINDS } from './live/snapshot';
 
-export type Holder =
-  | 'nodes'
-  | 'leaked'
-  | 'other-instances'
-  | 'unlisted'
-  | Exclude<(typeof ENI_KINDS)[number], 'instance' | 'trunk' | 'branch' | 'detached-cni'>;
+export const HOLDER_NAMES = {
+  nodes: "this cluster's nodes",
+  leaked: 'leaked ENIs',
+  'other-instances': 'other instances',
+  'control-plane': 'EKS control planes',
+  'load-balancer': 'load balancers',
+  'nat-gateway': 'NAT gateways',
+  endpoint: 'VPC endpoints',
+  lambda: 'Lambda',
+  other: 'others',
+  unlisted: 'unlisted ENIs',
+};
+
+export type Holder = keyof typeof HOLDER_NAMES;
 
 export interface SubnetReport {
   /** The id, or the Terraform address until there is an id. */

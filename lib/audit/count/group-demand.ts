@@ -39,8 +39,9 @@ export interface SubnetDemand {
   readonly singles: number;
   /** The primary ENI's part comes first. */
   readonly parts: readonly [NodeIps, ...NodeIps[]];
-  readonly ipsPerNode: number;
 }
+
+export const ipsPerNode = ({ parts }: SubnetDemand): number => sum(parts, ({ load }) => addressesOf(load));
 
 export interface GroupDemand {
   readonly found: FoundGroup;
@@ -94,19 +95,18 @@ export function groupDemand(found: FoundGroup, facts: ClusterFacts): GroupDemand
   if (!size) return nothing;
 
   const zones = [...groupBy(place.nodeSubnets, ({ zone }) => zone).values()];
-  const demandOf = (subnets: readonly FoundSubnet[], node: FullNode): Pick<SubnetDemand, 'parts' | 'ipsPerNode'> => {
-    const parts = partsOf(node, subnets, place.podSubnets, facts);
-    return { parts, ipsPerNode: sum(parts, ({ load }) => addressesOf(load)) };
-  };
   // Karpenter may put every node in one zone, and picks its emptiest subnet. Auto Scaling balances the zones, and picks
   // a zone's subnet at random.
   const demands = zones.flatMap((subnets) =>
     found.kind === 'karpenter'
-      ? poolNodes(found, size).map(({ node, ...counts }) => ({ ...counts, ...demandOf(subnets, node) }))
+      ? poolNodes(found, size).map(({ node, ...counts }) => ({
+          ...counts,
+          parts: partsOf(node, subnets, place.podSubnets, facts),
+        }))
       : size.mix.flatMap(({ node, count }) =>
           subnets.map((subnet) => ({
             ...shareOfGroup(found, count, zones.length, subnets.length),
-            ...demandOf([subnet], node),
+            parts: partsOf(node, [subnet], place.podSubnets, facts),
           })),
         ),
   );
@@ -114,7 +114,7 @@ export function groupDemand(found: FoundGroup, facts: ClusterFacts): GroupDemand
   return { found, ...place, size, demands, findings };
 }
 
-type Counts = Omit<SubnetDemand, 'parts' | 'ipsPerNode'>;
+type Counts = Omit<SubnetDemand, 'parts'>;
 
 /** Shares are rounded up, so that every subnet must hold a node. */
 function shareOfGroup(found: FoundGroup, maxNodes: number, zones: number, subnets: number): Counts {

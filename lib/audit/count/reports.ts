@@ -3,9 +3,9 @@ import { addressesOf } from '../../plan/util/cidr';
 import { AUDIT_TAG, freePrefixesIn, hasRoomFor, prefixesNeeded, usableIps } from '../../plan/formulas';
 import { binarySearchLast, groupBy, maxOf, sum } from '../../plan/util/arithmetic';
 import { unique } from '../inventory/json-values';
-import { subnetLabel } from '../inventory/names';
+import { groupName, subnetLabel } from '../inventory/names';
 import type { GroupReport, SubnetReport } from '../result';
-import type { GroupDemand } from './group-demand';
+import { type GroupDemand, ipsPerNode } from './group-demand';
 import { listedNodes, nodesOf } from './group-size';
 import type { SubnetUsage } from './subnet-usage';
 
@@ -41,12 +41,12 @@ export function groupReports(groups: readonly GroupDemand[]): GroupReport[] {
     const nodes = parts.flatMap(({ size }) => listedNodes(size));
     const demands = parts.flatMap((part) => part.demands);
     return {
-      name: found.tags[AUDIT_TAG.group] ?? found.name,
+      name: groupName(found),
       cluster: neighbour,
       instanceTypes: unique(nodes.map(({ type }) => type.name)),
       maxNodes: sum(parts, ({ size }) => nodesOf(size)),
       maxPods: maxOf(nodes, ({ maxPods }) => maxPods),
-      ipsPerNode: demands.length > 0 ? maxOf(demands, ({ ipsPerNode }) => ipsPerNode) : maxOf(nodes, ({ ips }) => ips),
+      ipsPerNode: demands.length > 0 ? maxOf(demands, ipsPerNode) : maxOf(nodes, ({ ips }) => ips),
     };
   });
 }

@@ -16,7 +16,7 @@ import { groupBy } from '../../plan/util/arithmetic';
 import { bindingCap } from '../inventory/aws-terms';
 import type { FoundSubnet, Inventory } from '../inventory/inventory';
 import { oncePer, texts, unique } from '../inventory/json-values';
-import type { GroupDemand, SubnetDemand } from './group-demand';
+import { type GroupDemand, ipsPerNode, type SubnetDemand } from './group-demand';
 
 export interface SubnetUsage {
   readonly found: FoundSubnet;
@@ -159,7 +159,7 @@ function cappedNodes(groups: readonly GroupDemand[], cap: number | undefined): M
   );
   const demands = scaled.flatMap((group) => group.demands);
   for (const sharing of groupBy(demands, ({ parts }) => parts.at(-1)?.subnets[0]).values()) {
-    const mix = costliestMix(sharing.map((one) => ({ count: one.nodes, costEach: one.ipsPerNode, cap })));
+    const mix = costliestMix(sharing.map((one) => ({ count: one.nodes, costEach: ipsPerNode(one), cap })));
     sharing.forEach((demand, index) => nodes.set(demand, mix[index] ?? demand.nodes));
   }
   return nodes;

@@ -1,9 +1,13 @@
 // What the report calls things: one name for a subnet, and settings as the user's own file spells them.
+import { AUDIT_TAG } from '../../plan/formulas';
 import { formatList } from '../../plan/util/format';
 import type { FoundGroup, FoundSubnet, Inventory, SizeLimit } from './inventory';
 
 /** The id, or the place in the input until there is an id. */
 export const subnetLabel = ({ id, ref }: FoundSubnet): string => id ?? ref;
+
+/** This package's constructs make one resource for each zone of a group, and tag each with the group's name. */
+export const groupName = ({ tags, name }: FoundGroup): string => tags[AUDIT_TAG.group] ?? name;
 
 export const subnetList = (subnets: readonly FoundSubnet[]): string => formatList(subnets.map(subnetLabel), 3);
 

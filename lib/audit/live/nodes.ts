@@ -42,7 +42,7 @@ export function settledPool(layout: EniLayout, targets: WarmTargets, pods: numbe
 }
 
 /** The nodes whose IPs come from the VPC CNI or the Windows controller. */
-export function nodeStates({ nodes = [] }: ClusterView, facts: ClusterFacts): NodeState[] {
+export function nodeStates(nodes: readonly LiveNode[], facts: ClusterFacts): NodeState[] {
   // Under another CNI, max-pods and the pods have nothing to do with the IPs on a node's ENIs.
   const served = nodes.filter(({ computeType }) => computeType === undefined && !facts.inventory.cni.other);
   return served.map((node) => {

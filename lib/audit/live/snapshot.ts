@@ -13,7 +13,7 @@ const cidr = v.pipe(
   v.check((text) => (tryParseCidr(text)?.size ?? Infinity) <= 65_536, 'Expected an IPv4 CIDR block of at most a /16'),
 );
 
-export const ENI_KINDS = [
+const ENI_KINDS = [
   'instance',
   'trunk',
   'branch',

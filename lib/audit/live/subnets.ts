@@ -5,24 +5,11 @@ import { groupBy, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../plan/util/format';
 import { finding } from '../findings';
 import { median } from '../inventory/json-values';
-import type { Holder, SubnetReport } from '../result';
+import { type Holder, HOLDER_NAMES, type SubnetReport } from '../result';
 import { addressesOn, type ClusterView, freePrefixes, type LiveEni, type LiveSubnet } from './cluster-view';
 
 // The CNI's own sweep leaves a detached ENI alone for this long, since it may be about to be attached.
 const LEAK_AGE_MS = 5 * 60_000;
-
-const HOLDER_NAMES: Readonly<Record<Holder, string>> = {
-  nodes: "this cluster's nodes",
-  leaked: 'leaked ENIs',
-  'other-instances': 'other instances',
-  'control-plane': 'EKS control planes',
-  'load-balancer': 'load balancers',
-  'nat-gateway': 'NAT gateways',
-  endpoint: 'VPC endpoints',
-  lambda: 'Lambda',
-  other: 'others',
-  unlisted: 'unlisted ENIs',
-};
 
 /** Such as "this cluster's nodes 240, load balancers 9", the largest first. */
 export function describeHolders(holders: SubnetReport['holders'] = {}): string {

@@ -4,7 +4,7 @@ import { AUDIT_TAG, TARGET_ENV, TARGET_KEYS } from '../../plan/formulas';
 import type { FindingCode } from '../../plan/finding-codes';
 import { planWithoutFixes } from '../../plan/internal';
 import type { ClusterSpec } from '../../plan/spec/cluster-spec';
-import { sum } from '../../plan/util/arithmetic';
+import { maxOf, sum } from '../../plan/util/arithmetic';
 import { formatNumber } from '../../plan/util/format';
 import { SpecError } from '../../plan/validation/problems';
 import { ClusterReading } from '../count/readings';
@@ -13,6 +13,7 @@ import { finding, simplified } from '../findings';
 import { hasAutoscalerTags } from '../inventory/aws-terms';
 import type { Inventory } from '../inventory/inventory';
 import { defined } from '../inventory/json-values';
+import { groupName } from '../inventory/names';
 import { type NodeState, settledPool } from '../live/nodes';
 import { type FoundSpec, toSpec } from './to-spec';
 
@@ -20,24 +21,6 @@ import { type FoundSpec, toSpec } from './to-spec';
 const WORTH_TUNING = 0.5;
 /** A smaller gain is not worth a restart of aws-node. */
 const NOTABLE_SHARE = 0.2;
-
-/** The planner's warnings that hold for any cluster. The others are about what this package's constructs can build. */
-const ADVICE: readonly string[] = [
-  'quota-enis',
-  'quota-address-usage',
-  'prefix-on-xen',
-  'prefix-sparse',
-  'no-trunk',
-  'target-ignored',
-  'target-exceeds-node',
-  'warm-below-churn',
-  'churn-margin',
-  'ec2-throttling',
-  'reserved-memory-high',
-  'mixed-sizes',
-  'max-pods-cut',
-  'conntrack-defaults-differ',
-] satisfies FindingCode[];
 
 export interface Described extends Partial<FoundSpec> {
   readonly plan?: ClusterPlan;
@@ -69,32 +52,45 @@ export function describeAsSpec(
   }
 }
 
+/** The planner's warnings that hold for any cluster. The others are about what this package's constructs can build. */
 function warnings(plan: ClusterPlan, { members }: FoundSpec, { cni, groups, autoscaler }: Inventory): Finding[] {
-  const picksTypes = groups.some(({ kind, requirements }) => kind === 'karpenter' || requirements);
-  const hasAutoscaler =
-    autoscaler !== undefined || groups.some((group) => group.kind !== 'managed' && hasAutoscalerTags(group));
+  // A few types stand for the many that such a group can launch.
+  const ofNamedTypes = groups.some(({ kind, requirements }) => kind === 'karpenter' || requirements) ? 'info' : 'own';
+  const hasAutoscaler = autoscaler || groups.some((group) => group.kind !== 'managed' && hasAutoscalerTags(group));
+  // One setting serves all nodes, so a target for the large ones may well be above what the small ones can have.
   const { warmIpTarget = 0, minimumIpTarget = 0 } = plan.cni.targets;
-  const mayNotApply: Readonly<Record<string, boolean>> = {
-    // These rest on the few types that stand for many.
-    'quota-enis': picksTypes,
-    'quota-address-usage': picksTypes,
-    'conntrack-defaults-differ': picksTypes,
-    'mixed-sizes': !hasAutoscaler,
+  const mostIps = maxOf(Object.values(plan.nodeGroups), ({ addressesPerNode }) => addressesPerNode.worstCase);
+  const severities: Partial<Record<FindingCode, 'own' | 'info'>> = {
+    'quota-enis': ofNamedTypes,
+    'quota-address-usage': ofNamedTypes,
+    'conntrack-defaults-differ': ofNamedTypes,
+    'mixed-sizes': hasAutoscaler ? 'own' : 'info',
     // The group may well run fewer pods than that.
-    'max-pods-cut': true,
-    // One setting serves all nodes, so a target for the large ones may well be above what the small ones can have.
-    'target-exceeds-node': Object.values(plan.nodeGroups).some(
-      ({ addressesPerNode }) => addressesPerNode.worstCase > Math.max(warmIpTarget, minimumIpTarget),
-    ),
+    'max-pods-cut': 'info',
+    'target-exceeds-node': mostIps > Math.max(warmIpTarget, minimumIpTarget) ? undefined : 'own',
+    'target-ignored': 'own',
+    'prefix-on-xen': 'own',
+    'prefix-sparse': 'own',
+    'no-trunk': 'own',
+    'warm-below-churn': 'own',
+    'churn-margin': 'own',
+    'ec2-throttling': 'own',
+    'reserved-memory-high': 'own',
   };
-  return plan.findings
-    .filter(({ code }) => ADVICE.includes(code))
-    .map((one) => {
-      const [top = '', name = ''] = one.path.split('.');
-      const path = top === 'nodeGroups' ? members.get(name)?.source : top === 'cni' ? cni.source : undefined;
-      const fix = `In the terms of the spec that --emit-spec writes: ${one.fix}`;
-      return { ...one, severity: mayNotApply[one.code] ? 'info' : one.severity, path: path ?? top, fix };
-    });
+  // The planner quotes a group's name in the spec, which may have been changed to fit there.
+  const knownName = (quoted: string, name: string): string => {
+    const group = members.get(name);
+    return group ? `"${groupName(group)}"` : quoted;
+  };
+  return plan.findings.flatMap((one) => {
+    const severity = severities[one.code as FindingCode];
+    if (!severity) return [];
+    const [top = '', name = ''] = one.path.split('.');
+    const path = top === 'nodeGroups' ? members.get(name)?.source : top === 'cni' ? cni.source : undefined;
+    const message = one.message.replace(/"([\w-]+)"/g, knownName);
+    const fix = `In the terms of the spec that --emit-spec writes: ${one.fix}`;
+    return { ...one, severity: severity === 'own' ? one.severity : severity, path: path ?? top, message, fix };
+  });
 }
 
 /** What the planner's own targets would give back: on the running nodes if there are any, else at full size. */

@@ -26,6 +26,7 @@ import { bindingCap, hasTimeouts, isEniConfigLabel } from '../inventory/aws-term
 import { suppliedTargets } from '../inventory/cni';
 import type { FoundGroup, FoundSubnet, Inventory } from '../inventory/inventory';
 import { count, defined, texts, unique } from '../inventory/json-values';
+import { groupName } from '../inventory/names';
 import { allowsOnDemand } from '../kubernetes/node-pool';
 
 /** Nothing in a plan's numbers depends on it. */
@@ -46,8 +47,7 @@ export function toSpec(
   const counted = likeliest.filter(({ neighbour }) => neighbour === undefined).filter(isCounted);
   if (counted.length === 0 || inventory.cni.other) return undefined;
   const groups = new Map<string, CountedGroup>();
-  for (const group of counted)
-    groups.set(freeName(group.found.tags[AUDIT_TAG.group] ?? group.found.name, groups), group);
+  for (const group of counted) groups.set(freeName(groupName(group.found), groups), group);
 
   const isControlPlane = ({ ref, zone }: FoundSubnet): boolean =>
     zone !== undefined && inventory.controlPlaneSubnets.includes(ref);

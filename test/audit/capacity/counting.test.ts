@@ -328,13 +328,25 @@ describe('another CNI', () => {
   });
 });
 
-test.each([
-  ['m5.xlarge', 'info'],
-  ['m6i.large', 'warning'],
-])("a minimum of 40 IPs, above an m5.large's 27, beside a group of %s is of severity %s", (type, severity) => {
-  const result = audit({
-    'aws_eks_addon.cni': tfAddon({ WARM_IP_TARGET: '5', MINIMUM_IP_TARGET: '40' }),
-    'aws_eks_node_group.other': tfGroup({ node_group_name: 'other', instance_types: [type] }),
+describe("a minimum of 40 IPs, above an m5.large's 27,", () => {
+  const tags = { 'eks-headroom/group': 'system' };
+  const beside = (type: string) =>
+    audit({
+      'aws_eks_addon.cni': tfAddon({ WARM_IP_TARGET: '5', MINIMUM_IP_TARGET: '40' }),
+      'aws_eks_node_group.web': tfGroup({ node_group_name: 'prod-system-a', tags }),
+      'aws_eks_node_group.twin': tfGroup({ node_group_name: 'prod-system-b', tags }),
+      'aws_eks_node_group.other': tfGroup({ node_group_name: 'Other_Nodes', instance_types: [type] }),
+    });
+
+  test('is harmless beside a larger type', () => {
+    expect(withCode(beside('m5.xlarge'), 'target-exceeds-node')).toEqual([]);
   });
-  expect(withCode(result, 'target-exceeds-node')[0]).toMatchObject({ severity });
+
+  test('is a warning where no type can have as many, and names each group as its owner does', () => {
+    const found = withCode(beside('m6i.large'), 'target-exceeds-node');
+    expect(found.map(({ severity, message }) => [severity, /group "(.*)"/.exec(message)![1]]).sort()).toEqual([
+      ['warning', 'Other_Nodes'],
+      ['warning', 'system'],
+    ]);
+  });
 });

@@ -22,74 +22,52 @@ import type { FoundGroup } from '../../../audit/inventory/inventory';
 import { texts, unique } from '../../../audit/inventory/json-values';
 import { decodeUserData } from '../../../audit/inventory/user-data';
 import { type Aws, tagMap } from './aws';
-import { Calls } from './calls';
 
 const LARGEST_PAGE = 100;
 
 /** The managed groups, and the Auto Scaling groups that are tagged for the cluster or hold one of its nodes. */
 export async function describeGroups(
   aws: Aws,
-  calls: Calls,
   clusterName: string,
   nodeInstances: ReadonlySet<string | undefined>,
 ): Promise<FoundGroup[]> {
-  const nodegroups = await describeNodegroups(aws, calls, clusterName);
-  const all = await calls.list('autoscaling:DescribeAutoScalingGroups', 'AutoScalingGroups', (NextToken) =>
+  const names = await aws.calls.list('eks:ListNodegroups', 'nodegroups', (nextToken) =>
+    aws.eks.send(new ListNodegroupsCommand({ clusterName, maxResults: LARGEST_PAGE, nextToken })),
+  );
+  const all = await aws.calls.list('autoscaling:DescribeAutoScalingGroups', 'AutoScalingGroups', (NextToken) =>
     aws.scaling.send(new DescribeAutoScalingGroupsCommand({ MaxRecords: LARGEST_PAGE, NextToken })),
   );
   const scaling = new Map(all?.map((one) => [one.AutoScalingGroupName, one]));
   const groups: FoundGroup[] = [];
-  for (const nodegroup of nodegroups) {
-    const name = nodegroup.resources?.autoScalingGroups?.[0]?.name;
-    const { id, name: templateName, version } = nodegroup.launchTemplate ?? {};
-    const template = await describeTemplate(aws, calls, {
-      LaunchTemplateId: id,
-      LaunchTemplateName: templateName,
-      Version: version,
-    });
-    const own = scaling.get(name);
-    scaling.delete(name);
-    groups.push(await withScaling(aws, calls, readNodegroup(nodegroup, own, template), own));
+  for (const nodegroupName of names ?? []) {
+    const command = new DescribeNodegroupCommand({ clusterName, nodegroupName });
+    const { nodegroup } = (await aws.calls.attempt('eks:DescribeNodegroup', () => aws.eks.send(command))) ?? {};
+    if (!nodegroup) continue;
+    const own = scaling.get(nodegroup.resources?.autoScalingGroups?.[0]?.name);
+    scaling.delete(own?.AutoScalingGroupName);
+    groups.push(await withScaling(aws, await readNodegroup(aws, nodegroup, own), own));
   }
   for (const group of scaling.values()) {
     const tagged = taggedClusters(tagMap(group.Tags)).includes(clusterName);
     if (!tagged && !group.Instances?.some(({ InstanceId }) => nodeInstances.has(InstanceId))) continue;
-    groups.push(await withScaling(aws, calls, await readScalingGroup(aws, calls, group), group));
+    groups.push(await withScaling(aws, await readScalingGroup(aws, group), group));
   }
   return groups;
 }
 
-async function describeNodegroups(aws: Aws, calls: Calls, clusterName: string): Promise<Nodegroup[]> {
-  const names = await calls.list('eks:ListNodegroups', 'nodegroups', (nextToken) =>
-    aws.eks.send(new ListNodegroupsCommand({ clusterName, maxResults: LARGEST_PAGE, nextToken })),
-  );
-  const nodegroups: Nodegroup[] = [];
-  for (const nodegroupName of names ?? []) {
-    const command = new DescribeNodegroupCommand({ clusterName, nodegroupName });
-    const answer = await calls.attempt('eks:DescribeNodegroup', () => aws.eks.send(command));
-    if (answer?.nodegroup) nodegroups.push(answer.nodegroup);
-  }
-  return nodegroups;
-}
-
 /** Adds a group's instances, its warm pool, and what can raise its maximum. */
-async function withScaling(
-  aws: Aws,
-  calls: Calls,
-  found: FoundGroup,
-  group: AutoScalingGroup | undefined,
-): Promise<FoundGroup> {
+async function withScaling(aws: Aws, found: FoundGroup, group: AutoScalingGroup | undefined): Promise<FoundGroup> {
   if (!group) return found;
   const { AutoScalingGroupName, WarmPoolConfiguration, Instances = [] } = group;
   const [warm = [], actions = [], policies = []] = await Promise.all([
     WarmPoolConfiguration &&
-      calls.list('autoscaling:DescribeWarmPool', 'Instances', (NextToken) =>
+      aws.calls.list('autoscaling:DescribeWarmPool', 'Instances', (NextToken) =>
         aws.scaling.send(new DescribeWarmPoolCommand({ AutoScalingGroupName, NextToken })),
       ),
-    calls.list('autoscaling:DescribeScheduledActions', 'ScheduledUpdateGroupActions', (NextToken) =>
+    aws.calls.list('autoscaling:DescribeScheduledActions', 'ScheduledUpdateGroupActions', (NextToken) =>
       aws.scaling.send(new DescribeScheduledActionsCommand({ AutoScalingGroupName, NextToken })),
     ),
-    calls.list('autoscaling:DescribePolicies', 'ScalingPolicies', (NextToken) =>
+    aws.calls.list('autoscaling:DescribePolicies', 'ScalingPolicies', (NextToken) =>
       aws.scaling.send(new DescribePoliciesCommand({ AutoScalingGroupName, NextToken })),
     ),
   ]);
@@ -108,12 +86,11 @@ async function withScaling(
 
 async function describeTemplate(
   aws: Aws,
-  calls: Calls,
   { LaunchTemplateId, LaunchTemplateName, Version = '$Default' }: LaunchTemplateSpecification = {},
 ): Promise<LaunchTemplate | undefined> {
   if (!LaunchTemplateId && !LaunchTemplateName) return undefined;
   const input = { ...(LaunchTemplateId ? { LaunchTemplateId } : { LaunchTemplateName }), Versions: [Version] };
-  const answer = await calls.attempt('ec2:DescribeLaunchTemplateVersions', () =>
+  const answer = await aws.calls.attempt('ec2:DescribeLaunchTemplateVersions', () =>
     aws.ec2.send(new DescribeLaunchTemplateVersionsCommand(input)),
   );
   const values = answer?.LaunchTemplateVersions?.[0]?.LaunchTemplateData;
@@ -122,7 +99,9 @@ async function describeTemplate(
   return values && launchTemplate({ address, values }, userData ?? '', userData !== undefined);
 }
 
-function readNodegroup(group: Nodegroup, scaling?: AutoScalingGroup, template?: LaunchTemplate): FoundGroup {
+async function readNodegroup(aws: Aws, group: Nodegroup, scaling?: AutoScalingGroup): Promise<FoundGroup> {
+  const { id: LaunchTemplateId, name: LaunchTemplateName, version: Version } = group.launchTemplate ?? {};
+  const template = await describeTemplate(aws, { LaunchTemplateId, LaunchTemplateName, Version });
   return {
     source: `managed group ${group.nodegroupName}`,
     name: group.nodegroupName ?? '',
@@ -133,12 +112,12 @@ function readNodegroup(group: Nodegroup, scaling?: AutoScalingGroup, template?: 
   };
 }
 
-async function readScalingGroup(aws: Aws, calls: Calls, group: AutoScalingGroup): Promise<FoundGroup> {
+async function readScalingGroup(aws: Aws, group: AutoScalingGroup): Promise<FoundGroup> {
   const mixed = group.MixedInstancesPolicy?.LaunchTemplate;
-  const template = await describeTemplate(aws, calls, group.LaunchTemplate ?? mixed?.LaunchTemplateSpecification);
+  const template = await describeTemplate(aws, group.LaunchTemplate ?? mixed?.LaunchTemplateSpecification);
   const overrides: StatedOverride[] = [];
   for (const values of mixed?.Overrides ?? []) {
-    overrides.push({ values, template: await describeTemplate(aws, calls, values.LaunchTemplateSpecification) });
+    overrides.push({ values, template: await describeTemplate(aws, values.LaunchTemplateSpecification) });
   }
   return {
     source: `Auto Scaling group ${group.AutoScalingGroupName}`,

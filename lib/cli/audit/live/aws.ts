@@ -23,6 +23,7 @@ import { InputError, messageOf } from '../../../files/errors';
 import { Calls, isDenied, reasonOf } from './calls';
 
 export interface Aws {
+  readonly calls: Calls;
   readonly region: string;
   readonly eks: EKSClient;
   readonly ec2: EC2Client;
@@ -33,22 +34,22 @@ const TIMEOUTS = { connectionTimeout: 10_000, requestTimeout: 120_000, throwOnRe
 // A cluster that is short of IPs is often throttled too, by its own CNI's calls.
 const ATTEMPTS = 8;
 
-export async function connect({ region, profile }: { region?: string; profile?: string }): Promise<Aws> {
+export async function connect({ region, profile }: { region?: string; profile?: string }, calls: Calls): Promise<Aws> {
   const maxAttempts = process.env.AWS_MAX_ATTEMPTS ? undefined : ATTEMPTS;
   const config = { region, profile, maxAttempts, requestHandler: TIMEOUTS };
   const eks = new EKSClient(config);
   const resolved = await eks.config.region().catch((error: unknown) => {
     throw new InputError(`${messageOf(error)}. Pass --region, or set AWS_REGION.`);
   });
-  return { region: resolved, eks, ec2: new EC2Client(config), scaling: new AutoScalingClient(config) };
+  return { calls, region: resolved, eks, ec2: new EC2Client(config), scaling: new AutoScalingClient(config) };
 }
 
 /** The first call. Whatever fails here but a denial would fail in every other, so it stops the audit. */
-export async function describeCluster(aws: Aws, calls: Calls, name: string): Promise<Cluster | undefined> {
+export async function describeCluster(aws: Aws, name: string): Promise<Cluster | undefined> {
   try {
     return (await aws.eks.send(new DescribeClusterCommand({ name }))).cluster;
   } catch (error) {
-    if (isDenied(error)) return calls.attempt('eks:DescribeCluster', () => Promise.reject(error));
+    if (isDenied(error)) return aws.calls.attempt('eks:DescribeCluster', () => Promise.reject(error));
     const reason = reasonOf(error);
     if (reason === 'ResourceNotFoundException') {
       throw new InputError(`There is no cluster ${name} in ${aws.region}. Check the name, --region and --profile.`);
@@ -62,8 +63,8 @@ export async function describeCluster(aws: Aws, calls: Calls, name: string): Pro
 }
 
 /** The CNI as the add-on configures it, for when aws-node itself cannot be read. */
-export function describeCni(aws: Aws, calls: Calls, clusterName: string): Promise<FoundCni | undefined> {
-  return calls.attempt('eks:DescribeAddon', async () => {
+export function describeCni(aws: Aws, clusterName: string): Promise<FoundCni | undefined> {
+  return aws.calls.attempt('eks:DescribeAddon', async () => {
     try {
       const { addon } = await aws.eks.send(new DescribeAddonCommand({ clusterName, addonName: 'vpc-cni' }));
       return { ...readChartValues(parseDocuments(addon?.configurationValues ?? '')[0]), version: addon?.addonVersion };
@@ -80,13 +81,13 @@ export function tagMap(tags: readonly { Key?: string; Value?: string }[] = []): 
 
 const LARGEST_PAGE = 1000;
 
-export function describeSubnets({ ec2 }: Aws, calls: Calls, filter: Filter): Promise<Subnet[] | undefined> {
+export function describeSubnets({ ec2, calls }: Aws, filter: Filter): Promise<Subnet[] | undefined> {
   return calls.list('ec2:DescribeSubnets', 'Subnets', (NextToken) =>
     ec2.send(new DescribeSubnetsCommand({ Filters: [filter], MaxResults: LARGEST_PAGE, NextToken })),
   );
 }
 
-export async function describeEnis({ ec2 }: Aws, calls: Calls, vpcId: string): Promise<SnapshotEni[] | undefined> {
+export async function describeEnis({ ec2, calls }: Aws, vpcId: string): Promise<SnapshotEni[] | undefined> {
   // Otherwise EC2 may hide the ENIs of instances that a service manages, such as EKS Auto Mode's nodes.
   const input = { Filters: [{ Name: 'vpc-id', Values: [vpcId] }], IncludeManagedResources: true };
   const enis = await calls.list('ec2:DescribeNetworkInterfaces', 'NetworkInterfaces', (NextToken) =>
@@ -97,8 +98,7 @@ export async function describeEnis({ ec2 }: Aws, calls: Calls, vpcId: string): P
 
 /** The IPv4 subnets, with the reservations of those that the cluster uses. */
 export async function withReservations(
-  { ec2 }: Aws,
-  calls: Calls,
+  { ec2, calls }: Aws,
   subnets: readonly Subnet[],
   used: ReadonlySet<string>,
 ): Promise<SnapshotSubnet[]> {
@@ -158,8 +158,8 @@ function kindOf({ Description = '', InterfaceType, Status, Attachment }: Network
 }
 
 /** The facts of the region's types that the bundled catalog lacks. */
-export async function describeNewerTypes(aws: Aws, calls: Calls, date: string): Promise<Catalog | undefined> {
-  const types = await calls.list('ec2:DescribeInstanceTypes', 'InstanceTypes', (NextToken) =>
+export async function describeNewerTypes(aws: Aws, date: string): Promise<Catalog | undefined> {
+  const types = await aws.calls.list('ec2:DescribeInstanceTypes', 'InstanceTypes', (NextToken) =>
     aws.ec2.send(new DescribeInstanceTypesCommand({ MaxResults: 100, NextToken })),
   );
   if (!types) return undefined;

@@ -30,19 +30,19 @@ export async function collectSnapshot(name: string, options: LiveOptions, contex
   if (!/^[0-9A-Za-z][\w-]{0,99}$/.test(name)) {
     throw new InputError(`${JSON.stringify(name)} is not a cluster's name. \`aws eks list-clusters\` prints them.`);
   }
-  const aws = await connect(options);
+  const calls = new Calls(context);
+  const aws = await connect(options, calls);
   context.note(`Reading cluster ${name} in ${aws.region}`);
   const takenAt = new Date().toISOString();
-  const calls = new Calls(context);
   const { env } = context.streams;
-  const cluster = await describeCluster(aws, calls, name);
+  const cluster = await describeCluster(aws, name);
   const kubectl = cluster && (await calls.attempt('kubectl', () => reach(cluster, { ...options, env })));
   const kubernetes = kubectl ? await readKubernetes(kubectl, calls) : {};
-  const groups = await describeGroups(aws, calls, name, new Set(kubernetes.nodes?.map(({ instance }) => instance)));
+  const groups = await describeGroups(aws, name, new Set(kubernetes.nodes?.map(({ instance }) => instance)));
 
-  const vpcId = cluster?.resourcesVpcConfig?.vpcId ?? (await vpcOf(aws, calls, groups));
-  const subnets = vpcId ? await describeSubnets(aws, calls, { Name: 'vpc-id', Values: [vpcId] }) : undefined;
-  const enis = vpcId && subnets ? await describeEnis(aws, calls, vpcId) : undefined;
+  const vpcId = cluster?.resourcesVpcConfig?.vpcId ?? (await vpcOf(aws, groups));
+  const subnets = vpcId ? await describeSubnets(aws, { Name: 'vpc-id', Values: [vpcId] }) : undefined;
+  const enis = vpcId && subnets ? await describeEnis(aws, vpcId) : undefined;
   const selectable = (subnets ?? []).map((one) => ({
     ref: one.SubnetId ?? '',
     zone: one.AvailabilityZone,
@@ -59,7 +59,7 @@ export async function collectSnapshot(name: string, options: LiveOptions, contex
     hasWindows &&
     kubectl &&
     (await calls.attempt('get configmaps', () => get(kubectl, `${CONFIG_MAPS}/amazon-vpc-cni`)));
-  const cni = await readCni(aws, calls, name, kubernetes, windowsPrefixesIn(windows));
+  const cni = await readCni(aws, name, kubernetes, windowsPrefixesIn(windows));
   const used = new Set([...[...groups, ...pools].flatMap((group) => group.subnets), ...(cni?.podSubnets ?? [])]);
 
   return {
@@ -71,9 +71,9 @@ export async function collectSnapshot(name: string, options: LiveOptions, contex
     serviceCidr: cluster?.kubernetesNetworkConfig?.serviceIpv4Cidr,
     controlPlaneSubnets: cluster?.resourcesVpcConfig?.subnetIds ?? [],
     cni,
-    catalog: await describeNewerTypes(aws, calls, takenAt.slice(0, 10)),
+    catalog: await describeNewerTypes(aws, takenAt.slice(0, 10)),
     groups: [...groups, ...pools],
-    subnets: subnets && (await withReservations(aws, calls, subnets, used)),
+    subnets: subnets && (await withReservations(aws, subnets, used)),
     enis,
     nodes: kubernetes.nodes,
     workloads: kubernetes.workloads,
@@ -84,12 +84,11 @@ export async function collectSnapshot(name: string, options: LiveOptions, contex
 /** aws-node itself comes first, since edits to it do not show in the add-on. */
 async function readCni(
   aws: Aws,
-  calls: Calls,
   name: string,
   state: KubernetesState,
   windowsPrefixes?: boolean,
 ): Promise<Snapshot['cni']> {
-  const addon = state.awsNode && state.eniConfigs ? undefined : await describeCni(aws, calls, name);
+  const addon = state.awsNode && state.eniConfigs ? undefined : await describeCni(aws, name);
   const found = state.awsNode ?? addon;
   if (!found) return undefined;
   const env = Object.entries(found.env).filter(([key]) => CNI_VARIABLES.some((variable) => variable === key));
@@ -103,7 +102,7 @@ async function readCni(
   };
 }
 
-async function vpcOf(aws: Aws, calls: Calls, groups: readonly FoundGroup[]): Promise<string | undefined> {
+async function vpcOf(aws: Aws, groups: readonly FoundGroup[]): Promise<string | undefined> {
   const id = groups[0]?.subnets[0];
-  return id && (await describeSubnets(aws, calls, { Name: 'subnet-id', Values: [id] }))?.[0]?.VpcId;
+  return id && (await describeSubnets(aws, { Name: 'subnet-id', Values: [id] }))?.[0]?.VpcId;
 }

@@ -15,6 +15,7 @@ async function live(Overrides: object[], answers: object = {}) {
     },
   };
   const aws: any = {
+    calls: new Calls({ note: () => undefined } as any),
     eks: { send: async () => ({}) },
     scaling: { send: async () => ({ AutoScalingGroups: [group], ...answers }) },
     ec2: {
@@ -23,7 +24,7 @@ async function live(Overrides: object[], answers: object = {}) {
       }),
     },
   };
-  const groups = await describeGroups(aws, new Calls({ note: () => undefined } as any), 'prod', new Set());
+  const groups = await describeGroups(aws, 'prod', new Set());
   return auditSnapshot(checkSnapshot(JSON.parse(JSON.stringify({ ...new Live(20).snapshot, groups }))));
 }
 
