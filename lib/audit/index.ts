@@ -16,10 +16,10 @@ import { readEksctl } from './eksctl';
 import { compareWithPlan, comparisonFindings } from './expect';
 import { notChecked, verdictOf } from './findings';
 import { bindingCap } from './inventory/aws-terms';
+import { withOpenSwitches } from './inventory/cni-settings';
 import type { FoundManifest, FoundSubnet, Inventory } from './inventory/inventory';
 import { defined } from './inventory/json-values';
 import { applySubnetHints, withDescribedSubnets, withIpsInUse } from './inventory/subnets';
-import { withOpenSwitches } from './inventory/unknowns';
 import { manifestsAlone, withManifests } from './kubernetes/manifests';
 import { liveInventory } from './live';
 import { type ClusterView, viewOf } from './live/cluster-view';
@@ -79,7 +79,8 @@ function catalogOf({ catalog, instanceTypeFacts }: AuditOptions, live?: Snapshot
 /** Adds what the files beside the source, and this package's audit tags, say. */
 function complete(found: Inventory, { subnets, manifests }: AuditOptions): Inventory {
   const whole = withIpsInUse(applySubnetHints(withManifests(withDescribedSubnets(found, subnets), manifests)));
-  return { ...whole, cni: withOpenSwitches(whole.cni) };
+  const neighbours = whole.neighbours?.map((other) => ({ ...other, cni: withOpenSwitches(other.cni) }));
+  return { ...whole, cni: withOpenSwitches(whole.cni), neighbours };
 }
 
 function judge(found: Inventory, options: AuditOptions, live?: ClusterView): AuditResult {

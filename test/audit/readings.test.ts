@@ -137,7 +137,7 @@ describe("the CNI's settings", () => {
 });
 
 test("IPs in use that may be the cluster's own are not held against it, nor overlooked", () => {
-  const verdict = (usedAddresses: number, cluster = {}) => {
+  const verdict = (ipsInUse: number, cluster = {}) => {
     const subnet = {
       ref: 'subnet-0a',
       id: 'subnet-0a',
@@ -145,7 +145,7 @@ test("IPs in use that may be the cluster's own are not held against it, nor over
       cidr: '10.9.0.0/23',
       tags: {},
       prefixReservations: [],
-      usedAddresses,
+      ipsInUse,
     };
     const json = tfCluster({ 'aws_eks_node_group.web': tfGroup({ subnet_ids: ['subnet-0a'] }), ...cluster });
     return auditTerraform(json, { subnets: [subnet] }).verdict;

@@ -4,7 +4,7 @@ import { newerTypes } from '../../catalog/newer-types';
 import type { CatalogOptions } from '../../catalog/types';
 import { AUTOSCALER_PREFIX } from '../../plan/formulas';
 import { maxOf } from '../../plan/util/arithmetic';
-import { between, hasSpotShare, upgradeOf } from '../inventory/aws-groups';
+import { between, hasSpotShare, type Sizes, upgradeOf } from '../inventory/aws-groups';
 import { groupTags, osOfImage, TYPE_LABEL } from '../inventory/aws-terms';
 import { AuditInputError, type FoundGroup, type Requirement, type Unknown } from '../inventory/inventory';
 import { at, count, list, record, text, textMap, texts } from '../inventory/json-values';
@@ -13,6 +13,7 @@ import { type EksctlNetwork, subnetsOfGroup } from './network';
 
 const DEFAULT_TYPE = 'm5.large';
 const DEFAULT_NODES = 2;
+const MAX_PODS_FIELDS = ['maxPodsPerNode', 'kubeletExtraConfig.maxPods', 'bottlerocket.settings.kubernetes.max-pods'];
 
 /** EKS gives a group the lowest max-pods among its types, so fewer types can mean more IPs. */
 const UNKNOWN_SELECTION: Unknown<FoundGroup> = {
@@ -22,22 +23,18 @@ const UNKNOWN_SELECTION: Unknown<FoundGroup> = {
 };
 
 export function readGroups(config: unknown, network: EksctlNetwork, catalog: CatalogOptions): FoundGroup[] {
-  return (['managedNodeGroups', 'nodeGroups'] as const).flatMap((key) =>
+  return Object.entries({ managedNodeGroups: 'managed', nodeGroups: 'self-managed' } as const).flatMap(([key, kind]) =>
     list(at(config, key)).map((group, index) => {
       const name = text(at(group, 'name'));
       const source = name === undefined ? `${key}[${index}]` : `${key}.${name}`;
-      const kind = key === 'nodeGroups' ? 'self-managed' : 'managed';
       return readGroup(group, { source, name: name ?? source, kind }, network, catalog);
     }),
   );
 }
 
-function readGroup(
-  group: unknown,
-  identity: Pick<FoundGroup, 'source' | 'name' | 'kind'>,
-  network: EksctlNetwork,
-  catalog: CatalogOptions,
-): FoundGroup {
+type Identity = Pick<FoundGroup, 'source' | 'name' | 'kind'>;
+
+function readGroup(group: unknown, identity: Identity, network: EksctlNetwork, catalog: CatalogOptions): FoundGroup {
   const types = typesOf(group, catalog);
   const subnets = subnetsOfGroup(group, network);
   const efa = at(group, 'efaEnabled') === true;
@@ -72,10 +69,7 @@ function readGroup(
 }
 
 /** A size that is set but is no number, such as a template's variable, leaves the maximum unknown. */
-function sizesOf(
-  group: unknown,
-  { kind, source }: Pick<FoundGroup, 'kind' | 'source'>,
-): Pick<FoundGroup, 'minNodes' | 'desiredNodes' | 'maxNodes'> {
+function sizesOf(group: unknown, { kind, source }: Identity): Sizes {
   const [min, desired, max] = ['minSize', 'desiredCapacity', 'maxSize'].map((key) => at(group, key) ?? undefined);
   const maxNodes = count(max ?? desired ?? min ?? DEFAULT_NODES);
   if (Math.max(count(desired) ?? 0, count(min) ?? 0) > (count(max) ?? Infinity)) {
@@ -140,25 +134,17 @@ function maxPodsOf(group: unknown, hasOwnAmi: boolean): Pick<FoundGroup, 'maxPod
     const fix = 'Run `eks-headroom audit --cluster NAME`, which reads it.';
     return { maxPodsAt: "max-pods in its launch template's user data", openMaxPods: { message, fix } };
   }
+  // Each place holds a number, or something else where the file does not show one.
   const scripts = ['overrideBootstrapCommand', 'preBootstrapCommands'].map((key) => {
     const { maxPods, computedMaxPods } = readUserData(texts([at(group, key)].flat()).join('\n'));
-    return { maxPods, isSet: computedMaxPods, maxPodsAt: `max-pods in ${key}` };
+    return { value: maxPods ?? computedMaxPods, maxPodsAt: `max-pods in ${key}` };
   });
-  const fields = ['maxPodsPerNode', 'kubeletExtraConfig.maxPods', 'bottlerocket.settings.kubernetes.max-pods'].map(
-    (path) => {
-      const value = at(group, ...path.split('.'));
-      return { maxPods: count(value) || undefined, isSet: Boolean(value), maxPodsAt: path };
-    },
-  );
-  const all = [...scripts, ...fields];
-  const found = all.find(({ maxPods }) => maxPods) ?? all.find(({ isSet }) => isSet);
-  if (!found) return { maxPodsAt: hasOwnAmi ? 'max-pods in overrideBootstrapCommand' : 'maxPodsPerNode' };
-  const { maxPods, maxPodsAt } = found;
-  return {
-    maxPods,
-    maxPodsAt,
-    openMaxPods: maxPods ? undefined : { message: 'Its max-pods is not a number.', fix: `Give ${maxPodsAt} a number.` },
-  };
+  const fields = MAX_PODS_FIELDS.map((path) => ({ value: at(group, ...path.split('.')), maxPodsAt: path }));
+  const set = [...scripts, ...fields].filter(({ value }) => value);
+  const { value, maxPodsAt } = set.find((one) => count(one.value)) ?? set[0] ?? {};
+  if (!value) return { maxPodsAt: hasOwnAmi ? 'max-pods in overrideBootstrapCommand' : 'maxPodsPerNode' };
+  if (count(value)) return { maxPods: count(value), maxPodsAt };
+  return { maxPodsAt, openMaxPods: { message: 'Its max-pods is not a number.', fix: `Give ${maxPodsAt} a number.` } };
 }
 
 function unknownRegion(subnets: readonly string[]): Unknown<FoundGroup> {

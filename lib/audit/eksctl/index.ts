@@ -4,6 +4,7 @@ import type { Finding } from '../../plan/cluster-plan';
 import { addonDaemonSets } from '../../plan/formulas';
 import { formatPath } from '../../plan/validation/problems';
 import { notChecked, simplified } from '../findings';
+import { cniWith, readChartValues } from '../inventory/cni-settings';
 import {
   AuditInputError,
   type FoundCni,
@@ -11,9 +12,8 @@ import {
   type Inventory,
   selectCluster,
 } from '../inventory/inventory';
-import { at, list, mentions, plainKey, record, text, texts, unique } from '../inventory/json-values';
+import { at, list, mentions, parseDocuments, plainKey, record, text, texts, unique } from '../inventory/json-values';
 import { autoModeNodes, fargatePods, ofNeighbour } from '../inventory/unknowns';
-import { cniWith, parseDocuments, readChartValues } from '../kubernetes/cni';
 import { readGroups } from './groups';
 import { controlPlaneSubnets, readNetwork } from './network';
 
@@ -56,10 +56,7 @@ function readCluster(config: unknown, options: EksctlOptions): Inventory {
     ipv6: String(at(config, 'kubernetesNetworkConfig', 'ipFamily')).toLowerCase() === 'ipv6',
     serviceCidr: text(at(config, 'kubernetesNetworkConfig', 'serviceIPv4CIDR')),
     controlPlaneSubnets: controlPlaneSubnets(config, network),
-    // The IPs in use come with the described subnets, and are added once.
-    subnets: network.subnets.flatMap(({ found }) =>
-      found.zone && found.cidr ? { ...found, usedAddresses: undefined } : [],
-    ),
+    subnets: network.subnets.filter(({ zone, cidr }) => zone && cidr),
     cni: readCni(config),
     groups: readGroups(config, network, options),
     karpenter: signOfKarpenter(config),

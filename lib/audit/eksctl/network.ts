@@ -2,7 +2,7 @@
 import { formatCidr, prefixLengthOf, tryParseCidr } from '../../plan/util/cidr';
 import { formatValue } from '../../plan/util/format';
 import { AuditInputError, type FoundSubnet } from '../inventory/inventory';
-import { at, list, record, text, textMap, texts, unique } from '../inventory/json-values';
+import { at, list, record, sole, text, textMap, texts, unique } from '../inventory/json-values';
 
 const DEFAULT_CIDR = '192.168.0.0/16';
 const DEFAULT_REGION = 'us-west-2';
@@ -12,72 +12,54 @@ const CLUSTER_TAG = 'alpha.eksctl.io/cluster-name';
 const PUBLIC_TAG = 'kubernetes.io/role/elb';
 const ZONE_NAME = /^[a-z]{2,4}(-[a-z]+)+-\d+([a-z]|-[a-z][a-z0-9-]+)$/;
 
-type Topology = 'public' | 'private';
+const TOPOLOGIES = ['public', 'private'];
 
-export interface EksctlSubnet {
-  readonly topology: Topology;
+/** It has no zone or CIDR block where the file names it by id alone. */
+interface EksctlSubnet extends FoundSubnet {
+  readonly topology: string;
   /** Its key under `vpc.subnets`, or its zone in a VPC that eksctl makes. */
-  readonly key: string;
-  readonly isLocalZone: boolean;
-  /** Without a zone or a range where the file names it by id alone. */
-  readonly found: FoundSubnet;
+  readonly key?: string;
+  readonly isLocalZone?: boolean;
 }
 
 export interface EksctlNetwork {
   readonly subnets: readonly EksctlSubnet[];
   /** The number of zones depends on a region that the file does not name. */
-  readonly mayHaveTwoZones: boolean;
+  readonly mayHaveTwoZones?: boolean;
   /** The subnets are those that eksctl would make. A file that only adds groups to a cluster names none either. */
   readonly isAssumed?: boolean;
 }
 
-/** The subnets that the file names, or else those that eksctl would make. */
+/** The subnets that the file names, or else those that eksctl has made for the cluster, or would make. */
 export function readNetwork(config: unknown, described: readonly FoundSubnet[]): EksctlNetwork {
-  const named = (['public', 'private'] as const).flatMap((topology) =>
-    Object.entries(record(at(config, 'vpc', 'subnets', topology))).map(([key, subnet]) => ({
+  const named = TOPOLOGIES.flatMap((topology) => namedSubnets(config, topology, described));
+  if (named.length > 0 || at(config, 'vpc', 'id')) return { subnets: named };
+  const made = described.filter(({ tags }) => tags[CLUSTER_TAG] === String(at(config, 'metadata', 'name')));
+  const isAssumed = made.length === 0;
+  const subnets = (isAssumed ? newSubnets(config) : made).map((subnet) => ({
+    ...subnet,
+    topology: PUBLIC_TAG in subnet.tags ? 'public' : 'private',
+    key: subnet.zone,
+    isLocalZone: list(at(config, 'localZones')).includes(subnet.zone),
+  }));
+  const showsZones = list(at(config, 'availabilityZones')).length > 0 || at(config, 'metadata', 'region');
+  return { subnets, isAssumed, mayHaveTwoZones: isAssumed && !showsZones };
+}
+
+/** eksctl finds a subnet by its id, else by its CIDR block, else by its zone. */
+function namedSubnets(config: unknown, topology: string, described: readonly FoundSubnet[]): EksctlSubnet[] {
+  const vpcId = text(at(config, 'vpc', 'id'));
+  const inVpc = described.filter(({ vpc }) => !vpcId || !vpc || vpc === vpcId);
+  return Object.entries(record(at(config, 'vpc', 'subnets', topology))).map(([key, subnet]) => {
+    const [id, cidr, source] = [text(at(subnet, 'id')), text(at(subnet, 'cidr')), `vpc.subnets.${topology}.${key}`];
+    const zone = text(at(subnet, 'az')) ?? (ZONE_NAME.test(key) ? key : undefined);
+    const match = sole(inVpc.filter((one) => (id ? one.id === id : cidr ? one.cidr === cidr : one.zone === zone)));
+    return {
+      ...(match ?? { ref: id ?? source, id, source, zone, cidr, tags: {}, prefixReservations: [] }),
       topology,
       key,
-      isLocalZone: false,
-      found: existingSubnet(`vpc.subnets.${topology}.${key}`, key, subnet, inVpc(config, described)),
-    })),
-  );
-  if (named.length > 0 || at(config, 'vpc', 'id')) return { subnets: named, mayHaveTwoZones: false };
-  const made = madeByEksctl(config, described);
-  if (made.length > 0) return { subnets: made, mayHaveTwoZones: false };
-  const stated = texts(at(config, 'availabilityZones'));
-  return {
-    isAssumed: true,
-    subnets: newSubnets(config, stated.length > 0 ? stated : defaultZones(config)),
-    mayHaveTwoZones: stated.length === 0 && !at(config, 'metadata', 'region'),
-  };
-}
-
-/** The subnets of a VPC that eksctl has made for this cluster already. */
-function madeByEksctl(config: unknown, described: readonly FoundSubnet[]): EksctlSubnet[] {
-  return described
-    .filter(({ tags }) => CLUSTER_TAG in tags && tags[CLUSTER_TAG] === at(config, 'metadata', 'name'))
-    .map((found) => ({
-      topology: PUBLIC_TAG in found.tags ? 'public' : 'private',
-      key: found.zone ?? found.ref,
-      isLocalZone: texts(at(config, 'localZones')).includes(found.zone ?? ''),
-      found,
-    }));
-}
-
-function inVpc(config: unknown, described: readonly FoundSubnet[]): readonly FoundSubnet[] {
-  const id = text(at(config, 'vpc', 'id'));
-  return described.filter(({ vpc }) => id === undefined || vpc === undefined || vpc === id);
-}
-
-/** eksctl finds a subnet by its id, else by its range, else by its zone. */
-function existingSubnet(source: string, key: string, subnet: unknown, described: readonly FoundSubnet[]): FoundSubnet {
-  const [id, cidr] = [text(at(subnet, 'id')), text(at(subnet, 'cidr'))];
-  const zone = text(at(subnet, 'az')) ?? (ZONE_NAME.test(key) ? key : undefined);
-  const [match, ...others] = described.filter((one) =>
-    id ? one.id === id : cidr ? one.cidr === cidr : one.zone === zone,
-  );
-  if (match && others.length === 0) return match;
-  return { ref: id ?? source, id, source, zone, cidr, tags: {}, prefixReservations: [] };
+    };
+  });
 }
 
 /** eksctl picks zones at random. Which ones makes no difference here, so those that groups name come first. */
@@ -90,36 +72,31 @@ function defaultZones(config: unknown): string[] {
 }
 
 /** The VPC is cut into 8 parts, or 16 for more than four zones: first the public subnets, then the private ones. */
-function newSubnets(config: unknown, regionalZones: readonly string[]): EksctlSubnet[] {
+function newSubnets(config: unknown): FoundSubnet[] {
   const cidr = at(config, 'vpc', 'cidr') ?? DEFAULT_CIDR;
   const block = tryParseCidr(String(cidr));
   if (!block || prefixLengthOf(block) < 16 || prefixLengthOf(block) > 24) {
     throw new AuditInputError(`vpc.cidr is ${formatValue(cidr)}. eksctl takes a CIDR block from /16 to /24.`);
   }
-  const zones = [...regionalZones, ...texts(at(config, 'localZones'))];
+  const stated = texts(at(config, 'availabilityZones'));
+  const zones = [...(stated.length > 0 ? stated : defaultZones(config)), ...texts(at(config, 'localZones'))];
   if (zones.length > 8) throw new AuditInputError(`It names ${zones.length} zones. eksctl's own VPC takes 8 at most.`);
   const size = block.size / (zones.length > 4 ? 16 : 8);
   const first = block.first - (block.first % block.size);
-  return (['public', 'private'] as const).flatMap((topology, half) =>
+  return TOPOLOGIES.flatMap((topology, half) =>
     zones.map((zone, index) => ({
-      topology,
-      key: zone,
-      isLocalZone: index >= regionalZones.length,
-      found: {
-        ref: `${topology} subnet of ${zone}`,
-        zone,
-        cidr: formatCidr({ first: first + (half * zones.length + index) * size, size }),
-        tags: subnetTags(config, topology, zone),
-        prefixReservations: [],
-      },
+      ref: `${topology} subnet of ${zone}`,
+      zone,
+      cidr: formatCidr({ first: first + (half * zones.length + index) * size, size }),
+      tags: subnetTags(config, topology === 'public', zone),
+      prefixReservations: [],
     })),
   );
 }
 
 /** What an EC2NodeClass can select by. CloudFormation copies the cluster's tags to its subnets. */
-function subnetTags(config: unknown, topology: Topology, zone: string): Record<string, string> {
+function subnetTags(config: unknown, isPublic: boolean, zone: string): Record<string, string> {
   const name = String(at(config, 'metadata', 'name'));
-  const isPublic = topology === 'public';
   return {
     ...textMap(at(config, 'metadata', 'tags')),
     [CLUSTER_TAG]: name,
@@ -134,14 +111,12 @@ export function subnetsOfGroup(group: unknown, { subnets }: EksctlNetwork): stri
   const own = subnets.filter((subnet) => subnet.topology === topology);
   const zones = [...texts(at(group, 'localZones')), ...texts(at(group, 'availabilityZones'))];
   const named = texts(at(group, 'subnets'));
-  if (zones.length + named.length === 0) return own.filter((one) => !one.isLocalZone).map(({ found }) => found.ref);
+  if (zones.length + named.length === 0) return own.filter((one) => !one.isLocalZone).map(({ ref }) => ref);
   const inZone = (zone: string): string[] => {
-    const refs = own.filter(({ found }) => found.zone === zone).map(({ found }) => found.ref);
+    const refs = own.filter((one) => one.zone === zone).map(({ ref }) => ref);
     return refs.length > 0 ? refs : [`a ${topology} subnet in ${zone}`];
   };
-  const byName = (name: string): string =>
-    subnets.find((one) => one.topology === topology && one.key === name)?.found.ref ?? name;
-  return unique([...zones.flatMap(inZone), ...named.map(byName)]);
+  return unique([...zones.flatMap(inZone), ...named.map((name) => own.find(({ key }) => key === name)?.ref ?? name)]);
 }
 
 export function controlPlaneSubnets(config: unknown, { subnets }: EksctlNetwork): string[] {
@@ -150,6 +125,6 @@ export function controlPlaneSubnets(config: unknown, { subnets }: EksctlNetwork)
   const privateOnly =
     at(config, 'vpc', 'controlPlaneOnPrivateSubnets') === true || at(config, 'privateCluster', 'enabled') === true;
   return subnets
-    .filter(({ topology, isLocalZone }) => !isLocalZone && (topology === 'private' || !privateOnly))
-    .map(({ found }) => found.ref);
+    .filter((one) => !one.isLocalZone && (one.topology === 'private' || !privateOnly))
+    .map(({ ref }) => ref);
 }

@@ -22,7 +22,7 @@ export interface LaunchTemplate extends AwsResource, UserDataFacts {
 }
 
 type Tags = FoundGroup['tags'];
-type Sizes = Pick<FoundGroup, 'minNodes' | 'desiredNodes' | 'maxNodes'>;
+export type Sizes = Pick<FoundGroup, 'minNodes' | 'desiredNodes' | 'maxNodes'>;
 type Enis = Pick<FoundGroup, 'extraIps' | 'efaOnlyEnis'>;
 type GroupSettings = Omit<FoundGroup, 'source' | 'name' | 'subnets' | keyof Sizes>;
 

@@ -195,6 +195,8 @@ export interface FoundCni {
   readonly source?: string;
   /** Set where the pods' IPs do not come from the VPC CNI. */
   readonly other?: OtherCni;
+  /** Set where something that cannot be read may turn prefixes on. */
+  readonly hidden?: Lack;
   readonly unknown?: Unknown<FoundCni>;
 }
 
@@ -218,8 +220,8 @@ export interface FoundManifest {
 
 /** Something that takes IPs and has no limit that can be read. The audit adds how much room there is for it. */
 export interface Uncounted extends Pick<Finding, 'path' | 'message' | 'fix'> {
-  /** Pods, as on Fargate, take one IP each. */
-  readonly launches: 'nodes' | 'pods';
+  /** Pods, as on Fargate, take one IP each. @default 'nodes' */
+  readonly launches?: 'nodes' | 'pods';
   /** It is a NodePool that cannot be read, so NodePools given beside the source take its place. */
   readonly isNodePool?: boolean;
   /** The `ref` of each subnet that it uses. @default - those of the groups */

@@ -1,7 +1,19 @@
 // Readers for JSON that other tools wrote. A value of the wrong shape reads as absent, and the caller says so.
+import { parseAllDocuments } from 'yaml';
 import { isMap } from '../../plan/validation/schema-parts';
 
 export type Json = Readonly<Record<string, unknown>>;
+
+/** The documents of a YAML or JSON text. Those that do not parse are left out. */
+export function parseDocuments(source: string): unknown[] {
+  return parseAllDocuments(source, { logLevel: 'silent' }).flatMap((document) => {
+    try {
+      return document.errors.length > 0 ? [] : [document.toJS()];
+    } catch {
+      return [];
+    }
+  });
+}
 
 export function record(value: unknown): Json {
   return isMap(value) ? value : {};
@@ -43,8 +55,8 @@ export const plainKey = (key: string): string => key.toLowerCase().replace(/[_-]
 
 /** As `at`, but `max_size` also finds `maxSize` and `MaxSize`. */
 export function field(value: unknown, ...path: string[]): unknown {
-  return path.reduce((parent, wanted) => {
-    return Object.entries(record(blocks(parent)[0])).find(([key]) => plainKey(key) === plainKey(wanted))?.[1];
+  return path.map(plainKey).reduce((parent, wanted) => {
+    return Object.entries(record(blocks(parent)[0])).find(([key]) => plainKey(key) === wanted)?.[1];
   }, value);
 }
 

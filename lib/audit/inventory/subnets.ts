@@ -22,12 +22,12 @@ export function readDescribedSubnets(documents: readonly unknown[]): FoundSubnet
 
 function readSubnet(subnet: unknown, index: number): FoundSubnet {
   const [id, zone, cidr] = ['SubnetId', 'AvailabilityZone', 'CidrBlock'].map((key) => text(at(subnet, key)));
-  const usedAddresses = ipsInUse(cidr, at(subnet, 'AvailableIpAddressCount'));
-  if (!id || !zone || usedAddresses === undefined) {
+  const ipsInUse = usedIpsOf(cidr, at(subnet, 'AvailableIpAddressCount'));
+  if (!id || !zone || ipsInUse === undefined) {
     const problem = `Subnet number ${index + 1} lacks a valid SubnetId, AvailabilityZone, CidrBlock or AvailableIpAddressCount.`;
     throw new AuditInputError(`${problem} ${SAVE_SUBNETS}, without --query.`);
   }
-  return defined({
+  return {
     ref: id,
     id,
     vpc: text(at(subnet, 'VpcId')),
@@ -35,13 +35,13 @@ function readSubnet(subnet: unknown, index: number): FoundSubnet {
     zoneId: text(at(subnet, 'AvailabilityZoneId')),
     cidr,
     tags: textMap(Object.fromEntries(list(at(subnet, 'Tags')).map((tag) => [at(tag, 'Key'), at(tag, 'Value')]))),
-    usedAddresses,
+    ipsInUse,
     prefixReservations: [],
-  });
+  };
 }
 
 /** From EC2's count of a subnet's free IPs. */
-export function ipsInUse(cidr: unknown, available: unknown): number | undefined {
+export function usedIpsOf(cidr: unknown, available: unknown): number | undefined {
   const [range, free] = [tryParseCidr(String(cidr)), count(available)];
   return range && free !== undefined ? Math.max(0, usableAddresses(range) - free) : undefined;
 }
@@ -60,8 +60,7 @@ const filledIn = (own: FoundSubnet, other = own): FoundSubnet => ({
 
 /** Adds subnets that were described apart from the source. What the source says wins: it may be about to change. */
 export function withDescribedSubnets(inventory: Inventory, described: readonly FoundSubnet[] = []): Inventory {
-  const subnets = new Map<string, FoundSubnet>();
-  for (const { usedAddresses, ...subnet } of described) subnets.set(subnet.ref, { ...subnet, ipsInUse: usedAddresses });
+  const subnets = new Map(described.map((subnet) => [subnet.ref, subnet]));
   for (const own of inventory.subnets) {
     const other = subnets.get(own.ref);
     const whole = { ...filledIn(own, other), vpc: other?.vpc ?? own.vpc };

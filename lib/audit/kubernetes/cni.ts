@@ -1,72 +1,29 @@
-// The VPC CNI and others, as their Helm charts and manifests configure them.
-import { parseAllDocuments } from 'yaml';
+// CNIs other than the VPC CNI, as their Helm charts and manifests configure them.
 import type { FoundCni, OtherCni } from '../inventory/inventory';
-import { at, record, text, textMap, unique } from '../inventory/json-values';
-import { PASS_AWS_NODE } from '../inventory/names';
-
-/** What one add-on, chart, patch or object sets for the VPC CNI. */
-export interface CniSettings extends Partial<
-  Pick<FoundCni, 'env' | 'podSubnets' | 'eniConfigs' | 'windowsPrefixes' | 'source'>
-> {
-  /** Set where it may set more than it shows. */
-  readonly hidden?: { readonly message: string; readonly fix?: string };
-}
-
-const AWS_DEFAULTS: FoundCni = { env: {}, podSubnets: [], isAssumed: true };
-
-/** Applies settings in order. What is hidden may undo those before it, but not those after it. */
-export function cniWith(layers: readonly CniSettings[], base = AWS_DEFAULTS): FoundCni {
-  return layers.reduce<FoundCni>((cni, { env = {}, podSubnets = [], eniConfigs, windowsPrefixes, source, hidden }) => {
-    const prefixes = {
-      label: 'prefix delegation is on',
-      values: { env: { ...cni.env, ENABLE_PREFIX_DELEGATION: 'true' } },
-    };
-    const unknown: FoundCni['unknown'] = hidden ? { fix: PASS_AWS_NODE, ...hidden, readings: [prefixes] } : cni.unknown;
-    const readings = (unknown?.readings ?? []).map(({ label, values }) => ({
-      label,
-      values: { ...values, env: { ...(values.env ?? cni.env), ...env } },
-    }));
-    return {
-      ...cni,
-      env: { ...cni.env, ...env },
-      podSubnets: unique([...cni.podSubnets, ...podSubnets]),
-      eniConfigs: { ...cni.eniConfigs, ...eniConfigs },
-      windowsPrefixes: windowsPrefixes ?? cni.windowsPrefixes,
-      isAssumed: cni.isAssumed && Object.keys(env).length === 0,
-      // A finding about what is hidden points at its source.
-      source: cni.unknown && !hidden ? (cni.source ?? source) : (source ?? cni.source),
-      unknown: unknown && { ...unknown, readings },
-    };
-  }, base);
-}
-
-/** `beside`: it only enforces policy, and the VPC CNI still gives out the IPs. */
-export type CniMode = 'overlay' | 'vpc-ips' | 'beside';
+import { at, text } from '../inventory/json-values';
 
 export interface CniSighting {
   readonly name: string;
   readonly source: string;
-  /** Absent where its settings cannot be read. */
-  readonly mode?: CniMode;
+  /** Absent where its settings cannot be read. `beside`: it only enforces policy, and the VPC CNI gives out the IPs. */
+  readonly mode?: 'overlay' | 'vpc-ips' | 'beside';
   /** Part of its settings is unknown until apply. */
   readonly partlyKnown?: boolean;
 }
 
-const isOn = (value: unknown): boolean => String(value) === 'true';
-
-function ciliumMode(chaining: unknown, ipam: unknown): CniMode {
+function ciliumMode(chaining: unknown, ipam: unknown): CniSighting['mode'] {
   if (text(chaining) && chaining !== 'none' && chaining !== 'portmap') return 'beside';
   return ipam === 'eni' || ipam === 'delegated-plugin' ? 'vpc-ips' : 'overlay';
 }
 
 /** On EKS the operator defaults to the VPC CNI. */
-const calicoMode = (installation: unknown): CniMode =>
+const calicoMode = (installation: unknown): CniSighting['mode'] =>
   at(installation, 'cni', 'type') === 'Calico' ? 'overlay' : 'beside';
 
 export function cniOfChart(chart: string, values: unknown, source: string): CniSighting | undefined {
   if (chart === 'cilium') {
     const chaining = at(values, 'cni', 'chainingMode') ?? at(values, 'cni', 'chainingTarget');
-    const ipam = isOn(at(values, 'eni', 'enabled')) ? 'eni' : at(values, 'ipam', 'mode');
+    const ipam = String(at(values, 'eni', 'enabled')) === 'true' ? 'eni' : at(values, 'ipam', 'mode');
     return { name: 'Cilium', source, mode: ciliumMode(chaining, ipam) };
   }
   if (chart === 'tigera-operator' || chart === 'calico') {
@@ -125,23 +82,4 @@ export function withOtherCni(cni: FoundCni, sightings: readonly CniSighting[], a
     ],
   };
   return { ...cni, source, other: overlay, unknown };
-}
-
-/** The documents of a YAML or JSON text. Those that do not parse are left out. */
-export function parseDocuments(source: string): unknown[] {
-  return parseAllDocuments(source, { logLevel: 'silent' }).flatMap((document) => {
-    try {
-      return document.errors.length > 0 ? [] : [document.toJS()];
-    } catch {
-      return [];
-    }
-  });
-}
-
-/** The values of the CNI's Helm chart, which are also the add-on's configuration. */
-export function readChartValues(values: unknown): FoundCni {
-  const subnets = Object.entries(record(at(values, 'eniConfig', 'subnets')));
-  const eniConfigs = textMap(Object.fromEntries(subnets.map(([name, subnet]) => [name, text(at(subnet, 'id'))])));
-  const windowsPrefixes = isOn(at(values, 'enableWindowsPrefixDelegation')) || undefined;
-  return { env: textMap(at(values, 'env')), podSubnets: Object.values(eniConfigs), eniConfigs, windowsPrefixes };
 }

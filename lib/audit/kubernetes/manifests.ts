@@ -3,10 +3,11 @@ import { isDeepStrictEqual } from 'node:util';
 import type { Finding } from '../../plan/cluster-plan';
 import { assumed, notChecked, simplified } from '../findings';
 import { KARPENTER_DISCOVERY_TAG } from '../inventory/aws-terms';
+import { type CniSettings, cniWith } from '../inventory/cni-settings';
 import type { FoundCni, FoundGroup, FoundManifest, FoundSubnet, Inventory, Uncounted } from '../inventory/inventory';
 import { at, list, mentions, record, sole, text, texts, unique } from '../inventory/json-values';
-import { subnetLabel } from '../inventory/names';
-import { type CniSettings, cniWith, withOtherCni } from './cni';
+import { PASS_AWS_NODE, subnetLabel } from '../inventory/names';
+import { withOtherCni } from './cni';
 import { placePool } from './node-class-subnets';
 import { classNameOf, readNodePool } from './node-pool';
 import { awsNodesIn, nameOf, ofKind, readWorkloads, type Workloads } from './workloads';
@@ -19,7 +20,7 @@ export function manifestsAlone(): Inventory {
   const message = 'Only NodePools are counted. Other nodes count as the IPs that they hold now, with no growth.';
   return {
     ...{ format: 'manifests', name: 'NodePools', ipv6: false, controlPlaneSubnets: [], subnets: [], groups: [] },
-    cni: cniWith([{ hidden: { message: "The manifests do not show the CNI's settings." } }]),
+    cni: cniWith([{ hidden: { message: "The manifests do not show the CNI's settings.", fix: PASS_AWS_NODE } }]),
     findings: [
       simplified('manifests', message, 'To count node groups too, add --terraform-plan, --eksctl or --cluster.'),
     ],
@@ -96,7 +97,6 @@ const uncountedProvisioner = ({ object, source }: FoundManifest): Uncounted => (
   path: `Provisioner ${nameOf(object)} in ${source}`,
   message: "The audit does not read Karpenter's v1alpha5 API, so its nodes are not counted.",
   fix: 'Write it as a NodePool and an EC2NodeClass, which Karpenter has read since v0.32.',
-  launches: 'nodes',
   isNodePool: true,
 });
 
@@ -176,20 +176,14 @@ function unrenderedFindings(manifests: readonly FoundManifest[]): Finding[] {
 
 function withCniObjects(found: FoundCni, manifests: readonly FoundManifest[], { otherCnis }: Workloads): FoundCni {
   const awsNodes = awsNodesIn(manifests);
-  // The DaemonSet is what runs, so it settles whatever the source left open.
   const whole = awsNodes.findLast(({ isPatch }) => !isPatch);
-  const settled = whole && { env: whole.env, source: whole.source, version: whole.version ?? found.version };
   // Patches go on top in any case, since a shell lists files by name and not as they are applied.
   const patches = awsNodes.filter(({ isPatch }) => isPatch);
   const configMap = ofKind(manifests, 'ConfigMap').findLast(({ object }) => nameOf(object) === 'amazon-vpc-cni');
-  const cni = cniWith(
-    [
-      ...patches,
-      readEniConfigs(ofKind(manifests, 'ENIConfig')),
-      { windowsPrefixes: windowsPrefixesIn(configMap?.object) },
-    ],
-    settled ? { ...found, ...settled, unknown: undefined, isAssumed: false } : found,
-  );
+  const windows = { windowsPrefixes: windowsPrefixesIn(configMap?.object) };
+  // The DaemonSet is what runs, so it settles whatever the source left open.
+  const base = whole ? { ...found, env: {}, hidden: undefined, unknown: undefined, isAssumed: false } : found;
+  const cni = cniWith([whole ?? {}, ...patches, readEniConfigs(ofKind(manifests, 'ENIConfig')), windows], base);
   // Only a source that knows aws-node to be absent reports a CNI that it cannot model.
   const isAbsent = found.other?.overlay === false;
   if (awsNodes.length === 0) return withOtherCni(cni, otherCnis, isAbsent ? false : undefined);

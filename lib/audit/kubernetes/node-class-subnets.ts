@@ -25,8 +25,9 @@ export function placePool(
   if (nodeClass.possibleSubnets) return withUnknownClass(pool, nodeClass, allowed);
 
   const terms = list(at(nodeClass.object, 'spec', 'subnetSelectorTerms'));
-  const open = selectedByOpenTags(pool, terms, allowed);
-  if (open) return open;
+  const deciding = (subnet: FoundSubnet): OpenTag[] => terms.flatMap((term) => tagsThatWouldMatch(term, subnet));
+  const further = allowed.filter((subnet) => !pool.subnets.includes(subnet.ref) && deciding(subnet).length > 0);
+  if (further.length > 0) return withOpenTags(pool, further, further.flatMap(deciding));
   const selected = subnets.filter(({ ref }) => pool.subnets.includes(ref));
   const vpcs = unique(selected.flatMap(({ vpc }) => (vpc?.startsWith('vpc-') ? vpc : [])));
   if (vpcs.length > 1) {
@@ -61,17 +62,9 @@ function withUnknownClass(
   };
 }
 
-/** What to add to the pool, where its class may select further subnets by tags that the plan does not show. */
-function selectedByOpenTags(
-  pool: FoundGroup,
-  terms: readonly unknown[],
-  allowed: readonly FoundSubnet[],
-): Partial<FoundGroup> | undefined {
-  const deciding = (subnet: FoundSubnet): OpenTag[] => terms.flatMap((term) => tagsThatWouldMatch(term, subnet));
-  const candidates = allowed.filter((subnet) => !pool.subnets.includes(subnet.ref) && deciding(subnet).length > 0);
-  if (candidates.length === 0) return undefined;
-
-  const sources = formatList(unique(candidates.flatMap(deciding).map(({ source }) => source)), 3);
+/** The pool's class may select `candidates` too, by tags that the plan does not show. */
+function withOpenTags(pool: FoundGroup, candidates: FoundSubnet[], tags: readonly OpenTag[]): Partial<FoundGroup> {
+  const sources = formatList(unique(tags.map(({ source }) => source)), 3);
   const message = `Its EC2NodeClass selects subnets by tag, and the plan does not show the tags that come from ${sources}.`;
   if (pool.subnets.length === 0) return { openSubnets: { message, fix: WRITE_OUT_TAGS } };
   // One more subnet can open a zone with little room, and all of them give most room.

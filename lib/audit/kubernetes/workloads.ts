@@ -1,7 +1,7 @@
-// What a cluster's DaemonSets and Deployments say about its IPs.
+// What a cluster's DaemonSets and Deployments say about its IPs, in Kubernetes' spelling or Terraform's.
+import { CNI_SWITCHES, REFERENCED_VALUE } from '../inventory/cni-settings';
 import type { FoundCni, FoundManifest, Inventory } from '../inventory/inventory';
 import { at, blocks, count, field, list, record, text, textMap, texts, unique } from '../inventory/json-values';
-import { CNI_SWITCHES, REFERENCED_VALUE } from '../inventory/unknowns';
 import { cniOfObject, type CniSighting } from './cni';
 
 export interface AwsNode extends Pick<FoundCni, 'env' | 'version' | 'source'> {
@@ -20,7 +20,8 @@ const COMMON_LABEL = /^((beta\.)?kubernetes\.io\/(os|arch)|eks\.amazonaws\.com\/
 
 export const nameOf = (object: unknown): string => text(at(object, 'metadata', 'name')) ?? '';
 const podOf = (object: unknown): unknown => at(object, 'spec', 'template', 'spec');
-const containersOf = (object: unknown): readonly unknown[] => list(at(podOf(object), 'containers'));
+const containersOf = (object: unknown): readonly unknown[] =>
+  list(at(podOf(object), 'containers') ?? at(podOf(object), 'container'));
 
 export const ofKind = (manifests: readonly FoundManifest[], kind: string): FoundManifest[] =>
   manifests.filter(({ object }) => at(object, 'kind') === kind);
@@ -39,14 +40,16 @@ function maxNodesTotalOf(container: unknown): number | undefined {
 }
 
 export function readWorkloads(manifests: readonly FoundManifest[]): Workloads {
-  const running = (image: RegExp): { source: string; container: unknown; isOff: boolean } | undefined =>
-    ofKind(manifests, 'Deployment')
-      .flatMap(({ object, source }) =>
-        containersOf(object).map((container) => ({ source, container, isOff: at(object, 'spec', 'replicas') === 0 })),
-      )
-      .findLast(({ container }) => image.test(String(at(container, 'image'))));
-  const karpenter = running(/karpenter/);
-  const autoscaler = running(/cluster-autoscaler/);
+  const containers = ofKind(manifests, 'Deployment').flatMap(({ object, source }) =>
+    containersOf(object).map((container) => ({
+      source,
+      container,
+      isOff: count(at(object, 'spec', 'replicas')) === 0,
+    })),
+  );
+  const [karpenter, autoscaler] = ['karpenter', 'cluster-autoscaler'].map((image) =>
+    containers.findLast(({ container }) => String(at(container, 'image')).includes(image)),
+  );
   return {
     karpenter: karpenter && {
       source: karpenter.source,
@@ -60,7 +63,7 @@ export function readWorkloads(manifests: readonly FoundManifest[]): Workloads {
     otherCnis: manifests.flatMap(({ object, source }) => cniOfObject(object, source) ?? []),
     hostNetworkDaemonSets: unique(
       ofKind(manifests, 'DaemonSet')
-        .filter(({ object }) => at(podOf(object), 'hostNetwork') === true && runsEverywhere(podOf(object)))
+        .filter(({ object }) => field(podOf(object), 'hostNetwork') === true && runsEverywhere(podOf(object)))
         .map(({ object }) => nameOf(object))
         .filter((name) => name !== 'aws-node' && name !== 'kube-proxy'),
     ),
@@ -85,14 +88,14 @@ export function readAwsNode({ object, source }: FoundManifest): AwsNode {
 
 /** A DaemonSet that picks its nodes is not counted, since counting it would allow a max-pods that others cannot serve. */
 function runsEverywhere(pod: unknown): boolean {
-  const selector = record(at(pod, 'nodeSelector'));
-  const required = at(pod, 'affinity', 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution');
+  const selector = record(field(pod, 'nodeSelector'));
+  const required = field(pod, 'affinity', 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution');
   const isCommon = (rule: unknown): boolean =>
     COMMON_LABEL.test(String(at(rule, 'key'))) || at(rule, 'operator') === 'NotIn';
-  const terms = list(at(required, 'nodeSelectorTerms'));
+  const terms = list(field(required, 'nodeSelectorTerms') ?? field(required, 'node_selector_term'));
   return (
     !Object.values(selector).includes('windows') &&
     Object.keys(selector).every((key) => /kubernetes\.io\/os$/.test(key)) &&
-    (terms.length === 0 || terms.some((term) => list(at(term, 'matchExpressions')).every(isCommon)))
+    (terms.length === 0 || terms.some((term) => list(field(term, 'matchExpressions')).every(isCommon)))
   );
 }

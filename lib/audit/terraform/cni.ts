@@ -2,24 +2,19 @@ import type { Finding } from '../../plan/cluster-plan';
 import { AUDIT_TAG_PREFIX } from '../../plan/spec/kubernetes-names';
 import { assumed, simplified } from '../findings';
 import { CNI_VARIABLES } from '../inventory/cni';
+import { type CniSettings, cniWith, readChartValues } from '../inventory/cni-settings';
 import type { FoundCni } from '../inventory/inventory';
-import { at, list, record, text, textMap, texts } from '../inventory/json-values';
-import {
-  type CniSettings,
-  cniOfChart,
-  cniWith,
-  parseDocuments,
-  readChartValues,
-  withOtherCni,
-} from '../kubernetes/cni';
+import { at, list, parseDocuments, record, text, textMap, texts } from '../inventory/json-values';
+import { PASS_AWS_NODE } from '../inventory/names';
+import { cniOfChart, withOtherCni } from '../kubernetes/cni';
 import { namedValues } from '../kubernetes/workloads';
 import type { Cluster } from './cluster';
 import { blockOf, isUnknown, type Resource, tagsOf } from './document';
 import { type HelmRelease, readRelease } from './helm';
-import { originInBlock, originOf } from './references';
+import { originOf, originOfExpressions } from './references';
 import { refsOf, SUBNET, subnetsNamed } from './subnet-references';
 
-const PARTLY_SHOWN = { message: 'The file does not show all that it sets on aws-node.' };
+const PARTLY_SHOWN = { message: 'The file does not show all that it sets on aws-node.', fix: PASS_AWS_NODE };
 
 /** aws-node's settings, from the add-on, its Helm chart, and patches, in that order. */
 export function readCni(cluster: Cluster, findings: Finding[]): FoundCni {
@@ -34,7 +29,8 @@ export function readCni(cluster: Cluster, findings: Finding[]): FoundCni {
     ...[...root.resources].flatMap((one) => fromScripts(one, cluster)),
   ];
   if (layers.length === 0 && (!resource || resource.isData)) {
-    layers.push({ hidden: { message: 'The cluster is made elsewhere, and this file does not configure its CNI.' } });
+    const message = 'The cluster is made elsewhere, and this file does not configure its CNI.';
+    layers.push({ hidden: { message, fix: PASS_AWS_NODE } });
   }
   const sightings = releases.flatMap((release) => {
     const sighting = cniOfChart(release.chart, release.values, release.resource.address);
@@ -113,31 +109,21 @@ function fromScripts(resource: Resource, cluster: Cluster): CniSettings[] {
   const settings = script.includes('aws-node') ? [...script.matchAll(ASSIGNMENT)] : [];
   const env = Object.fromEntries(settings.map(([, name = '', value = '']) => [name, value]));
   const isNamedForIt = provisioners.length > 0 && NAMED_FOR_CNI.test(resource.name) && !script.includes('aws-node');
-  const isHidden = isNamedForIt || provisioners.some((one, index) => hidesCommandFor(cluster, resource, one, index));
+  const isHidden = isNamedForIt || provisioners.some((one) => hidesCommandFor(cluster, resource, one));
   const hidden = isHidden ? PARTLY_SHOWN : undefined;
   return settings.length > 0 || hidden ? [{ env, source: resource.address, hidden }] : [];
 }
 
 /** A plan hides a command that refers to anything. One that is given the cluster can reach aws-node. */
-function hidesCommandFor({ name }: Cluster, resource: Resource, provisioner: unknown, index: number): boolean {
+function hidesCommandFor({ name }: Cluster, resource: Resource, provisioner: unknown): boolean {
   const command = record(commandOf(provisioner));
   const isWrittenOut = !command.references && /\b(kubectl|aws) /.test(String(command.constant_value));
   // This package's constructs run one that only sets managed groups' limits.
   if (isWrittenOut || /^module\.EksHeadroomGuard[\w-]*\.terraform_data\.limits\b/.test(resource.address)) return false;
-  return ['command', 'inline', 'environment'].some((key) => {
-    const references = texts(at(provisioner, 'expressions', key, 'references'));
-    const { resources, constants } = originInBlock(['aws_eks_cluster'], resource, [
-      'provisioners',
-      index,
-      'expressions',
-      key,
-    ]);
-    return (
-      references.some(
-        (one) => NAMED_FOR_CLUSTER.test(one) || (resource.type.startsWith('aws_eks_') && one.startsWith('self.')),
-      ) ||
-      resources.some(({ values }) => (values.name ?? name) === name) ||
-      constants.includes(name)
-    );
-  });
+  const inputs = [command, at(provisioner, 'expressions', 'environment')];
+  const references = inputs.flatMap((one) => texts(at(one, 'references')));
+  if (references.some((one) => NAMED_FOR_CLUSTER.test(one))) return true;
+  if (resource.type.startsWith('aws_eks_') && references.some((one) => one.startsWith('self.'))) return true;
+  const { resources, constants } = originOfExpressions(['aws_eks_cluster'], resource, inputs);
+  return resources.some(({ values }) => (values.name ?? name) === name) || constants.includes(name);
 }

@@ -1,6 +1,5 @@
 import { isMap } from '../../plan/validation/schema-parts';
-import { at, list, oncePer, text, texts } from '../inventory/json-values';
-import { parseDocuments } from '../kubernetes/cni';
+import { at, list, oncePer, parseDocuments, text, texts } from '../inventory/json-values';
 import { isUnknown, type Resource } from './document';
 
 /** YAML aliases can make a cycle. */

@@ -2,9 +2,8 @@
 import { addonDaemonSets, POOLS_RELEASE_PREFIX } from '../../plan/formulas';
 import { KARPENTER_DISCOVERY_TAG } from '../inventory/aws-terms';
 import type { FoundManifest, Inventory, Uncounted } from '../inventory/inventory';
-import { at, count, list, record, text, textMap, texts, unique, valuesIn } from '../inventory/json-values';
+import { at, count, parseDocuments, record, text, textMap, texts, unique, valuesIn } from '../inventory/json-values';
 import { PASS_MANIFESTS } from '../inventory/names';
-import { parseDocuments } from '../kubernetes/cni';
 import { namedValues } from '../kubernetes/workloads';
 import type { Cluster } from './cluster';
 import { isUnknown, type Module, type Resource, tagsOf } from './document';
@@ -13,17 +12,18 @@ import { subnetsOf } from './network';
 import { subnetsNamed } from './subnet-references';
 
 const HOLDERS = ['kubernetes_manifest', 'kubectl_manifest', 'helm_release'];
-const WORKLOADS = [
-  'kubernetes_daemonset',
-  'kubernetes_daemon_set_v1',
-  'kubernetes_deployment',
-  'kubernetes_deployment_v1',
-];
+/** The Kubernetes provider's own resources, which have the shape of the objects that they make. */
+const WORKLOADS = {
+  DaemonSet: ['kubernetes_daemonset', 'kubernetes_daemon_set_v1'],
+  Deployment: ['kubernetes_deployment', 'kubernetes_deployment_v1'],
+};
 
-export const readManifests = (root: Module): FoundManifest[] => [
-  ...root.managed(...HOLDERS).flatMap(manifestsIn),
-  ...root.managed(...WORKLOADS).map(typedWorkload),
-];
+export function readManifests(root: Module): FoundManifest[] {
+  const workloads = Object.entries(WORKLOADS).flatMap(([kind, types]) =>
+    root.managed(...types).map(({ address, values }) => ({ object: { ...values, kind }, source: address })),
+  );
+  return [...root.managed(...HOLDERS).flatMap(manifestsIn), ...workloads];
+}
 
 function manifestsIn(resource: Resource): FoundManifest[] {
   const { type, values, address: source } = resource;
@@ -55,16 +55,6 @@ const isObject = (value: unknown): boolean => text(record(value).apiVersion) !==
 /** Every object with an `apiVersion`, at any depth. */
 const objectsIn = (root: unknown): unknown[] => unique(valuesIn(root, isObject).filter(isObject));
 
-/** One of the Kubernetes provider's own resources, in the shape of the object that it makes. */
-function typedWorkload({ address, type, values }: Resource): FoundManifest {
-  const pod = at(values, 'spec', 'template', 'spec');
-  const picksNodes = list(at(pod, 'affinity', 'node_affinity')).length > 0;
-  const hostNetwork = at(pod, 'host_network') === true && !picksNodes;
-  const spec = { hostNetwork, nodeSelector: at(pod, 'node_selector'), containers: at(pod, 'container') };
-  const kind = type.includes('deployment') ? 'Deployment' : 'DaemonSet';
-  return { source: address, object: { kind, metadata: values.metadata, spec: { template: { spec } } } };
-}
-
 const POOL_CHART = /node-?pool|karpenter-(config|provisioner|resources)/i;
 
 function hidesNodePool(resource: Resource): boolean {
@@ -85,13 +75,7 @@ export function unreadableNodePools(root: Module): Uncounted[] {
   const message =
     "It seems to hold a NodePool, in a chart's templates or with a value that is unknown until apply, so its nodes are not counted.";
   const hiding = root.managed(...HOLDERS).filter(hidesNodePool);
-  return hiding.map(({ address }) => ({
-    path: address,
-    message,
-    fix: PASS_MANIFESTS,
-    launches: 'nodes',
-    isNodePool: true,
-  }));
+  return hiding.map(({ address }) => ({ path: address, message, fix: PASS_MANIFESTS, isNodePool: true }));
 }
 
 export function readControllers(

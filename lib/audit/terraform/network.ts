@@ -3,7 +3,7 @@ import { groupBy } from '../../plan/util/arithmetic';
 import { contains, tryParseCidr } from '../../plan/util/cidr';
 import type { FoundSubnet, OpenTag } from '../inventory/inventory';
 import { list, oncePer, record, text, textMap, texts, unique } from '../inventory/json-values';
-import { describesSubnets, ipsInUse } from '../inventory/subnets';
+import { describesSubnets, usedIpsOf } from '../inventory/subnets';
 import { isUnknown, type Module, type Resource, tagsOf } from './document';
 import { originOf } from './references';
 import { refOf, SUBNET, subnetsNamed } from './subnet-references';
@@ -48,7 +48,7 @@ export const subnetsOf = oncePer((root: Module): (FoundSubnet & { isPublic: bool
       zone: text(values.availability_zone) ?? zoneName(root, zoneId),
       zoneId,
       cidr: text(values.cidr_block),
-      ipsInUse: statesUsedIps ? undefined : ipsInUse(values.cidr_block, values.available_ip_address_count),
+      ipsInUse: statesUsedIps ? undefined : usedIpsOf(values.cidr_block, values.available_ip_address_count),
       tags,
       openTags: [...unknownTags(resource), ...open.map(({ tag }) => tag)],
       prefixReservations: texts(reserved.map(({ cidr }) => cidr)),

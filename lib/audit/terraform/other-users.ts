@@ -129,5 +129,5 @@ export function otherLaunchers({ root, owns, name }: Cluster): Uncounted[] {
   const message = 'It launches nodes in a way that the audit cannot read, so they are not counted.';
   return [...root.resources]
     .filter((resource) => !resource.isData && launchesNodes(resource) && owns(resource))
-    .map(({ address }) => ({ path: address, message, fix: AUDIT_LIVE, launches: 'nodes' }));
+    .map(({ address }) => ({ path: address, message, fix: AUDIT_LIVE }));
 }

@@ -19,9 +19,11 @@ export interface Origin {
   readonly isList?: boolean;
 }
 
+type Types = readonly string[];
+
 /** The search, and the block whose expression it has reached. */
 interface Place {
-  readonly wanted: readonly string[];
+  readonly wanted: Types;
   readonly depth: number;
   readonly module: Module;
   readonly key?: Key;
@@ -38,22 +40,29 @@ const PLAIN_LOCAL =
 const OTHER_ID = /(^|_)((security_group|sg|route_table)(_ids?|s)|vpc_id)$/;
 const MAX_DEPTH = 100;
 
-export const originOf = (wanted: readonly string[], resource: Resource, ...path: Key[]): Origin =>
-  originInBlock(wanted, resource, ['expressions', ...path]);
+export const originOf = (wanted: Types, resource: Resource, ...path: Key[]): Origin =>
+  originOfExpressions(wanted, resource, expressionsAt(resource, path));
 
-/** Of the expressions at any path in the resource's block, such as its provisioners'. */
-export function originInBlock(wanted: readonly string[], resource: Resource, path: readonly Key[], depth = 0): Origin {
-  const { module, key } = resource;
+const expressionsAt = (resource: Resource, path: readonly Key[]): unknown[] =>
+  follow(at(blockOf(resource), 'expressions'), path, (one) => Boolean(record(one).references));
+
+/** Of expressions that stand anywhere in the resource's block, such as its provisioners'. */
+export function originOfExpressions(wanted: Types, resource: Resource, expressions: unknown[], depth = 0): Origin {
   const block = blockOf(resource);
   if (block === undefined) return HIDDEN;
-  const place = { wanted, depth, module, key, forEach: at(block, 'for_each_expression') };
-  const expressions = follow(block, path, (one) => Boolean(record(one).references));
+  const place = {
+    wanted,
+    depth,
+    module: resource.module,
+    key: resource.key,
+    forEach: at(block, 'for_each_expression'),
+  };
   const origins = expressions.map((one) => ofExpression(one, place, []));
   return origins.every((origin) => origin === NOTHING) ? NOTHING : merge(origins);
 }
 
 /** Of all of a module's inputs whose names match. Undefined where it has none. */
-export function originOfInputs(wanted: readonly string[], module: Module, names: RegExp): Origin | undefined {
+export function originOfInputs(wanted: Types, module: Module, names: RegExp): Origin | undefined {
   const declared = Object.keys(record(at(module.call, 'module', 'variables'))).filter((name) => names.test(name));
   if (!module.parent || declared.length === 0) return undefined;
   return merge(declared.map((name) => ofVariable(name, { wanted, depth: 0, module }, [])));
@@ -175,7 +184,7 @@ function ofResource(block: string, { wanted, depth, module }: Place, tail: reado
   const attribute = rest.find((step) => !step.bracketed)?.key;
   if (attribute === undefined) return HIDDEN;
   if (/security_group_id$/.test(String(rest.at(-1)?.key))) return COMPUTED;
-  const origins = resources.map((resource) => originInBlock(wanted, resource, ['expressions', attribute], depth));
+  const origins = resources.map((one) => originOfExpressions(wanted, one, expressionsAt(one, [attribute]), depth));
   const isOwnValue = block.startsWith('aws_') && !String(attribute).includes('subnet');
   const passed = merge(origins.map((origin) => (origin !== NOTHING ? origin : isOwnValue ? COMPUTED : HIDDEN)));
   return { ...passed, isList: passed.isList || passed.resources.length > 1 };

@@ -120,7 +120,7 @@ describe('a file that names no subnets, beside --subnets', () => {
 
 test('the IPs in use in a described subnet are counted once', () => {
   const vpc = { subnets: { public: { 'eu-west-1a': { id: 'subnet-1' } } } };
-  const subnets = [{ ...described('subnet-1', 'a', '10.0.0.0/24'), usedAddresses: 51 }];
+  const subnets = [{ ...described('subnet-1', 'a', '10.0.0.0/24'), ipsInUse: 51 }];
   expect(auditEksctl([config(managed({}, { vpc }))], { subnets }).subnets).toMatchObject([{ usable: 200 }]);
 });
 

@@ -48,7 +48,7 @@ describe("the file's other resources", () => {
       'aws_ecs_service.app': { values: { desired_count: 100, network_configuration: [{ subnets: ['subnet-0a'] }] } },
     });
     const subnet = { ref: 'subnet-0a', id: 'subnet-0a', zone: 'us-east-1a', cidr: '10.9.0.0/23' };
-    const subnets = [{ ...subnet, tags: {}, prefixReservations: [], usedAddresses: 100 }];
+    const subnets = [{ ...subnet, tags: {}, prefixReservations: [], ipsInUse: 100 }];
     expect(auditTerraform(json, { subnets })).toMatchObject({ verdict: 'does-not-fit', subnets: [{ usable: 207 }] });
   });
 
@@ -196,4 +196,52 @@ describe('prefixes that are switched on after the install overrun a /24', () => 
     const values = { chart: 'aws-vpc-cni', set_sensitive: [{ name: 'env.ENABLE_PREFIX_DELEGATION', value: 'true' }] };
     expect(audit({ ...smallSubnets, 'helm_release.cni': { values } }).verdict).toBe('does-not-fit');
   });
+});
+
+describe("the Kubernetes provider's own resources", () => {
+  const workload = (pod: object, spec: object = {}) => ({
+    values: { metadata: [{ name: 'agent' }], spec: [{ ...spec, template: [{ spec: [pod] }] }] },
+  });
+
+  test.each([
+    ['1', 'fits'],
+    ['0', 'does-not-fit'],
+  ])("Cluster Autoscaler's cap, with %s replicas: %s", (replicas, verdict) => {
+    const container = [{ image: 'cluster-autoscaler:v1', args: ['--max-nodes-total=20'] }];
+    const group = scalingGroup(400, { 'k8s.io/cluster-autoscaler/enabled': 'true' });
+    expect(audit({ ...group, 'kubernetes_deployment_v1.ca': workload({ container }, { replicas }) }).verdict).toBe(
+      verdict,
+    );
+  });
+
+  test.each([
+    ['kubernetes.io/os', 'fits'],
+    ['team', 'unsafe'],
+  ])(
+    'a host-network DaemonSet that picks its nodes by %s, and one pod more than the ENIs serve: %s',
+    (key, verdict) => {
+      const required = [{ node_selector_term: [{ match_expressions: [{ key, operator: 'In', values: ['linux'] }] }] }];
+      const affinity = [{ node_affinity: [{ required_during_scheduling_ignored_during_execution: required }] }];
+      const result = audit({
+        'kubernetes_daemon_set_v1.agent': workload({ host_network: true, affinity }),
+        'aws_launch_template.web': { values: { id: 'lt-1', image_id: 'ami-1', user_data: base64('maxPods: 30') } },
+        'aws_eks_node_group.web': tfGroup({ launch_template: [{ id: 'lt-1' }] }),
+      });
+      expect(result.verdict).toBe(verdict);
+    },
+  );
+});
+
+test("a switch that another cluster's settings do not show may turn its prefixes on", () => {
+  const verdict = (ENABLE_PREFIX_DELEGATION: string) => {
+    const json = tfCluster({
+      'aws_eks_cluster.green': { values: { name: 'green' } },
+      'aws_eks_addon.cni': { values: { ...tfAddon({ ENABLE_PREFIX_DELEGATION }).values, cluster_name: 'green' } },
+      'aws_eks_node_group.web': tfGroup({ cluster_name: 'prod' }),
+      'aws_eks_node_group.green': tfGroup({ cluster_name: 'green', scaling_config: [{ max_size: 100 }] }),
+    });
+    return auditTerraform(json, { select: 'prod' }).verdict;
+  };
+  // 52 nodes a zone hold 1,560 single IPs of a /20, or 7 prefixes each of its 254.
+  expect(['false', '${PREFIXES}', 'true'].map(verdict)).toEqual(['fits', 'not-checked', 'does-not-fit']);
 });

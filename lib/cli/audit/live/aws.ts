@@ -12,9 +12,9 @@ import {
 import { type Cluster, DescribeAddonCommand, DescribeClusterCommand, EKSClient } from '@aws-sdk/client-eks';
 import { timeoutsOf } from '../../../audit/inventory/aws-groups';
 import { isDiscoveryTag } from '../../../audit/inventory/cni';
+import { readChartValues } from '../../../audit/inventory/cni-settings';
 import type { FoundCni } from '../../../audit/inventory/inventory';
-import { texts } from '../../../audit/inventory/json-values';
-import { parseDocuments, readChartValues } from '../../../audit/kubernetes/cni';
+import { parseDocuments, texts } from '../../../audit/inventory/json-values';
 import type { SnapshotEni, SnapshotSubnet } from '../../../audit/live/snapshot';
 import { factsFromDescription } from '../../catalog/convert';
 import { findInstanceType } from '../../../catalog/lookup';
