@@ -3,7 +3,10 @@ import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import { sum } from '../plan/util/arithmetic';
 import { discoveryTags } from './nodes/group-tags';
 
-const IMAGE_TAGS: Readonly<Record<string, string>> = {
+export const AUTOSCALER_REPOSITORY = 'registry.k8s.io/autoscaling/cluster-autoscaler';
+
+/** By Kubernetes version. The autoscaler embeds the scheduler, so its minor must be the cluster's. */
+export const AUTOSCALER_TAGS: Readonly<Record<string, string>> = {
   '1.32': 'v1.32.7',
   '1.33': 'v1.33.6',
   '1.34': 'v1.34.5',
@@ -11,14 +14,6 @@ const IMAGE_TAGS: Readonly<Record<string, string>> = {
   '1.36': 'v1.36.1',
   '1.37': 'v1.37.0',
 };
-
-export const AUTOSCALER_MINORS = Object.keys(IMAGE_TAGS);
-
-/** The autoscaler embeds the scheduler, so its minor must be the cluster's. */
-export function autoscalerImage(kubernetesVersion: string): string | undefined {
-  const tag = IMAGE_TAGS[kubernetesVersion];
-  return tag && `registry.k8s.io/autoscaling/cluster-autoscaler:${tag}`;
-}
 
 /** `overrides` are by flag name without the dashes. */
 export function autoscalerCommand(

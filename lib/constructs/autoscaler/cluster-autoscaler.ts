@@ -10,7 +10,7 @@ import { Lazy, type TerraformProvider, type TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
 import type { ClusterPlan } from '../../plan/cluster-plan';
-import type { Problem } from '../../plan/validation/problems';
+import { type Problem, Problems } from '../../plan/validation/problems';
 import {
   anyText,
   type Fields,
@@ -23,16 +23,15 @@ import {
 } from '../../plan/validation/schema-parts';
 import { STRING_TOKENS } from '../../plan/validation/tokens';
 import {
-  AUTOSCALER_MINORS,
+  AUTOSCALER_REPOSITORY,
+  AUTOSCALER_TAGS,
   autoscalerClusterRules,
   autoscalerCommand,
-  autoscalerImage,
   autoscalerNamespaceRules,
 } from '../../render/autoscaler';
 import { autoscalerPolicy, roleNamePrefix } from '../../render/iam/cluster-policies';
 import { PLACEHOLDER_PRIORITY } from '../../render/spare-nodes';
 import { isTainted, systemHosts } from '../../render/system-pods';
-import { problemIf } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { PodIdentityRole } from '../iam/pod-identity-role';
 import { controllerSpec, deployment, NAMESPACE, RBAC, serviceAccountWithRole } from '../kubernetes-objects';
@@ -84,29 +83,23 @@ const enter = entry<ClusterAutoscalerProps>(
 
 export function autoscalerProblems(plan: ClusterPlan, { image, flags }: AutoscalerOptions): Problem[] {
   const { kubernetesVersion, maxTotalNodes } = plan;
+  const problems = new Problems();
+  if (!image && !AUTOSCALER_TAGS[kubernetesVersion]) {
+    const message = `No image is known for Kubernetes ${kubernetesVersion}, only for ${Object.keys(AUTOSCALER_TAGS).join(', ')}.`;
+    problems.at('image').add(message, `Set it to a v${kubernetesVersion}.x release of ${AUTOSCALER_REPOSITORY}.`);
+  }
   // 0 means no limit, and a token could be anything.
   const limit = Number(flags?.['max-nodes-total'] ?? maxTotalNodes);
-  return [
-    ...problemIf(
-      !image && !autoscalerImage(kubernetesVersion),
-      ['image'],
-      `No image is known for Kubernetes ${kubernetesVersion}, only for ${AUTOSCALER_MINORS.join(', ')}.`,
-      `Set it to a v${kubernetesVersion}.x release of registry.k8s.io/autoscaling/cluster-autoscaler.`,
-    ),
-    ...problemIf(
-      maxTotalNodes !== undefined && !(limit > 0 && limit <= maxTotalNodes),
-      ['flags', 'max-nodes-total'],
-      `It could let the cluster pass maxTotalNodes, ${maxTotalNodes}, which the subnets are sized for.`,
-      'Remove it, and change maxTotalNodes instead.',
-    ),
-    ...problemIf(
-      Number(flags?.[PRIORITY_CUTOFF]) > PLACEHOLDER_PRIORITY &&
-        Object.values(plan.nodeGroups).some(({ kind, spareNodes }) => kind !== 'karpenter' && spareNodes),
-      ['flags', PRIORITY_CUTOFF],
-      `The placeholders of \`spareNodes\` have priority ${PLACEHOLDER_PRIORITY}, so the autoscaler would keep no node for them.`,
-      `Give ${PLACEHOLDER_PRIORITY} or less.`,
-    ),
-  ];
+  if (maxTotalNodes !== undefined && !(limit > 0 && limit <= maxTotalNodes)) {
+    const message = `It could let the cluster pass maxTotalNodes, ${maxTotalNodes}, which the subnets are sized for.`;
+    problems.at('flags', 'max-nodes-total').add(message, 'Remove it, and change maxTotalNodes instead.');
+  }
+  const hasSpares = Object.values(plan.nodeGroups).some(({ kind, spareNodes }) => kind !== 'karpenter' && spareNodes);
+  if (hasSpares && Number(flags?.[PRIORITY_CUTOFF]) > PLACEHOLDER_PRIORITY) {
+    const message = `The placeholders of \`spareNodes\` have priority ${PLACEHOLDER_PRIORITY}, so the autoscaler would keep no node for them.`;
+    problems.at('flags', PRIORITY_CUTOFF).add(message, `Give ${PLACEHOLDER_PRIORITY} or less.`);
+  }
+  return problems.found;
 }
 
 /**
@@ -167,7 +160,7 @@ export class ClusterAutoscaler extends Construct {
       dependsOn: [this.namespaceRole, this.serviceAccount],
     });
 
-    const image = literal(props.image ?? (autoscalerImage(plan.kubernetesVersion) as string));
+    const image = literal(props.image ?? `${AUTOSCALER_REPOSITORY}:${AUTOSCALER_TAGS[plan.kubernetesVersion]}`);
     // Lazy, because `--max-nodes-total` follows groups that are added later.
     const command = Lazy.listValue({
       produce: () => autoscalerCommand(props._latestPlan?.() ?? plan, cluster.name, flags).map(literal),

@@ -13,7 +13,7 @@ const EVENTS = {
   State: { source: 'aws.ec2', detailType: 'EC2 Instance State-change Notification' },
   Reservation: { source: 'aws.ec2', detailType: 'EC2 Capacity Reservation Instance Interruption Warning' },
 };
-const KARPENTER = { title: 'Karpenter', targetId: 'karpenter', retentionSeconds: 300 };
+const KARPENTER = { title: 'Karpenter', targetId: 'karpenter', retentionSeconds: 300, events: EVENTS };
 
 export interface InterruptionQueueProps extends CommonProps {
   /** Starts the names of the queue and of its EventBridge rules. At most 38 characters. */
@@ -36,6 +36,6 @@ export class InterruptionQueue extends Construct {
   constructor(scope: Construct, id: string, props: InterruptionQueueProps) {
     super(scope, id);
     const common = { ...enter(this, props), namePrefix: props.namePrefix };
-    ({ queue: this.queue, policy: this.policy, rules: this.rules } = eventQueue(this, EVENTS, KARPENTER, common));
+    ({ queue: this.queue, policy: this.policy, rules: this.rules } = eventQueue(this, KARPENTER, common));
   }
 }

@@ -1,15 +1,13 @@
 import { Token } from 'cdktf';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
-import { sum } from '../../plan/util/arithmetic';
-import type { Problem } from '../../plan/validation/problems';
+import { maxOf, sum } from '../../plan/util/arithmetic';
+import { type Problem, Problems } from '../../plan/validation/problems';
 import { KEY_STATEMENT_ROOM, MAX_NODE_ROLES } from '../../render/iam/karpenter-policies';
 import { KARPENTER_REPLICAS } from '../../render/karpenter/controller-values';
 import { furtherFieldProblems, jsonProblems } from '../../render/karpenter/further-fields';
 import { reservedEnisNeeded } from '../../render/karpenter/node-class';
-import type { NodeOptions } from '../../render/nodes/node-options';
 import { volumeKeyArns } from '../../render/nodes/volumes';
 import { describeRoom, fitsEmptyNode, hostsSystemPods } from '../../render/system-pods';
-import { problemIf } from '../checks';
 import { nodeOptionProblems } from '../nodes/node-option-problems';
 import { architecturesOf, mixesImages } from './class-settings';
 import { KARPENTER_VERSION, type KarpenterControllerOptions, type KarpenterGroupOptions } from './karpenter-options';
@@ -40,34 +38,33 @@ export function karpenterGroupProblems(
   group: NodeGroupPlan,
   options: KarpenterGroupOptions,
 ): Problem[] {
-  const labels = Math.max(0, ...group.placements.map((placement) => Object.keys(placement.labels).length));
-  const tooMany = `A NodePool has room for ${MAX_LABELS} labels, not ${labels}.`;
-  const reserved = Object.keys(options.tags ?? {}).filter((key) => RESERVED_TAG.test(key));
-  const message = 'Karpenter sets the tag itself, and refuses it in an EC2NodeClass.';
-  return [
-    ...nodeOptionProblems(plan, group, options),
-    ...problemIf(labels > MAX_LABELS, [], tooMany, "Remove some of the group's `labels`."),
-    ...furtherFieldProblems(group, options),
-    ...sharedImageProblems(plan, group, options),
-    ...reserved.map((key) => ({ path: ['tags', key], message, remedy: 'Remove it.' })),
-  ];
-}
-
-function sharedImageProblems(plan: ClusterPlan, group: NodeGroupPlan, { imageId }: NodeOptions): Problem[] {
-  // Karpenter matches an AMI by architecture. An EC2NodeClass with no instance type for its AMI never becomes ready.
-  if (imageId !== undefined) {
-    const message = 'It is one AMI, and the group has x86_64 and arm64 types.';
-    const remedy = 'Use `imageVersion`, or a group for each architecture.';
-    return problemIf(architecturesOf(group).length > 1, ['imageId'], message, remedy);
+  const problems = new Problems([...nodeOptionProblems(plan, group, options), ...furtherFieldProblems(group, options)]);
+  const labels = maxOf(group.placements, (placement) => Object.keys(placement.labels).length);
+  if (labels > MAX_LABELS) {
+    problems.add(
+      `A NodePool has room for ${MAX_LABELS} labels, not ${labels}.`,
+      "Remove some of the group's `labels`.",
+    );
   }
-  // Only an alias lets Karpenter choose an AMI by accelerator, and an alias follows the control plane's version.
-  if (group.kubernetesVersion === undefined) return [];
+  // Karpenter matches an AMI by architecture. An EC2NodeClass with no instance type for its AMI never becomes ready.
+  if (options.imageId !== undefined && architecturesOf(group).length > 1) {
+    const remedy = 'Use `imageVersion`, or a group for each architecture.';
+    problems.at('imageId').add('It is one AMI, and the group has x86_64 and arm64 types.', remedy);
+  }
   const has = (kind: string): boolean => group.instanceTypes.some((type) => type.accelerator?.kind === kind);
   // AL2023's accelerated AMIs also run on types that have no accelerator.
-  const cannotShare = group.os === 'al2023' ? has('nvidia') && has('neuron') : mixesImages({ plan, group });
-  const message =
-    "With its own `kubernetesVersion`, the group's types would share one AMI, and they need different ones.";
-  return problemIf(cannotShare, [], message, 'Make a group for each kind of accelerator.');
+  const cannotShare = (): boolean =>
+    group.os === 'al2023' ? has('nvidia') && has('neuron') : mixesImages({ plan, group });
+  // Only an alias lets Karpenter choose an AMI by accelerator, and an alias follows the control plane's version.
+  if (options.imageId === undefined && group.kubernetesVersion !== undefined && cannotShare()) {
+    const message =
+      "With its own `kubernetesVersion`, the group's types would share one AMI, and they need different ones.";
+    problems.add(message, 'Make a group for each kind of accelerator.');
+  }
+  for (const key of Object.keys(options.tags ?? {}).filter((each) => RESERVED_TAG.test(each))) {
+    problems.at('tags', key).add('Karpenter sets the tag itself, and refuses it in an EC2NodeClass.', 'Remove it.');
+  }
+  return problems.found;
 }
 
 /** The controller's IAM policy names the node role and the volumes' keys of each of these groups. */
@@ -90,46 +87,39 @@ interface PlannedValues {
 /** Everything that `KarpenterController` would refuse in its options. */
 export function controllerProblems(plan: ClusterPlan, options: KarpenterControllerOptions = {}): Problem[] {
   const { version = KARPENTER_VERSION, isolatedVpc, imageRepository, values = {} } = options;
-  const [major = 0, minor = 0] = version.split('.').map(Number);
   const { settings, controller } = values as PlannedValues;
+  const problems = new Problems(jsonProblems(values, ['values']));
+  const [major = 0, minor = 0] = version.split('.').map(Number);
+  if (!Token.isUnresolved(version) && (major < 1 || (major === 1 && minor < FIRST_MINOR_WITH_CONNTRACK))) {
+    const remedy = `Give 1.${FIRST_MINOR_WITH_CONNTRACK}.0 or later.`;
+    problems.at('version').add(`Karpenter ${version} cannot set connection tracking.`, remedy);
+  }
+  if (isolatedVpc && imageRepository === undefined) {
+    const message =
+      "It is missing, and with no way out of the VPC, nodes cannot pull Karpenter's image from public.ecr.aws.";
+    problems.at('imageRepository').add(message, 'Copy the image to a private ECR repository, and name that here.');
+  }
+  const groups = Object.values(plan.nodeGroups);
   const reserved = Number(settings?.reservedENIs);
-  const counting = Object.values(plan.nodeGroups).find(({ placements }) =>
-    placements.some((placement) => reserved < reservedEnisNeeded(plan, placement)),
-  );
-  return [
-    ...jsonProblems(values, ['values']),
-    ...problemIf(
-      !Token.isUnresolved(version) && (major < 1 || (major === 1 && minor < FIRST_MINOR_WITH_CONNTRACK)),
-      ['version'],
-      `Karpenter ${version} cannot set connection tracking.`,
-      `Give 1.${FIRST_MINOR_WITH_CONNTRACK}.0 or later.`,
-    ),
-    ...problemIf(
-      isolatedVpc && imageRepository === undefined,
-      ['imageRepository'],
-      "It is missing, and with no way out of the VPC, nodes cannot pull Karpenter's image from public.ecr.aws.",
-      'Copy the image to a private ECR repository, and name that here.',
-    ),
-    ...problemIf(
-      counting,
-      ['values', 'settings', 'reservedENIs'],
-      `With ${reserved}, the nodes of group "${counting?.name}" would admit more pods than they have IPs for.`,
-      'Remove it: it follows from cni.customNetworking and cni.podSecurityGroups.',
-    ),
-    ...hostProblems(plan, controller?.resources?.requests !== undefined),
-  ];
+  const short = groups.find(({ placements }) => placements.some((each) => reserved < reservedEnisNeeded(plan, each)));
+  if (short) {
+    const message = `With ${reserved}, the nodes of group "${short.name}" would admit more pods than they have IPs for.`;
+    const remedy = 'Remove it: it follows from cni.customNetworking and cni.podSecurityGroups.';
+    problems.at('values', 'settings', 'reservedENIs').add(message, remedy);
+  }
+  if (!mayHaveOtherNodes(plan)) checkHosts(groups, controller?.resources?.requests !== undefined, problems);
+  return problems.found;
 }
 
 /** Each replica needs a node that always runs, and that has room for it unless the user has stated its requests. */
-function hostProblems(plan: ClusterPlan, hasOwnRequests: boolean): Problem[] {
-  const groups = Object.values(plan.nodeGroups).filter(hostsSystemPods);
-  const cramped = groups.filter((group) => !hasOwnRequests && !fitsEmptyNode(group, CONTROLLER_POD));
-  const hosts = sum(groups, (group) => (cramped.includes(group) ? 0 : group.minNodes));
-  if (hosts >= KARPENTER_REPLICAS || mayHaveOtherNodes(plan)) return [];
+function checkHosts(groups: NodeGroupPlan[], hasOwnRequests: boolean, problems: Problems): void {
+  const running = groups.filter(hostsSystemPods);
+  const cramped = running.filter((group) => !hasOwnRequests && !fitsEmptyNode(group, CONTROLLER_POD));
+  const hosts = sum(running, (group) => (cramped.includes(group) ? 0 : group.minNodes));
+  if (hosts >= KARPENTER_REPLICAS) return;
   const rooms = cramped.map((group) => ` Now, ${describeRoom(group)}.`).join('');
   const orLower = rooms && ' Or state lower requests in `values.controller.resources.requests`.';
-  const remedy = `Add ${HOST_GROUP}.${rooms}${orLower}`;
-  return [{ path: [], message: `${NEEDS_HOSTS}, but the plan keeps ${hosts}.`, remedy }];
+  problems.add(`${NEEDS_HOSTS}, but the plan keeps ${hosts}.`, `Add ${HOST_GROUP}.${rooms}${orLower}`);
 }
 
 /** What may keep the controller from running, though the plan cannot be sure. */

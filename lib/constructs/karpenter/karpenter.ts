@@ -1,11 +1,11 @@
 import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
-import { dependable, type ITerraformDependable, type TerraformProvider } from 'cdktf';
+import { dependable, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { launchPolicy } from '../../render/iam/karpenter-policies';
 import { volumeKeyArns } from '../../render/nodes/volumes';
-import { problemIf, under } from '../checks';
+import { under } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { Guard } from '../guard/guard';
 import { namedGroupProblems } from '../nodes/node-option-problems';
@@ -95,41 +95,33 @@ export class Karpenter extends Construct {
       helmProvider: this.helmProvider,
       _chartScope: this,
     });
-    for (const key of volumeKeyArns(options)) this.keyArns.add(key);
-    const first = this.allowPassing(options.roleArn ?? (group.nodeRole?.role.arn as string));
-    group.release.dependsOn = [...first.map(dependable), ...(group.release.dependsOn ?? [])];
     Object.assign(this.groups, { [name]: group });
+    this.allowLaunching(group, options);
     return group;
   }
 
-  /** Lets the controller launch nodes with the role, and returns what the group's pools must wait for. */
-  private allowPassing(roleArn: string): ITerraformDependable[] {
-    const role = this.controller?.role.name ?? this.props.existingController?.roleName;
-    if (role === undefined) return [];
-    const roleArns = [...this.nodeRoleArns.add(roleArn)];
-    const policy = literal(JSON.stringify(launchPolicy(this.props.plan.region, roleArns, [...this.keyArns])));
-    this.passRole ??= new IamRolePolicy(this, 'PassRole', {
-      provider: this.props.provider,
-      // Other stacks may add their own to the same role.
-      namePrefix: 'pass-node-roles-',
-      role: literal(role),
-      policy,
-    });
+  /** Lets the controller launch nodes with the group's role and keys, and makes its pools wait for that. */
+  private allowLaunching({ nodeRole, release }: KarpenterGroup, options: KarpenterGroupOptions): void {
+    const { plan, provider, existingController } = this.props;
+    const role = this.controller?.role.name ?? existingController?.roleName;
+    if (role === undefined) return;
+    this.nodeRoleArns.add(options.roleArn ?? (nodeRole?.role.arn as string));
+    for (const key of volumeKeyArns(options)) this.keyArns.add(key);
+    const policy = literal(JSON.stringify(launchPolicy(plan.region, [...this.nodeRoleArns], [...this.keyArns])));
+    // A prefix, since other stacks may add their own to the same role.
+    const config = { provider, namePrefix: 'pass-node-roles-', role: literal(role), policy };
+    this.passRole ??= new IamRolePolicy(this, 'PassRole', config);
     this.passRole.policy = policy;
-    return [this.passRole, ...(this.controller ? [this.controller.release] : [])];
+    const first = [this.passRole, ...(this.controller ? [this.controller.release] : [])];
+    release.dependsOn = [...first.map(dependable), ...(release.dependsOn ?? [])];
   }
 }
 
 const karpenterGroups = (plan: ClusterPlan): NodeGroupPlan[] =>
   Object.values(plan.nodeGroups).filter(({ kind }) => kind === 'karpenter');
 
-function karpenterProblems({
-  plan,
-  tags,
-  controller,
-  existingController,
-  groupOptions = {},
-}: KarpenterProps): Problem[] {
+function karpenterProblems(props: KarpenterProps): Problem[] {
+  const { plan, tags, controller, existingController, groupOptions = {} } = props;
   const names = karpenterGroups(plan).map(({ name }) => name);
   const problems = [...new Set([...Object.keys(groupOptions), ...names])].flatMap((name) => {
     const options = { ...groupOptions[name], tags: { ...tags, ...groupOptions[name]?.tags } };
@@ -141,8 +133,7 @@ function karpenterProblems({
     problems.push(...under(['groupOptions'], nodeRoleCountProblems(names.map((name) => groupOptions[name] ?? {}))));
   }
   const message = '`controller` installs Karpenter, and `existingController` does not.';
-  return [
-    ...problems,
-    ...problemIf(existingController && controller, ['existingController'], message, 'Give one of them.'),
-  ];
+  if (existingController && controller)
+    problems.push({ path: ['existingController'], message, remedy: 'Give one of them.' });
+  return problems;
 }

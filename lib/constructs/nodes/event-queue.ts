@@ -6,50 +6,38 @@ import type { Construct } from 'constructs';
 import { queuePolicy } from '../../render/iam/karpenter-policies';
 import type { Common } from '../common-props';
 
-/** What an EventBridge rule matches. */
-export interface EventPattern {
-  readonly source: string;
-  readonly detailType: string;
-  readonly detail?: object;
-}
-
-export const SPOT_INTERRUPTION: EventPattern = {
-  source: 'aws.ec2',
-  detailType: 'EC2 Spot Instance Interruption Warning',
-};
+export const SPOT_INTERRUPTION = { source: 'aws.ec2', detailType: 'EC2 Spot Instance Interruption Warning' };
 
 /** The program that reads the queue. */
-export interface Receiver {
+interface Receiver {
   readonly title: string;
   readonly targetId: string;
   readonly retentionSeconds: number;
+  /** What each EventBridge rule matches, by its construct id. */
+  readonly events: Readonly<Record<string, { source: string; detailType: string; detail?: object }>>;
 }
 
-export interface EventQueue {
+interface EventQueue {
   readonly queue: SqsQueue;
   readonly policy: SqsQueuePolicy;
   readonly rules: readonly CloudwatchEventRule[];
   readonly targets: readonly CloudwatchEventTarget[];
 }
 
-/** An encrypted queue that receives the events, with one rule for each under its key as construct id. */
-export function eventQueue(
-  scope: Construct,
-  events: Readonly<Record<string, EventPattern>>,
-  receiver: Receiver,
-  common: Common & { readonly namePrefix: string },
-): EventQueue {
+/** An encrypted queue that receives the events. */
+export function eventQueue(scope: Construct, receiver: Receiver, common: Common & { namePrefix: string }): EventQueue {
+  const { title, targetId, retentionSeconds, events } = receiver;
   const { provider } = common;
   const queue = new SqsQueue(scope, 'Queue', {
     ...common,
-    messageRetentionSeconds: receiver.retentionSeconds,
+    messageRetentionSeconds: retentionSeconds,
     sqsManagedSseEnabled: true,
   });
   const rules = Object.entries(events).map(
     ([id, { source, detailType, detail }]) =>
       new CloudwatchEventRule(scope, id, {
         ...common,
-        description: `${detailType}, for ${receiver.title}`,
+        description: `${detailType}, for ${title}`,
         eventPattern: JSON.stringify({ source: [source], 'detail-type': [detailType], detail }),
       }),
   );
@@ -58,7 +46,7 @@ export function eventQueue(
       new CloudwatchEventTarget(scope, `${rule.node.id}Target`, {
         provider,
         rule: rule.name,
-        targetId: receiver.targetId,
+        targetId,
         arn: queue.arn,
       }),
   );

@@ -5,7 +5,7 @@ import { allocatableStorageGiB, DEFAULT_VOLUME_GIB, isLocalZone } from '../../pl
 import type { NodeOs } from '../../plan/spec/cluster-spec';
 import { binarySearchLast } from '../../plan/util/arithmetic';
 import { formatList, formatValue } from '../../plan/util/format';
-import type { Problem } from '../../plan/validation/problems';
+import { type Problem, Problems } from '../../plan/validation/problems';
 import { STRING_TOKENS } from '../../plan/validation/tokens';
 import { nodeManagedPolicies } from '../../render/iam/cluster-policies';
 import { autoscalerTags, groupTags, TAG_LIMITS } from '../../render/nodes/group-tags';
@@ -20,13 +20,8 @@ import type { GroupInput } from './node-options';
 // The rules between options, and between an option and its group. They expect options that have passed their schema,
 // build nothing, and give paths from the top of the options.
 
-type Path = Problem['path'];
-
 // Karpenter's CRD allows less than gp3 does.
 const MAX_VOLUME_GIB = { gp2: 16_384, gp3: 65_536, Karpenter: 59_000 };
-
-/** The VPC quota "Security groups per network interface", and the most that AWS raises it to. */
-const SECURITY_GROUPS_PER_ENI = { standard: 5, raised: 16 };
 
 const RELEASES = {
   al2023: { pattern: /^v\d{8}$/, example: 'v20260714' },
@@ -53,197 +48,165 @@ export function nodeOptionProblems(
   return [...machineProblems(placed), ...roleProblems(plan, group.os, options), ...tags];
 }
 
-export const canBeRepaired = ({ kind, os }: NodeGroupPlan): boolean => kind === 'managed' && os !== 'windows';
-
 /** The problems of what goes into a launch template or an EC2NodeClass. */
 export function machineProblems(placed: PlacedNodes): Problem[] {
-  const { plan, group, placement, nodeRepair } = placed;
-  const { root, pods } = AMI_DEVICES[group.os];
-  const [sizeGiB, least] = [podVolumeGiB(placed), DEFAULT_VOLUME_GIB[group.os]];
-  const { raised } = SECURITY_GROUPS_PER_ENI;
-  const autoScalingGroupName = placementName(plan.name, group.name, placement.key);
-  return [
-    ...imageProblems(placed),
-    ...reservedStorageProblems(placed),
-    ...reservationProblems(placed),
-    ...securityGroupsAbove(raised, placed, `AWS allows ${raised} at most.`, 'Merge some.'),
-    ...problemIf(
-      nodeRepair && !canBeRepaired(group),
-      ['nodeRepair'],
-      'EKS repairs only the nodes of managed Linux groups.',
-      'Remove it.',
-    ),
-    ...problemIf(
-      sizeGiB < least,
-      ['volume', 'sizeGiB'],
-      `${sizeGiB} is smaller than the AMI's volume.`,
-      `Give ${least} or more.`,
-    ),
-    ...givenVolumes(placed).flatMap(([path, volume]) =>
-      path[1] === root || path[1] === pods
-        ? { path, message: "It is the AMI's own volume.", remedy: 'Use `volume` for it.' }
-        : volumeProblems(group, path, volume),
-    ),
-    ...userDataProblems({ ...placed, autoScalingGroupName, dnsAddress: TOKEN }),
-  ];
+  const autoScalingGroupName = placementName(placed.plan.name, placed.group.name, placed.placement.key);
+  return [...reviewMachine(placed).errors, ...userDataProblems({ ...placed, autoScalingGroupName, dnsAddress: TOKEN })];
 }
 
 /** Warns of options that are doubtful for any kind of group. */
 export function warnOfNodeOptions(scope: Construct, nodes: GroupInput): void {
-  const { plan, group, capacityReservation } = nodes;
-  const { standard } = SECURITY_GROUPS_PER_ENI;
-  const localZones = group.zones.filter(isLocalZone);
   warnOfDefaultTags(scope, nodes.provider, nodes.tags);
-  warnOf(scope, `Group "${group.name}" of ${plan.name}`, [
-    ...reviewUserData('warning', nodes),
-    // The pinned provider cannot ask EKS to terminate first, and the reservation's size is not known here.
-    ...problemIf(
-      group.kind === 'managed' && capacityReservation && !capacityReservation.capacityBlock,
-      ['capacityReservation'],
-      'EKS launches new nodes before it terminates old ones, so it cannot roll a full reservation.',
-      "Keep 2 of its instances free, or use the kind 'self-managed' with `rollingUpdate`.",
-    ),
-    ...givenVolumes(nodes).flatMap(([path, { type }]) =>
-      problemIf(
-        !type && localZones.length > 0,
-        [...path, 'type'],
-        `It is gp3 by default, and many Local Zones have only gp2. No node would then launch in ${formatList(localZones)}.`,
-        "Give 'gp2', or 'gp3' if the zone has it.",
-      ),
-    ),
-    // The apply can pass all the same, if the group starts with no node.
-    ...securityGroupsAbove(
-      standard,
-      nodes,
-      `With AWS's default quota of ${standard}, no node launches.`,
-      'Merge some, or make sure that the quota "Security groups per network interface" allows that many.',
-    ),
-  ]);
+  const warnings = [...reviewUserData('warning', nodes), ...reviewMachine(nodes).warnings];
+  warnOf(scope, `Group "${nodes.group.name}" of ${nodes.plan.name}`, warnings);
 }
 
-/** A list that is itself a token counts as one. */
-function securityGroupsAbove(most: number, nodes: Nodes, consequence: string, remedy: string): Problem[] {
-  const ours = nodes.group.efaInterfaces ? ["the cluster's", "EFA's"] : ["the cluster's"];
-  const total = (nodes.securityGroupIds?.length ?? 0) + ours.length;
-  const message = `With ${ours.join(' and ')}, each ENI has ${total} security groups. ${consequence}`;
-  return problemIf(total > most, ['securityGroupIds'], message, remedy);
-}
+export const canBeRepaired = ({ kind, os }: NodeGroupPlan): boolean => kind === 'managed' && os !== 'windows';
 
-/** `volume` and each of `extraVolumes`, with its path. */
-function givenVolumes(nodes: Nodes): [Path, VolumeOptions][] {
-  const extra = Object.entries(nodes.extraVolumes ?? {});
-  return [
-    [['volume'], { ...nodes.volume, sizeGiB: podVolumeGiB(nodes) }],
-    ...extra.map(([device, volume]): [Path, VolumeOptions] => [['extraVolumes', device], volume]),
-  ];
-}
-
-function volumeProblems({ kind }: NodeGroupPlan, path: Path, volume: VolumeOptions): Problem[] {
-  const { type = 'gp3', sizeGiB = EXTRA_VOLUME_GIB, iops = 3000 } = volume;
-  const upTo = (key: 'sizeGiB' | 'iops' | 'throughputMiBps', most: number, reason: string, or = ''): Problem[] =>
-    problemIf(
-      (volume[key] ?? 0) > most,
-      [...path, key],
-      `${volume[key]} is too much for ${reason}.`,
-      `Give up to ${most}${or}.`,
-    );
-  const limiter = type === 'gp3' && kind === 'karpenter' ? 'Karpenter' : type;
-  const size = upTo('sizeGiB', MAX_VOLUME_GIB[limiter], limiter);
-  if (type === 'gp2') {
-    const speeds = (['iops', 'throughputMiBps'] as const).filter((key) => volume[key] !== undefined);
-    const message = "A gp2 volume's speed follows its size.";
-    return [...speeds.map((key) => ({ path: [...path, key], message, remedy: 'Remove it, or use gp3.' })), ...size];
+function reviewMachine(nodes: Nodes): { errors: Problem[]; warnings: Problem[] } {
+  const errors = new Problems();
+  const warnings = new Problems();
+  checkImage(nodes, errors);
+  checkReservedStorage(nodes, errors);
+  checkReservation(nodes, errors.at('capacityReservation'), warnings.at('capacityReservation'));
+  checkSecurityGroups(nodes, errors.at('securityGroupIds'), warnings.at('securityGroupIds'));
+  if (nodes.nodeRepair && !canBeRepaired(nodes.group)) {
+    errors.at('nodeRepair').add('EKS repairs only the nodes of managed Linux groups.', 'Remove it.');
   }
-  // gp3 gives 3,000 IOPS at any size and up to 500 a GiB, and up to 1 MiB/s for every 4 IOPS (EBS user guide).
-  return [
-    ...upTo('iops', Math.max(3000, 500 * sizeGiB), `${sizeGiB} GiB`, ', or raise `sizeGiB`'),
-    ...upTo('throughputMiBps', Math.floor(iops / 4), `${iops} IOPS`, ', or raise `iops`'),
-    ...size,
-  ];
+  checkVolumes(nodes, errors, warnings);
+  return { errors: errors.found, warnings: warnings.found };
+}
+
+function checkImage({ group: { os, warmPool }, imageId, imageVersion, windowsImage }: Nodes, errors: Problems): void {
+  if (imageVersion !== undefined) {
+    const version = errors.at('imageVersion');
+    if (imageId !== undefined) version.add('`imageId` names the AMI already.', 'Give one of them, not both.');
+    else if (os === 'windows') version.add('AWS publishes no Windows AMI by release.', 'Pin it by `imageId`.');
+    else if (!Token.isUnresolved(imageVersion) && !RELEASES[os].pattern.test(imageVersion)) {
+      version.add(
+        `${formatValue(imageVersion)} is no release of ${os}.`,
+        `Give a release like ${RELEASES[os].example}.`,
+      );
+    }
+  }
+  if (windowsImage !== undefined && os !== 'windows') {
+    errors.at('windowsImage').add(`It is set, but the group's os is ${os}.`, 'Remove it.');
+  } else if (windowsImage?.startsWith('2025') && warmPool?.state === 'hibernated') {
+    errors.at('windowsImage').add(`EC2 lists no hibernation for ${windowsImage}.`, 'Use 2022, or a stopped warm pool.');
+  }
 }
 
 /** kubelet does not start if it is told to reserve more of the disk than there is. */
-function reservedStorageProblems(nodes: Nodes): Problem[] {
+function checkReservedStorage(nodes: Nodes, errors: Problems): void {
   const { group, volume } = nodes;
   const lacksRoom = (sizeGiB: number): boolean =>
     group.instanceTypes.some((type) => allocatableStorageGiB(type, group, sizeGiB) === 0);
-  if (!group.kubelet || !lacksRoom(podVolumeGiB(nodes))) return [];
+  if (!group.kubelet || !lacksRoom(podVolumeGiB(nodes))) return;
   const message =
     "The reservations and eviction threshold of the group's `kubelet` leave pods none of the node's storage.";
   const largest = MAX_VOLUME_GIB[volume?.type ?? 'gp3'];
   if (lacksRoom(largest)) {
     const disks = group.instanceStore ? ', or use a type with larger local disks' : '';
-    return [{ path: [], message, remedy: `Reserve less \`ephemeral-storage\` or lower \`nodefs.available\`${disks}.` }];
+    return errors.add(message, `Reserve less \`ephemeral-storage\` or lower \`nodefs.available\`${disks}.`);
   }
   const least = binarySearchLast(1, largest, lacksRoom) + 1;
   const remedy = `Give at least ${least} plus what images and pods need, or reserve less \`ephemeral-storage\`.`;
-  return [{ path: ['volume', 'sizeGiB'], message, remedy }];
+  errors.at('volume', 'sizeGiB').add(message, remedy);
 }
 
 /** A reservation is for On-Demand instances of one type in one zone. Any other launch with it fails. */
-function reservationProblems({ group, capacityReservation }: Nodes): Problem[] {
-  if (!capacityReservation) return [];
-  const { name, zones, instanceTypes: types, capacityType, minNodes, warmPool } = group;
-  const refuse = (isWrong: unknown, message: string, change: string): Problem[] =>
-    problemIf(isWrong, ['capacityReservation'], message, `Set nodeGroups.${name}.${change}.`);
-  const unsold = types.filter((type) => !type.capacityBlock).map((type) => type.name);
-  return [
-    ...refuse(zones.length > 1, `It is in one zone, and the group has ${zones.length}.`, 'zones to its zone'),
-    ...refuse(types.length > 1, `It is for one type, and the group has ${types.length}.`, 'instanceTypes to its type'),
-    ...refuse(capacityType === 'spot', 'Spot instances use no reservation.', "capacityType: 'on-demand'"),
-    ...problemIf(
-      capacityReservation.capacityBlock && unsold.length > 0,
-      ['capacityReservation'],
-      `The catalog shows no Capacity Blocks for ${formatList(unsold)}.`,
-      'Remove `capacityBlock`, or run `eks-headroom catalog refresh` if AWS has added them since.',
-    ),
-    ...refuse(
-      capacityReservation.capacityBlock && (minNodes > 0 || warmPool),
-      'No instance can launch before a Capacity Block starts or after it ends.',
-      'minNodes: 0, give it no warm pool, and let pending pods scale it out',
-    ),
-  ];
+function checkReservation({ group, capacityReservation }: Nodes, errors: Problems, warnings: Problems): void {
+  if (!capacityReservation) return;
+  const { zones, instanceTypes: types } = group;
+  const set = `Set nodeGroups.${group.name}`;
+  if (zones.length > 1)
+    errors.add(`It is in one zone, and the group has ${zones.length}.`, `${set}.zones to its zone.`);
+  if (types.length > 1)
+    errors.add(`It is for one type, and the group has ${types.length}.`, `${set}.instanceTypes to its type.`);
+  if (group.capacityType === 'spot')
+    errors.add('Spot instances use no reservation.', `${set}.capacityType: 'on-demand'.`);
+
+  if (capacityReservation.capacityBlock) {
+    const unsold = types.filter((type) => !type.capacityBlock).map((type) => type.name);
+    if (unsold.length > 0) {
+      const remedy = 'Remove `capacityBlock`, or run `eks-headroom catalog refresh` if AWS has added them since.';
+      errors.add(`The catalog shows no Capacity Blocks for ${formatList(unsold)}.`, remedy);
+    }
+    if (group.minNodes > 0 || group.warmPool) {
+      const remedy = `${set}.minNodes: 0, give it no warm pool, and let pending pods scale it out.`;
+      errors.add('No instance can launch before a Capacity Block starts or after it ends.', remedy);
+    }
+  } else if (group.kind === 'managed') {
+    // The pinned provider cannot ask EKS to terminate first, and the reservation's size is not known here.
+    const remedy = "Keep 2 of its instances free, or use the kind 'self-managed' with `rollingUpdate`.";
+    warnings.add('EKS launches new nodes before it terminates old ones, so it cannot roll a full reservation.', remedy);
+  }
 }
 
-function imageProblems({ group: { os, warmPool }, imageId, imageVersion, windowsImage }: Nodes): Problem[] {
-  const problems: Problem[] = [];
-  const refuse = (key: keyof NodeOptions, message: string, remedy: string): number =>
-    problems.push({ path: [key], message, remedy });
-  if (imageVersion !== undefined) {
-    if (imageId !== undefined) {
-      refuse('imageVersion', '`imageId` names the AMI already.', 'Give one of them, not both.');
-    } else if (os === 'windows') {
-      refuse('imageVersion', 'AWS publishes no Windows AMI by release.', 'Pin it by `imageId`.');
-    } else if (!Token.isUnresolved(imageVersion) && !RELEASES[os].pattern.test(imageVersion)) {
-      const remedy = `Give a release like ${RELEASES[os].example}.`;
-      refuse('imageVersion', `${formatValue(imageVersion)} is no release of ${os}.`, remedy);
-    }
+/** The VPC quota for one ENI, and the most that AWS raises it to. */
+const SECURITY_GROUPS = { standard: 5, raised: 16 };
+
+/** A list that is itself a token counts as one. */
+function checkSecurityGroups({ group, securityGroupIds = [] }: Nodes, errors: Problems, warnings: Problems): void {
+  const { standard, raised } = SECURITY_GROUPS;
+  const ours = group.efaInterfaces ? ["the cluster's", "EFA's"] : ["the cluster's"];
+  const total = securityGroupIds.length + ours.length;
+  const count = `With ${ours.join(' and ')}, each ENI has ${total} security groups.`;
+  if (total > raised) errors.add(`${count} AWS allows ${raised} at most.`, 'Merge some.');
+  // The apply can pass all the same, if the group starts with no node.
+  const remedy = `Merge some, or make sure that the quota "Security groups per network interface" is ${total} or more.`;
+  if (total > standard) warnings.add(`${count} With AWS's default quota of ${standard}, no node launches.`, remedy);
+}
+
+function checkVolumes(nodes: Nodes, errors: Problems, warnings: Problems): void {
+  const { os, kind, zones } = nodes.group;
+  const localZones = zones.filter(isLocalZone);
+  const check = (volume: VolumeOptions, ...path: string[]): void => {
+    checkEbsLimits(volume, kind === 'karpenter', errors.at(...path));
+    if (volume.type || localZones.length === 0) return;
+    const message = `It is gp3 by default, and many Local Zones have only gp2. No node would then launch in ${formatList(localZones)}.`;
+    warnings.at(...path, 'type').add(message, "Give 'gp2', or 'gp3' if the zone has it.");
+  };
+  const sizeGiB = podVolumeGiB(nodes);
+  const least = DEFAULT_VOLUME_GIB[os];
+  if (sizeGiB >= least) check({ ...nodes.volume, sizeGiB }, 'volume');
+  else errors.at('volume', 'sizeGiB').add(`${sizeGiB} is smaller than the AMI's volume.`, `Give ${least} or more.`);
+  for (const [device, volume] of Object.entries(nodes.extraVolumes ?? {})) {
+    if (!Object.values(AMI_DEVICES[os]).includes(device)) check(volume, 'extraVolumes', device);
+    else errors.at('extraVolumes', device).add("It is the AMI's own volume.", 'Use `volume` for it.');
   }
-  if (windowsImage !== undefined && os !== 'windows') {
-    refuse('windowsImage', `It is set, but the group's os is ${os}.`, 'Remove it.');
-  } else if (windowsImage?.startsWith('2025') && warmPool?.state === 'hibernated') {
-    refuse('windowsImage', `EC2 lists no hibernation for ${windowsImage}.`, 'Use 2022, or a stopped warm pool.');
+}
+
+function checkEbsLimits(volume: VolumeOptions, isKarpenter: boolean, errors: Problems): void {
+  const { type = 'gp3', sizeGiB = EXTRA_VOLUME_GIB, iops = 3000 } = volume;
+  const upTo = (key: 'sizeGiB' | 'iops' | 'throughputMiBps', most: number, limiter: string, orElse = ''): void => {
+    const value = volume[key] ?? 0;
+    if (value > most) errors.at(key).add(`${value} is too much for ${limiter}.`, `Give up to ${most}${orElse}.`);
+  };
+  if (type === 'gp2') {
+    const speeds = (['iops', 'throughputMiBps'] as const).filter((key) => volume[key] !== undefined);
+    for (const key of speeds) errors.at(key).add("A gp2 volume's speed follows its size.", 'Remove it, or use gp3.');
+  } else {
+    // gp3 gives 3,000 IOPS at any size and up to 500 a GiB, and up to 1 MiB/s for every 4 IOPS (EBS user guide).
+    upTo('iops', Math.max(3000, 500 * sizeGiB), `${sizeGiB} GiB`, ', or raise `sizeGiB`');
+    upTo('throughputMiBps', Math.floor(iops / 4), `${iops} IOPS`, ', or raise `iops`');
   }
-  return problems;
+  const limiter = type === 'gp3' && isKarpenter ? 'Karpenter' : type;
+  upTo('sizeGiB', MAX_VOLUME_GIB[limiter], limiter);
 }
 
 export function roleProblems(plan: ClusterPlan, os: NodeOs, { roleArn, policyArns = {} }: NodeOptions): Problem[] {
   const arns = Object.values(policyArns);
-  if (roleArn !== undefined && arns.length > 0) {
-    const remedy = 'Attach them to the role of `roleArn` yourself.';
-    return [
-      { path: ['policyArns'], message: 'They are for the role that the group makes, and it makes none.', remedy },
-    ];
+  if (roleArn !== undefined) {
+    const message = 'They are for the role that the group makes, and it makes none.';
+    return problemIf(arns.length > 0, ['policyArns'], message, 'Attach them to the role of `roleArn` yourself.');
   }
   // IAM attaches a policy once, so removing the second of two attachments would take it from the running nodes.
   const own = nodeManagedPolicies(os, plan.cni.ipMode);
-  return Object.entries(policyArns)
-    .filter(([, arn], at) => arns.indexOf(arn) < at || own.some((name) => arn.endsWith(`:iam::aws:policy/${name}`)))
-    .map(([name]) => ({
-      path: ['policyArns', name],
-      message: 'It is attached to the role already.',
-      remedy: 'Remove it.',
-    }));
+  return Object.entries(policyArns).flatMap(([name, arn], at) => {
+    const isRepeat = arns.indexOf(arn) < at || own.some((each) => arn.endsWith(`:iam::aws:policy/${each}`));
+    return problemIf(isRepeat, ['policyArns', name], 'It is attached to the role already.', 'Remove it.');
+  });
 }
 
 /** Checks the final tags: the user's, with those made from labels, taints and names. A template's are among them. */
@@ -271,7 +234,7 @@ export function namedGroupProblems(
   { plan, group: name }: { readonly plan: ClusterPlan; readonly group: string },
   builder: 'NodeGroup' | 'Karpenter',
   rules: (group: NodeGroupPlan) => Problem[],
-  path: Path = ['group'],
+  path: Problem['path'] = ['group'],
 ): Problem[] {
   const group = Object.hasOwn(plan.nodeGroups, name) ? plan.nodeGroups[name] : undefined;
   if (!group) {

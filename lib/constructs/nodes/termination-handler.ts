@@ -44,8 +44,9 @@ export function drainBeforeTermination(
     title: 'Node Termination Handler',
     targetId: 'termination-handler',
     retentionSeconds: DRAIN_SECONDS,
+    events,
   };
-  const { queue, policy: queuePolicy, targets } = eventQueue(scope, events, receiver, { provider, tags, namePrefix });
+  const { queue, policy: queuePolicy, targets } = eventQueue(scope, receiver, { provider, tags, namePrefix });
 
   const identity = new PodIdentityRole(scope, 'Identity', {
     ...forPart(nodes),

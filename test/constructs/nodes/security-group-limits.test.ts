@@ -20,7 +20,7 @@ describe.each(['managed', 'self-managed', 'karpenter'] as const)('a %s group', (
   });
 
   test("is refused when EFA's group is the seventeenth", () => {
-    expect(warnings(true, 14)).toEqual([expect.stringMatching(/has 16 security groups.*quota .* allows that many/)]);
+    expect(warnings(true, 14)).toEqual([expect.stringContaining('is 16 or more')]);
     expect(() => warnings(true, 15)).toThrow(/securityGroupIds: .*EFA's, each ENI has 17 .*16 at most/);
   });
 });
