@@ -7,9 +7,9 @@ export const PLACEHOLDER_PRIORITY = -10;
 
 export const PLACEHOLDER_IMAGES = {
   // Statically linked, so that its `sleep` also runs inside the images that it holds.
-  linux: 'public.ecr.aws/docker/library/busybox:1.37.0-musl',
+  linuxImage: 'public.ecr.aws/docker/library/busybox:1.37.0-musl',
   // The first release that has an image for Windows Server 2025.
-  windows: 'registry.k8s.io/pause:3.10.2',
+  windowsImage: 'registry.k8s.io/pause:3.10.2',
 };
 
 // What a placeholder leaves to DaemonSets, whose requests the plan does not know. If it left too little, it would fit

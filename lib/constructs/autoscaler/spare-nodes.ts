@@ -67,8 +67,7 @@ export class SpareNodes extends Construct {
   constructor(scope: Construct, id: string, props: SpareNodesProps) {
     super(scope, id);
     const { dependsOn } = enter(this, props);
-    const { plan, linuxImage = PLACEHOLDER_IMAGES.linux, windowsImage = PLACEHOLDER_IMAGES.windows } = props;
-    const group = plan.nodeGroups[props.group] as NodeGroupPlan;
+    const group = props.plan.nodeGroups[props.group] as NodeGroupPlan;
 
     const provider = kubernetesProviderOf(this, props);
     const name = placeholderName(group);
@@ -79,7 +78,8 @@ export class SpareNodes extends Construct {
       value: PLACEHOLDER_PRIORITY,
       preemptionPolicy: 'Never',
     });
-    const image = literal(group.os === 'windows' ? windowsImage : linuxImage);
+    const imageKey = placeholderImageKey(group.os);
+    const image = literal(props[imageKey] ?? PLACEHOLDER_IMAGES[imageKey]);
     const objects = { provider, dependsOn: [this.priorityClass, ...(dependsOn ?? [])], metadata: { name } };
     this.deployment = deployment(this, objects, placeholderDeployment(group, image));
   }
@@ -101,6 +101,7 @@ function placeholderDeployment(group: NodeGroupPlan, image: string): DeploymentV
   const labels = { 'app.kubernetes.io/name': 'spare-nodes', [AUDIT_TAG.group]: group.name };
   const isWindows = group.os === 'windows';
   const placeholder = { name: 'placeholder', image, resources: placeholderResources(group) };
+  const held = prePullImages.map((each, index) => ({ name: `image-${index + 1}`, image: each }));
   const spec: Pod = {
     priorityClassName: placeholderName(group),
     // The pod that evicts it waits this long.
@@ -124,7 +125,7 @@ function placeholderDeployment(group: NodeGroupPlan, image: string): DeploymentV
         labelSelector: [{ matchLabels: labels }],
       },
     ],
-    ...(isWindows ? windowsContainers : linuxContainers)(placeholder, prePullImages),
+    ...(isWindows ? windowsContainers : linuxContainers)(placeholder, held),
   };
   // Cluster Autoscaler otherwise keeps a node for any pod in kube-system or with a local volume.
   const annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true' };
@@ -138,7 +139,7 @@ function placeholderDeployment(group: NodeGroupPlan, image: string): DeploymentV
 }
 
 /** kubelet never removes the image of a running container. An image may have no shell, so each is lent a `sleep`. */
-function linuxContainers(placeholder: Container, images: readonly string[]): Pod {
+function linuxContainers(placeholder: Container, held: readonly Container[]): Pod {
   const confined = (container: Container): Container => ({
     ...container,
     securityContext: { allowPrivilegeEscalation: false, capabilities: { drop: ['ALL'] } },
@@ -149,9 +150,9 @@ function linuxContainers(placeholder: Container, images: readonly string[]): Pod
     securityContext: { runAsNonRoot: true, runAsUser: '65534', seccompProfile: { type: 'RuntimeDefault' } },
     container: [
       confined({ ...placeholder, command: ['sleep', FOR_EVER] }),
-      ...images.map((image, index) => withTools({ name: `image-${index + 1}`, image, command: [sleep, FOR_EVER] })),
+      ...held.map((each) => withTools({ ...each, command: [sleep, FOR_EVER] })),
     ],
-    ...(images.length > 0 && {
+    ...(held.length > 0 && {
       initContainer: [withTools({ name: TOOLS.name, image: placeholder.image, command: ['cp', '/bin/sleep', sleep] })],
       volume: [{ name: TOOLS.name, emptyDir: {} }],
     }),
@@ -159,11 +160,7 @@ function linuxContainers(placeholder: Container, images: readonly string[]): Pod
 }
 
 /** Every Windows base image has cmd and ping, and none has `sleep`. */
-function windowsContainers(placeholder: Container, images: readonly string[]): Pod {
-  const hold = (image: string, index: number): Container => ({
-    name: `image-${index + 1}`,
-    image,
-    command: ['cmd.exe', '/c', 'ping -t 127.0.0.1 > NUL'],
-  });
-  return { container: [placeholder, ...images.map(hold)] };
+function windowsContainers(placeholder: Container, held: readonly Container[]): Pod {
+  const command = ['cmd.exe', '/c', 'ping -t 127.0.0.1 > NUL'];
+  return { container: [placeholder, ...held.map((each) => ({ ...each, command }))] };
 }

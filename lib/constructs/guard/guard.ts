@@ -10,7 +10,9 @@ import {
 import type { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { groupKey, guardedGroups, guardedPools, guardedSubnets } from '../../render/guard-input';
+import type { Nodes } from '../../render/nodes/node-options';
 import { uniqueName } from '../../render/text';
+import { hasLifecycleHook } from '../../render/user-data/bootstrap';
 import { assumedRoles, findAwsProvider } from '../providers/aws-provider';
 import { terraformData } from '../terraform/blocks';
 import { literal, literalMap } from '../terraform/escape';
@@ -23,15 +25,6 @@ const MODULE = join(__dirname, '../../../terraform/guard');
 export const IP_MODE_KEY = 'eks-headroom/ip-mode';
 
 type GuardProps = PlanProps & GuardOptions & { readonly provider?: TerraformProvider };
-
-/** A group of any kind, with the options that can take its nodes away. */
-interface GuardedGroup {
-  readonly group: NodeGroupPlan;
-  readonly clusterName: string;
-  readonly roleArn?: string;
-  readonly capacityBlock?: boolean;
-  readonly hasLifecycleHook?: boolean;
-}
 
 /**
  * The Terraform module in terraform/guard, which stops a harmful edit at `terraform plan`. A stack has one for each
@@ -104,16 +97,15 @@ export class Guard extends TerraformModule {
     }
   }
 
-  watchGroup(scope: Construct, plan: ClusterPlan, guarded: GuardedGroup): void {
-    const { group, roleArn, hasLifecycleHook } = guarded;
+  watchGroup(scope: Construct, { plan, group, cluster, roleArn, capacityReservation }: Nodes): void {
     this.watchName(scope);
     this.plans.add(plan);
-    this.clusterNames.add(literal(guarded.clusterName));
+    this.clusterNames.add(literal(cluster.name));
     this.addresses[`group ${group.name}`] = pathInStack(scope);
     const role = roleArn === undefined ? `own ${group.os === 'windows' ? 'Windows' : 'Linux'} role` : literal(roleArn);
-    this.roles[group.name] = hasLifecycleHook ? `${role}, with a warm pool` : role;
+    this.roles[group.name] = hasLifecycleHook(group) ? `${role}, with a warm pool` : role;
     if (group.kind === 'karpenter') Object.assign(this.pools, guardedPools(plan, group));
-    else Object.assign(this.groups, guardedGroups(plan, group, guarded.capacityBlock));
+    else Object.assign(this.groups, guardedGroups(plan, group, capacityReservation?.capacityBlock));
   }
 
   protected override synthesizeAttributes(): Record<string, unknown> {

@@ -16,7 +16,7 @@ import { launchChecks, nodeSubnetIds, roleOf } from '../nodes/group-parts';
 import { namedGroupProblems, warnOfNodeOptions } from '../nodes/node-option-problems';
 import { instanceProfile, nodeIamPrefix, type NodeRole } from '../nodes/node-role';
 import { encodedValues, literal } from '../terraform/escape';
-import { type ClusterReference, clusterWith, type GuardOptions, type SubnetProps, wiring } from '../wiring';
+import { type ClusterReference, clusterWith, type GuardOptions, isPart, type SubnetProps, wiring } from '../wiring';
 import { classSettings } from './class-settings';
 import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
@@ -36,8 +36,6 @@ export interface KarpenterGroupProps extends KarpenterGroupOptions, GuardOptions
   readonly cluster: ClusterReference;
   /** A `HelmProvider` that reaches the cluster. */
   readonly helmProvider: TerraformProvider;
-  /** Where the copy of the pools' chart is kept, so that a `Karpenter`'s groups share one. @internal */
-  readonly _chartScope?: Construct;
 }
 
 const enter = entry<KarpenterGroupProps>(
@@ -71,7 +69,7 @@ export class KarpenterGroup extends Construct {
   constructor(scope: Construct, id: string, props: KarpenterGroupProps) {
     super(scope, id);
     const common = enter(this, props);
-    const { plan, cluster, provider, roleArn } = props;
+    const { plan, provider } = props;
     const group = plan.nodeGroups[props.group] as NodeGroupPlan;
     const nodes = { ...props, group };
     warnOfNodeOptions(this, nodes);
@@ -110,7 +108,8 @@ export class KarpenterGroup extends Construct {
     this.release = helmRelease(this, 'Pools', {
       provider: props.helmProvider,
       name: `${POOLS_RELEASE_PREFIX}${group.name}`,
-      chart: `./${poolsChart(props._chartScope ?? this).path}`,
+      // The groups of a `Karpenter` share one copy.
+      chart: `./${poolsChart(isPart(props) ? scope : this).path}`,
       version: POOLS_CHART_VERSION,
       timeout: REMOVAL_SECONDS,
       // Helm merges these. Kept apart, each shows in a Terraform plan as soon as its own inputs are known.
@@ -125,7 +124,7 @@ export class KarpenterGroup extends Construct {
       ],
       dependsOn: [...(nodeRole?.dependables ?? []), ...launchChecks(this, 'Types', nodes), ...(common.dependsOn ?? [])],
     });
-    guard.watchGroup(this, plan, { group, clusterName: cluster.name, roleArn });
+    guard.watchGroup(this, nodes);
   }
 }
 

@@ -93,7 +93,6 @@ export class Karpenter extends Construct {
       group: name,
       tags: { ...this.props.tags, ...options.tags },
       helmProvider: this.helmProvider,
-      _chartScope: this,
     });
     Object.assign(this.groups, { [name]: group });
     this.allowLaunching(group, options);

@@ -11,6 +11,7 @@ import { lifecycleHookPolicy } from '../../render/iam/cluster-policies';
 import type { NodeOptions } from '../../render/nodes/node-options';
 import { isDrained } from '../../render/nodes/termination-handler';
 import { needsOwnTemplate, placementName, uniqueName } from '../../render/text';
+import { hasLifecycleHook } from '../../render/user-data/bootstrap';
 import { type CommonProps, entry, inThisStack, portable, resolveCommon } from '../common-props';
 import { Guard } from '../guard/guard';
 import { clusterLocation } from '../providers/aws-provider';
@@ -22,7 +23,7 @@ import { NodeLaunchTemplate } from './node-launch-template';
 import { namedGroupProblems, nodeOptionProblems, warnOfNodeOptions } from './node-option-problems';
 import { type GroupInput, nodeOptionsFields } from './node-options';
 import { instanceProfile, nodeIamPrefix, type NodeRole } from './node-role';
-import { hasLifecycleHook, selfManagedGroup } from './self-managed-group';
+import { selfManagedGroup } from './self-managed-group';
 import { handOver, startSizes } from './successor';
 import { drainBeforeTermination } from './termination-handler';
 
@@ -90,7 +91,7 @@ export class NodeGroup extends Construct {
   constructor(scope: Construct, id: string, props: NodeGroupProps) {
     super(scope, id);
     const common = enter(this, props);
-    const { plan, cluster, provider } = props;
+    const { plan, provider } = props;
     const group = plan.nodeGroups[props.group] as NodeGroupPlan;
     const nodes = { ...props, group };
     const isManaged = group.kind === 'managed';
@@ -146,13 +147,7 @@ export class NodeGroup extends Construct {
     for (const each of groups) each.dependsOn = [...awaited];
     this.dependables = portable(groups);
     handOver(this, nodes, [...groups, ...built.flatMap(([, each]) => each.autoscalerTags ?? [])]);
-    guard.watchGroup(this, plan, {
-      group,
-      clusterName: cluster.name,
-      roleArn: props.roleArn,
-      capacityBlock: props.capacityReservation?.capacityBlock,
-      hasLifecycleHook: hasLifecycleHook(group),
-    });
+    guard.watchGroup(this, nodes);
     if (isDrained(group)) {
       const byKey = new Map(built.map(([key, each]) => [key, each.autoScalingGroup as AutoscalingGroup]));
       drainBeforeTermination(this, nodes, byKey);

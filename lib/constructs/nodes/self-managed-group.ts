@@ -1,11 +1,10 @@
 import { AutoscalingGroup, type AutoscalingGroupConfig } from '@cdktf/provider-aws/lib/autoscaling-group';
 import { Token } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { NodeGroupPlan } from '../../plan/cluster-plan';
 import { refreshPercent } from '../../plan/formulas';
 import { clusterTagKey, groupTags, RECORD_TAG } from '../../render/nodes/group-tags';
 import { placementName, sortedEntries } from '../../render/text';
-import { LIFECYCLE_HOOK } from '../../render/user-data/bootstrap';
+import { hasLifecycleHook, LIFECYCLE_HOOK } from '../../render/user-data/bootstrap';
 import { keptValue } from '../terraform/blocks';
 import { literal, literalMap } from '../terraform/escape';
 import { nodeSubnetIds } from './group-parts';
@@ -24,11 +23,6 @@ const LAUNCH_HOOK = {
   heartbeatTimeout: 3600,
   defaultResult: 'CONTINUE',
 };
-
-/** Bottlerocket has its own wait for a warm pool, and never completes a lifecycle hook. */
-export function hasLifecycleHook(group: NodeGroupPlan): boolean {
-  return group.warmPool !== undefined && group.os !== 'bottlerocket';
-}
 
 /** It has no capacity rebalancing, which would launch above the maximum. */
 export function selfManagedGroup(scope: Construct, placed: PlacedGroup): AutoscalingGroup {

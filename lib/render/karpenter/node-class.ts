@@ -2,20 +2,14 @@ import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-p
 import { reservedEnis } from '../../plan/formulas';
 import { mergeValues } from '../merge-values';
 import { connectionTracking, efaInterfaces } from '../nodes/enis';
-import { kubeletSettings } from '../nodes/kubelet-settings';
+import { kubeletConfig } from '../nodes/kubelet-settings';
 import type { KarpenterFields } from './further-fields';
 import { poolName } from './node-pool';
 
 /** The part of an EC2NodeClass that the plan decides, with the user's further fields. */
 export function nodeClass(group: NodeGroupPlan, placement: Placement, options: KarpenterFields = {}): object {
   const spec = {
-    // On AL2023, Karpenter would reserve memory for the type's stock max-pods, whatever `maxPods` says
-    // (Karpenter 1.14, pkg/providers/instancetype/types.go).
-    kubelet: {
-      ...(placement.mix?.kubelet ?? { maxPods: placement.maxPods }),
-      ...(!placement.mix?.reservesByType && { kubeReserved: { memory: `${placement.kubeReservedMemoryMiB}Mi` } }),
-      ...kubeletSettings(group, placement),
-    },
+    kubelet: kubeletConfig(group, placement),
     ...(group.instanceStore && { instanceStorePolicy: 'RAID0' }),
     networkInterfaces: efaInterfaces(group),
     ...(group.conntrack && { connectionTracking: connectionTracking(group) }),

@@ -34,3 +34,13 @@ export function kubeletSettings(group: NodeGroupPlan, placement: Placement): Kub
     ...((inFull || evictionHard) && { evictionHard: sorted({ ...evictionThresholds(group) }) }),
   };
 }
+
+/**
+ * For a NodeConfig or an EC2NodeClass. Whatever `maxPods` says, nodeadm and Karpenter would reserve memory for the type's
+ * default (amazon-eks-ami of July 2026, nodeadm/internal/kubelet/config.go; Karpenter 1.14, pkg/providers/instancetype/types.go).
+ */
+export const kubeletConfig = (group: NodeGroupPlan, placement: Placement): object => ({
+  ...(placement.mix?.kubelet ?? { maxPods: placement.maxPods }),
+  ...(!placement.mix?.reservesByType && { kubeReserved: { memory: `${placement.kubeReservedMemoryMiB}Mi` } }),
+  ...kubeletSettings(group, placement),
+});

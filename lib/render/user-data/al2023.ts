@@ -1,5 +1,5 @@
 import type { GroupTargets } from '../../plan/spec/cluster-spec';
-import { kubeletSettings } from '../nodes/kubelet-settings';
+import { kubeletConfig } from '../nodes/kubelet-settings';
 import { type Bootstrap, isAscii, registrationFlags } from './bootstrap';
 import { gateInstaller } from './warm-pool-gate';
 
@@ -61,15 +61,9 @@ export const supplyTargets = (targets: GroupTargets): object => ({
 function nodeSpec(bootstrap: Bootstrap): object {
   const { group, placement } = bootstrap;
   const { name, endpoint, certificateAuthority, serviceCidr } = bootstrap.cluster;
-  // nodeadm would reserve memory for the type's stock max-pods, whatever `maxPods` says
-  // (amazon-eks-ami of July 2026, nodeadm/internal/kubelet/config.go).
-  const kubeReserved = { memory: `${placement.kubeReservedMemoryMiB}Mi` };
   return {
     cluster: { name, apiServerEndpoint: endpoint, certificateAuthority, cidr: serviceCidr },
-    kubelet: {
-      config: { maxPods: placement.maxPods, kubeReserved, ...kubeletSettings(group, placement) },
-      flags: registrationFlags(bootstrap),
-    },
+    kubelet: { config: kubeletConfig(group, placement), flags: registrationFlags(bootstrap) },
     ...(group.ownTargets && supplyTargets(group.ownTargets)),
     ...(group.instanceStore && { instance: { localStorage: { strategy: 'RAID0' } } }),
   };

@@ -1,3 +1,4 @@
+import type { NodeGroupPlan } from '../../plan/cluster-plan';
 import { taintText } from '../../plan/spec/kubernetes-names';
 import { holdsToken } from '../../plan/validation/tokens';
 import { nodeLabels } from '../nodes/labels';
@@ -12,6 +13,11 @@ export interface Bootstrap extends PlacedNodes {
 }
 
 export const LIFECYCLE_HOOK = 'eks-headroom-launch';
+
+/** Bottlerocket has its own wait for a warm pool, and never completes a lifecycle hook. */
+export function hasLifecycleHook(group: NodeGroupPlan): boolean {
+  return group.warmPool !== undefined && group.os !== 'bottlerocket';
+}
 
 export const isAscii = (text: string): boolean => Buffer.byteLength(text) === text.length;
 

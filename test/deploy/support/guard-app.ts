@@ -10,7 +10,7 @@ const stack = new TerraformStack(app, 'guard');
 new AwsProvider(stack, 'aws', { region: plan.region });
 const guard = Guard.of(stack, { plan });
 for (const group of Object.values(plan.nodeGroups)) {
-  guard.watchGroup(stack, plan, { group, clusterName: plan.name, roleArn: process.env.ROLE_ARN });
+  guard.watchGroup(stack, { plan, group, cluster: { name: plan.name } as any, roleArn: process.env.ROLE_ARN });
 }
 new TerraformOutput(stack, 'groups', { value: guard.interpolationForOutput('groups') });
 app.synth();

@@ -6,7 +6,7 @@ import { checkSchema } from '../../../plan/validation/schema-problems';
 import { holdsToken } from '../../../plan/validation/tokens';
 import { targetVariables } from '../al2023';
 import { error, mapAt, type Note, parseYaml, textsOf, UNKNOWN_VALUE, warning } from './notes';
-import { reviewScript, reviewSettings, SETS_LOCAL_DISKS } from './script';
+import { reviewScript, reviewSettings } from './script';
 
 type AnyMap = Record<string, unknown>;
 
@@ -53,12 +53,11 @@ export function reviewNodeConfig(entry: string, targets?: GroupTargets): Note[] 
   }
   const [first, ...ignored] = parsed.documents;
   const kubelets = parsed.documents.map((each) => mapAt(each, 'spec', 'kubelet'));
-  const { strategy } = mapAt(first, 'spec', 'instance', 'localStorage');
   return [
     ...textsOf(parsed.documents).flatMap(reviewScript),
     ...kubelets.flatMap((kubelet) => reviewSettings({ ...kubelet, ...mapAt(kubelet.config) })),
     ...reviewForm(withoutUnknowns(first)),
-    ...(strategy === 'RAID0' || strategy === 'RAID10' ? [SETS_LOCAL_DISKS] : []),
+    ...reviewScript(JSON.stringify(mapAt(first, 'spec', 'instance', 'localStorage'))),
     ...reviewConfigPaths(textsOf(kubelets[0]?.flags).join(' ')),
     ...reviewVariables(mapAt(first, 'spec', 'containerd', 'baseRuntimeSpec', 'process').env, targets),
     ...(ignored.length > 0 ? [READS_FIRST_DOCUMENT] : []),

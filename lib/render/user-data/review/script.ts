@@ -34,8 +34,6 @@ const setsUnplanned = (what: string, field: string): Note =>
     `Set the group's \`${field}\` instead.`,
   );
 
-export const SETS_LOCAL_DISKS = setsUnplanned('up the local disks', 'instanceStore');
-
 /** With `--dirs`, Bottlerocket moves only those folders, and kubelet's decides a node's storage. */
 const MOVES_KUBELET_TO_LOCAL_DISKS =
   /\bsetup-local-disks\s.*\braid1?0\b|\bstrategy[\\"']*\s*[:=][\s\\"']*RAID1?0\b|\bephemeral-storage\s+bind\b(?!.*--dirs(?!.*kubelet))/;
@@ -55,15 +53,17 @@ const SETTINGS: [RegExp, Note][] = [
   planned('reservedSystemCPUs', 'reserved-cpus', 'kubelet.systemReserved'),
   planned('evictionHard', 'eviction-hard', 'kubelet.evictionHard'),
   planned('podsPerCore', 'pods-per-core', 'kubelet.podsPerCore'),
-  [MOVES_KUBELET_TO_LOCAL_DISKS, SETS_LOCAL_DISKS],
+  [MOVES_KUBELET_TO_LOCAL_DISKS, setsUnplanned('up the local disks', 'instanceStore')],
 ];
 
 const settingsIn = (code: string): Note[] => SETTINGS.flatMap(([pattern, note]) => (pattern.test(code) ? note : []));
 
 /** For a parsed map of kubelet's settings, whose keys are read as a script would write them. */
 export function reviewSettings(settings: Record<string, unknown>): Note[] {
-  const changesPlan = (value: unknown): boolean => !isMap(value) || Object.keys(value).some((key) => key !== 'pid');
-  const keys = Object.keys(settings).filter((key) => changesPlan(settings[key]));
+  // Reservations and thresholds are merged with the AMI's, so one of process ids alone changes nothing.
+  const isHarmless = (key: string, value: unknown): boolean =>
+    /reserved|eviction/i.test(key) && isMap(value) && Object.keys(value).every((each) => each === 'pid');
+  const keys = Object.keys(settings).filter((key) => !isHarmless(key, settings[key]));
   return keys.flatMap((key) => settingsIn(`${key.replaceAll('_', '-')}:`));
 }
 
