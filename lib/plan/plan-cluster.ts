@@ -1,18 +1,18 @@
 import { catalogDate } from '../catalog/lookup';
 import { checkSpec } from './check/check-spec';
-import { acceleratorFindings } from './findings/nodes/accelerators';
+import { devicePlugin, efaFindings } from './findings/nodes/accelerators';
 import { capacityFindings } from './findings/network/capacity';
-import { cooldownFindings } from './findings/cni/cooldown';
+import { cooldownChecks } from './findings/cni/cooldown';
 import { cniFindings } from './findings/cni/cni';
-import { conntrackFindings } from './findings/cni/conntrack';
-import { bottlerocketName, groupFindings } from './findings/nodes/groups';
-import { networkFindings } from './findings/network/network';
-import { nodePoolFindings } from './findings/nodes/node-pools';
-import { nodeRoomFindings } from './findings/nodes/node-room';
+import { conntrackFindings, timeoutChecks } from './findings/cni/conntrack';
+import { bottlerocketName, typeChecks } from './findings/nodes/groups';
+import { networkChecks } from './findings/network/network';
+import { nodePoolFindings, spotFindings } from './findings/nodes/node-pools';
+import { nodeChecks } from './findings/nodes/node-room';
 import { blocksForUnusedPods, capThatFits } from './findings/network/savings';
 import { choiceFindings } from './findings/choices';
 import { quotaFindings } from './findings/quotas';
-import { upgradeFindings } from './findings/nodes/upgrades';
+import { extendedSupport, slowRolls, versionSkew } from './findings/nodes/upgrades';
 import { type DraftFinding, type Findings, finished } from './findings/fixes';
 import { tryFixes } from './findings/try-fixes';
 import { perGroupSaving, slowerThanStock } from './findings/cni/tuning';
@@ -25,6 +25,23 @@ import { choicesInLock } from './placement/earlier-choices';
 import type { ClusterPlan, Finding } from './cluster-plan';
 import type { ClusterSpec } from './spec/cluster-spec';
 import { controlPlaneZones, regionOf } from './network/zones';
+
+const GROUP_CHECKS = [versionSkew, efaFindings, ...timeoutChecks, ...typeChecks, ...nodeChecks, ...cooldownChecks];
+const CLUSTER_CHECKS = [
+  capacityFindings,
+  choiceFindings,
+  ...networkChecks,
+  cniFindings,
+  nodePoolFindings,
+  spotFindings,
+  extendedSupport,
+  slowRolls,
+  devicePlugin,
+  conntrackFindings,
+  bottlerocketName,
+  slowerThanStock,
+  quotaFindings,
+];
 
 /** Works out a cluster's numbers. Malformed input throws a `SpecError`; unsafe input gives findings. */
 export function planCluster(spec: ClusterSpec): ClusterPlan {
@@ -81,20 +98,7 @@ export const allSavings = (model: Model): DraftFinding[] =>
   findingsOf(model, [capThatFits, perGroupSaving, blocksForUnusedPods]);
 
 /** Findings that a group has whatever the other groups are, given the warm targets. */
-export const ownFindings = (model: Model): DraftFinding[] =>
-  findingsOf(model, [groupFindings, nodeRoomFindings, cooldownFindings]);
+export const ownFindings = (model: Model, groups = model.groups): DraftFinding[] =>
+  groups.flatMap((group) => GROUP_CHECKS.flatMap((check) => [...check(group, model)]));
 
-export const sharedFindings = (model: Model): DraftFinding[] =>
-  findingsOf(model, [
-    capacityFindings,
-    choiceFindings,
-    networkFindings,
-    cniFindings,
-    nodePoolFindings,
-    upgradeFindings,
-    acceleratorFindings,
-    conntrackFindings,
-    bottlerocketName,
-    slowerThanStock,
-    quotaFindings,
-  ]);
+export const sharedFindings = (model: Model): DraftFinding[] => findingsOf(model, CLUSTER_CHECKS);

@@ -46,7 +46,7 @@ function opened(model: Model, shared: DraftFinding[], lasting: DraftFinding[], k
     const extended = { ...spec, nodeGroups: { ...spec.nodeGroups, [name]: group } };
     const added = resolveGroups(spec, [[name, group]]);
     const next = buildModel(extended, { ...earlier, built }, [...model.groups, ...added]);
-    const own = ownFindings({ ...next, groups: next.groups.slice(-1) });
+    const own = ownFindings(next, next.groups.slice(-1));
 
     const now = [...sharedFindings(next), ...(hasOverfullSubnet(next) ? capThatFits(next) : [])];
     const kept = lasting.filter(({ code }) => code !== 'total-nodes-that-fit');

@@ -16,8 +16,6 @@ const names = (types: readonly NamedInstanceType[]): string => formatList([...ne
 const typesOf = ({ nodeTypes }: Group): NamedInstanceType[] => nodeTypes.map(({ type }) => type);
 
 export function* conntrackFindings({ spec: { cni, conntrack }, groups }: Model): Findings {
-  for (const group of groups) yield* [...xenFindings(group), ...karpenterFindings(group)];
-
   const timed = groups.filter(({ timeouts }) => timeouts);
   const addsEnis = timed.some(({ nodeTypes }) => nodeTypes.some(({ layout }) => layout.pool === 'ipamd'));
   if (addsEnis && !copiesConntrack(cni?.version)) {
@@ -45,6 +43,8 @@ export function* conntrackFindings({ spec: { cni, conntrack }, groups }: Model):
     break;
   }
 }
+
+export const timeoutChecks = [xenFindings, karpenterFindings];
 
 function* xenFindings(group: Group): Findings {
   const xen = [...typesOf(group), ...(isSelector(group.spec.instanceTypes) ? [] : group.leftOut)].filter(isXen);

@@ -29,13 +29,7 @@ const FEW_SPARE = 4;
 
 const cooldownOf = ({ spec }: Model): number => spec.cni?.cooldownSeconds ?? DEFAULT_COOLDOWN_SECONDS;
 
-export function* cooldownFindings(model: Model): Findings {
-  for (const group of model.groups.filter((each) => ipamdNodeTypes(each).length > 0)) {
-    const churn = group.spec.podChurnPerMinute;
-    if (churn) yield* belowChurn(model, group, churn);
-    yield* fullNodes(model, group);
-  }
-}
+export const cooldownChecks = [belowChurn, fullNodes];
 
 /** aws-node adds IPs when it has fewer free ones than this. */
 function warmMargin({ layout, rule }: IpPool): number {
@@ -43,7 +37,9 @@ function warmMargin({ layout, rule }: IpPool): number {
   return rule.warm * (rule.by === 'enis' ? layout.slotsPerEni : layout.addressesPerSlot);
 }
 
-function* belowChurn(model: Model, group: Group, churn: number): Findings {
+function* belowChurn(group: Group, model: Model): Findings {
+  const churn = group.spec.podChurnPerMinute;
+  if (!churn) return;
   const { cni = {} } = model.spec;
   const { targets, isStock } = model.tuning;
   const needed = warmMarginFor(churn, cooldownOf(model));
@@ -70,7 +66,8 @@ function* belowChurn(model: Model, group: Group, churn: number): Findings {
   yield withFixes(draft, () => [choices]);
 }
 
-function* fullNodes(model: Model, group: Group): Findings {
+function* fullNodes(group: Group, model: Model): Findings {
+  if (ipamdNodeTypes(group).length === 0) return;
   const { podChurnPerMinute: churn = 0, expectedPods = 0 } = group.spec;
   const spare = minOf(ipamdNodeTypes(group), (nodeType) => spareWhenFull(poolOf(nodeType, model.tuning.targets)));
   const cooldown = cooldownOf(model);

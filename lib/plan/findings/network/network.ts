@@ -9,13 +9,7 @@ import { formatCount, formatList, formatNumber } from '../../util/format';
 import { type Findings, withFixes } from '../fixes';
 import { OWN_CONTROL_PLANE } from './capacity';
 
-export function* networkFindings(model: Model): Findings {
-  // An existing VPC's blocks have been accepted already.
-  yield* model.spec.network?.subnets ? existingSubnets(model) : newBlocks(model);
-  for (const check of [serviceOverlap, controlPlane, loadBalancerRoom, managedInLocalZone, totalNodes]) {
-    yield* check(model);
-  }
-}
+export const networkChecks = [newBlocks, existingSubnets, serviceOverlap, controlPlane, loadBalancerRoom, totalNodes];
 
 /** A VPC's blocks may come from only one of these. 100.64.0.0/10 and public space may join any of them. */
 const RESTRICTED = [...PRIVATE_RANGES, '198.19.0.0/16'].map(parseCidr);
@@ -34,6 +28,8 @@ function mayAdd(blocks: readonly Range[], added: Range): boolean {
 }
 
 function* newBlocks(model: Model): Findings {
+  // An existing VPC's blocks have been accepted already.
+  if (model.spec.network?.subnets) return;
   const blocks = [
     ...vpcBlocks(model).map((cidr, index) => ({ cidr, path: `network.cidrs[${index}]` })),
     ...podBlocks(model).map((cidr, index) => ({ cidr, path: `network.podCidrs[${index}]` })),
@@ -85,7 +81,8 @@ function* controlPlane({ spec }: Model): Findings {
   if (zones.length < 2) yield finding('control-plane-zones', path, 'EKS needs subnets in at least two zones.', fix);
 }
 
-function* existingSubnets({ spec: { cni }, subnets }: Model): Findings {
+function* existingSubnets({ spec: { cni, network }, subnets }: Model): Findings {
+  if (!network?.subnets) return;
   if (!subnets.some(({ role }) => role === 'control-plane')) {
     const message =
       'No subnet has the role control-plane, so the control plane is assumed to use the node subnets. 6 IPs are kept free in each, as an upgrade needs 5 free.';
@@ -111,16 +108,6 @@ function* loadBalancerRoom({ subnets, allocation }: Model): Findings {
   yield withFixes(finding('load-balancer-room', path, message, fix), () => [
     [{ edits: { [path]: LOAD_BALANCER_IPS } }],
   ]);
-}
-
-function* managedInLocalZone({ spec, groups }: Model): Findings {
-  for (const { kind, path, spec: own } of groups) {
-    const local = (own.zones ?? spec.zones).filter(isLocalZone);
-    if (kind !== 'managed' || local.length === 0) continue;
-    const message = `EKS may refuse a managed group in the Local Zone ${formatList(local)}, as eksctl does.`;
-    const fix = `Leave the Local Zone out of ${path}.zones, and give it a group of the kind 'self-managed' or 'karpenter'.`;
-    yield finding('local-zone-managed', `${path}.zones`, message, fix);
-  }
 }
 
 function* totalNodes({ spec: { maxTotalNodes }, groups }: Model): Findings {

@@ -6,12 +6,9 @@ import { maxOf } from '../../util/arithmetic';
 import { formatList, formatNumber } from '../../util/format';
 import type { Findings } from '../fixes';
 
-export function* acceleratorFindings({ spec, groups }: Model): Findings {
-  for (const group of groups) if (group.spec.efa) yield* efaFindings(group, (group.spec.zones ?? spec.zones).length);
-  yield* devicePlugin(groups);
-}
-
-function* efaFindings({ path: groupPath, os, kind, nodeTypes }: Group, zones: number): Findings {
+export function* efaFindings({ path: groupPath, os, kind, nodeTypes, spec }: Group, model: Model): Findings {
+  if (!spec.efa) return;
+  const zones = (spec.zones ?? model.spec.zones).length;
   const path = `${groupPath}.efa`;
   const without = nodeTypes.filter(({ type }) => !type.efaInterfaces);
   if (os === 'windows') {
@@ -49,7 +46,7 @@ function* efaFindings({ path: groupPath, os, kind, nodeTypes }: Group, zones: nu
  * Cluster Autoscaler counts a GPU node as unready until it offers its GPUs, and stops above 3 unready nodes and 45% of
  * the cluster (1.35, clusterstate.go and processors/customresources). Bottlerocket's NVIDIA AMI has the plugin.
  */
-function* devicePlugin(groups: readonly Group[]): Findings {
+export function* devicePlugin({ groups }: Model): Findings {
   const gpuGroups = groups
     .filter(({ kind, os }) => kind !== 'karpenter' && os !== 'bottlerocket')
     .filter(({ nodeTypes }) => nodeTypes.some(({ type }) => type.accelerator?.kind === 'nvidia'));

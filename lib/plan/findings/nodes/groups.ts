@@ -1,36 +1,28 @@
 // Findings on a group's instance types: whether they can run with its settings, and beside each other.
 import { catalogDate } from '../../../catalog/lookup';
-import type { NamedInstanceType } from '../../cluster-plan';
+import type { Finding, NamedInstanceType } from '../../cluster-plan';
 import { finding } from '../../finding-codes';
 import { newerFamilies, REFRESH_FOR_NEWER } from '../../groups/instance-selector';
 import { type Group, type GroupType, isSelector, karpenterDrops, typeNames } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
+import { isLocalZone } from '../../network/zones';
 import { hasTrunk, isXen } from '../../node/eni-layout';
 import { defaultMaxPods } from '../../node/max-pods';
 import { unsupportedAmi, unsupportedEnis, unsupportedMode } from '../../node/unsupported';
-import type { ClusterSpec, NodeOs } from '../../spec/cluster-spec';
+import type { NodeOs } from '../../spec/cluster-spec';
 import { LABEL_VALUE } from '../../spec/kubernetes-names';
 import { maxOf, minOf } from '../../util/arithmetic';
 import { formatList, listLiteral } from '../../util/format';
 import type { Findings } from '../fixes';
 
-const MOST_TYPES = { managed: 20, 'self-managed': 40, karpenter: Infinity };
+const MOST_TYPES = { managed: 20, 'self-managed': 40 };
 
 /** A type that allows less than this share of another's pods is worth leaving out. */
 const CUTTING_SHARE = 2 / 3;
 
-export function* groupFindings({ spec, groups }: Model): Findings {
-  for (const group of groups) {
-    yield* modeFindings(group, spec);
-    if (group.kind !== 'karpenter') yield* mixFindings(group);
-    yield* selectorFindings(group, spec);
-    for (const [message, fix] of warmPoolObstacles(group)) {
-      yield finding('warm-pool-unsupported', `${group.path}.warmPool`, message, fix);
-    }
-  }
-}
+export const typeChecks = [modeFindings, mixFindings, selectorFindings, warmPoolFindings, managedInLocalZone];
 
-function* modeFindings(group: Group, { cni = {} }: ClusterSpec): Findings {
+function* modeFindings(group: Group, { spec: { cni = {} } }: Model): Findings {
   const { os, nodeTypes } = group;
   const path = `${group.path}.instanceTypes`;
   const mode = os === 'windows' && unsupportedMode(cni, os);
@@ -54,6 +46,7 @@ function* modeFindings(group: Group, { cni = {} }: ClusterSpec): Findings {
 /** Outside Karpenter, a group's nodes share one AMI and one max-pods: by default, the lowest among its types. */
 function* mixFindings(group: Group): Findings {
   const { nodeTypes, kind } = group;
+  if (kind === 'karpenter') return;
   const path = `${group.path}.instanceTypes`;
   const differ = (of: (nodeType: GroupType) => string): boolean => new Set(nodeTypes.map(of)).size > 1;
   const split = 'Make a separate group for each kind.';
@@ -79,7 +72,7 @@ function* mixFindings(group: Group): Findings {
   }
 }
 
-function* selectorFindings(group: Group, spec: ClusterSpec): Findings {
+function* selectorFindings(group: Group, { spec }: Model): Findings {
   if (!isSelector(group.spec.instanceTypes)) return;
   const { kind, nodeTypes, leftOut, timeouts } = group;
   const path = `${group.path}.instanceTypes`;
@@ -104,27 +97,37 @@ function* selectorFindings(group: Group, spec: ClusterSpec): Findings {
 const canHibernate = ({ hibernation, memoryMiB }: NamedInstanceType, os: NodeOs): boolean =>
   hibernation === true && (os === 'windows' ? memoryMiB <= 16 * 1024 : memoryMiB < 150 * 1024);
 
-function* warmPoolObstacles({ kind, os, spec, nodeTypes }: Group): Generator<[message: string, fix: string]> {
+function* warmPoolFindings({ path, kind, os, spec, nodeTypes }: Group): Findings {
   if (!spec.warmPool) return;
+  const refusal = (message: string, fix: string): Finding =>
+    finding('warm-pool-unsupported', `${path}.warmPool`, message, fix);
   if (kind === 'managed') {
-    yield [
+    yield refusal(
       "The AWS provider that cdktf pins cannot give a managed group a warm pool, and EKS's own takes no custom AMI.",
       "Set kind: 'self-managed'. On a running cluster that replaces the group, so add a new group and drain the old.",
-    ];
+    );
   }
   if (kind === 'karpenter')
-    yield ['Karpenter has no warm pool.', "Put the pool on a group of the kind 'self-managed'."];
+    yield refusal('Karpenter has no warm pool.', "Put the pool on a group of the kind 'self-managed'.");
   if (spec.capacityType === 'spot')
-    yield ['AWS has no warm pool for Spot.', "Set capacityType: 'on-demand', or remove the pool."];
+    yield refusal('AWS has no warm pool for Spot.', "Set capacityType: 'on-demand', or remove the pool.");
   if (os === 'bottlerocket' && spec.warmPool.prePullImages?.length) {
-    yield ['Bottlerocket cannot pull images while it warms.', "Remove prePullImages, or use os 'al2023'."];
+    yield refusal('Bottlerocket cannot pull images while it warms.', "Remove prePullImages, or use os 'al2023'.");
   }
   if (spec.warmPool.state !== 'hibernated') return;
   const stopped = "Set the pool's state to 'stopped'.";
-  if (os === 'bottlerocket') yield ['Bottlerocket cannot hibernate.', stopped];
+  if (os === 'bottlerocket') yield refusal('Bottlerocket cannot hibernate.', stopped);
   const unable = nodeTypes.filter(({ type }) => !canHibernate(type, os));
   const message = `EC2 hibernates only certain families, with under 150 GiB of memory (16 on Windows), and not ${typeNames(unable)}.`;
-  if (unable.length > 0) yield [message, stopped];
+  if (unable.length > 0) yield refusal(message, stopped);
+}
+
+function* managedInLocalZone({ kind, path, spec }: Group, model: Model): Findings {
+  const local = (spec.zones ?? model.spec.zones).filter(isLocalZone);
+  if (kind !== 'managed' || local.length === 0) return;
+  const message = `EKS may refuse a managed group in the Local Zone ${formatList(local)}, as eksctl does.`;
+  const fix = `Leave the Local Zone out of ${path}.zones, and give it a group of the kind 'self-managed' or 'karpenter'.`;
+  yield finding('local-zone-managed', `${path}.zones`, message, fix);
 }
 
 /** Bottlerocket holds `cluster-name` to the rule for a label's value, which is stricter than EKS's. */

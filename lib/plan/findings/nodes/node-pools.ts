@@ -15,7 +15,6 @@ export function* nodePoolFindings(model: Model): Findings {
     yield severalPools(group, pools);
     yield* idlePools(group, pools);
   }
-  yield* spotFindings(model);
 }
 
 function severalPools({ path, os, limits, kubelet }: Group, pools: readonly ZoneDemand[]): Finding {
@@ -46,7 +45,7 @@ function* idlePools(group: Group, pools: readonly ZoneDemand[]): Findings {
 }
 
 /** One event in a Spot market can take the nodes of several groups. */
-function* spotFindings({ allocation }: Model): Findings {
+export function* spotFindings({ allocation }: Model): Findings {
   const spot = allocation.placedNodes.filter(
     ({ demand: { group } }) => group.kind === 'karpenter' && group.spec.capacityType === 'spot',
   );

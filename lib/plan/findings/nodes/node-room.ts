@@ -12,12 +12,15 @@ import { type Findings, fullestNode, lowerMaxPods, onGroup, spreadPods, withFixe
 const HOURS_A_MONTH = 730;
 const TEMPLATE_TAG = 'k8s.io/cluster-autoscaler/node-template/resources';
 
-export function* nodeRoomFindings(model: Model): Findings {
-  for (const group of model.groups) {
-    for (const check of [tooManyPods, reservedMemory, noRoom, missingDisks, spareNodesCost]) yield* check(group);
-    yield* group.kind === 'karpenter' ? fractionalGpus(group) : missingTags(model, group);
-  }
-}
+export const nodeChecks = [
+  tooManyPods,
+  reservedMemory,
+  noRoom,
+  missingDisks,
+  spareNodesCost,
+  fractionalGpus,
+  missingTags,
+];
 
 function* tooManyPods(group: Group): Findings {
   const { nodeTypes, path, expectedPods } = group;
@@ -87,20 +90,20 @@ function* missingDisks({ path, kind, instanceStore, nodeTypes }: Group): Finding
 }
 
 /** Karpenter 1.14 adds up `Count` only: nvidiaGPUs in instancetype/types.go. */
-function* fractionalGpus({ path, nodeTypes }: Group): Findings {
+function* fractionalGpus({ path, kind, nodeTypes }: Group): Findings {
   const fractional = nodeTypes.filter(({ type }) => type.accelerator?.count === 0);
-  if (fractional.length === 0) return;
+  if (kind !== 'karpenter' || fractional.length === 0) return;
   const message = `Karpenter 1.14 counts no GPU on ${typeNames(fractional)}, so it never launches them for a pod that asks for one.`;
   yield finding('karpenter-fractional-gpu', `${path}.instanceTypes`, message, "For these, use the kind 'managed'.");
 }
 
 /** Cluster Autoscaler learns a node's resources from a running node, and from tags while a placement has none. */
-function* missingTags({ allocation }: Model, { name, path, spec, nodeTypes }: Group): Findings {
+function* missingTags({ name, path, kind, spec, nodeTypes }: Group, { allocation }: Model): Findings {
   // A zone's minimum fills its first subnet first, so a placement in a later one can be empty whatever minNodes is.
   const canBeEmpty = allocation.placedNodes.some(
     ({ demand, nodes, before }) => demand.group.name === name && nodes > 0 && before >= demand.minNodes,
   );
-  if (!canBeEmpty) return;
+  if (kind === 'karpenter' || !canBeEmpty) return;
   if (spec.securityGroupPods === undefined && nodeTypes.some(({ layout }) => layout.trunk)) {
     const message =
       'A pod with its own security group asks for vpc.amazonaws.com/pod-eni, and EC2 does not report how many a type has. ' +

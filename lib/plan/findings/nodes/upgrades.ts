@@ -18,19 +18,15 @@ import { type Findings, onGroup, withFixes } from '../fixes';
 /** The newest version that had left standard support when this was released (EKS User Guide, "Kubernetes versions"). */
 const NEWEST_IN_EXTENDED_SUPPORT = 34;
 
-export function* upgradeFindings(model: Model): Findings {
-  const version = model.spec.kubernetesVersion;
+export function* extendedSupport({ spec: { kubernetesVersion: version } }: Model): Findings {
   if (minorOf(version) <= NEWEST_IN_EXTENDED_SUPPORT) {
     const message = `Kubernetes ${version} has left standard support. EKS bills extra for every hour of extended support, and upgrades the cluster itself when that ends.`;
     const fix = `Use '1.${NEWEST_IN_EXTENDED_SUPPORT + 1}' or later. A running cluster moves up one minor version at a time.`;
     yield finding('extended-support', 'kubernetesVersion', message, fix);
   }
-  for (const group of model.groups) yield* versionSkew(group, version);
-  // A faster roll takes more room, so it is no advice for a cluster that does not fit.
-  if (!hasOverfullSubnet(model)) yield* slowRolls(model);
 }
 
-function* versionSkew(group: Group, controlPlane: string): Findings {
+export function* versionSkew(group: Group, { spec: { kubernetesVersion: controlPlane } }: Model): Findings {
   const { kubernetesVersion = controlPlane } = group.spec;
   const behind = minorOf(controlPlane) - minorOf(kubernetesVersion);
   if (behind >= 0 && behind <= KUBELET_SKEW) return;
@@ -42,8 +38,10 @@ function* versionSkew(group: Group, controlPlane: string): Findings {
 }
 
 /** A group's placements roll side by side, so the slowest one decides. */
-function* slowRolls({ allocation }: Model): Findings {
-  for (const [group, own] of groupBy(allocation.placedNodes, ({ demand }) => demand.group)) {
+export function* slowRolls(model: Model): Findings {
+  // A faster roll takes more room, so it is no advice for a cluster that does not fit.
+  if (hasOverfullSubnet(model)) return;
+  for (const [group, own] of groupBy(model.allocation.placedNodes, ({ demand }) => demand.group)) {
     const minutes = maxOf(own, (placed) => rollMinutes(mostRunning(placed), maxUnavailableOf(placed)));
     if (group.kind !== 'managed' || minutes <= WORKING_DAY_MINUTES) continue;
     const largest = maxOf(own, mostRunning);

@@ -1,4 +1,5 @@
 import { planCluster, simulateNode } from '../../../../lib/plan';
+import { extendPlan } from '../../../../lib/plan/changes/open-plan';
 import { fixedSpecs } from '../support';
 import { codes, findingOf, planGroup, specOf, STOCK } from '../../../support/specs';
 import { simulateBestCase } from '../../simulator/best-case';
@@ -88,4 +89,10 @@ describe('churn that needs more free IPs than a small type has', () => {
     expect(fixed.map((each) => each.cni)).toEqual([{ warmEniTarget: 2 }]);
     expect(codes(planCluster(fixed[0]), 'warning')).toEqual(['churn-margin']);
   });
+});
+
+test("a fix for an added group says when it changes the other groups' targets too", () => {
+  const spec = specOf({ g: { instanceTypes: ['m5.large'], maxNodes: 3 } }, { cni: { warmIpTarget: 2, minimumIpTarget: 10 } });
+  const plan = extendPlan(spec, [['late', { instanceTypes: ['m5.4xlarge'], maxNodes: 3, podChurnPerMinute: 12 }]]);
+  expect(findingOf(plan, 'churn-margin').fix).toContain('the nodes of every group hold more IPs');
 });
