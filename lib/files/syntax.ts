@@ -54,26 +54,26 @@ export function parseSyntax(text: string, file: string): Syntax {
     if (/^([-:?,[{]|---)$/.test(token) && ++marks > 4 * LIMITS.values) refuse(0, ...TOO_MANY);
   }
   const lineCounter = new LineCounter();
-  try {
-    const root = onlyDocument(source, lineCounter, refuse);
-    const targets = aliasTargets(root, refuse);
-    return {
-      root,
-      resolve: (node) => targets.get(node) ?? (node as Value),
-      lineOf: (node) => lineCounter.linePos(node.range[0]).line,
-      refuse: (node, message, remedy) => refuse(node.range[0], message, remedy),
-    };
-  } catch (error) {
-    // The parser reports bad syntax in `errors`. It throws only when nesting overflows the call stack.
-    if ((error as Error).name === 'RangeError') refuse(0, ...TOO_DEEP);
-    throw error;
-  }
+  const root = onlyDocument(source, lineCounter, refuse);
+  const targets = aliasTargets(root, refuse);
+  return {
+    root,
+    resolve: (node) => targets.get(node) ?? (node as Value),
+    lineOf: (node) => lineCounter.linePos(node.range[0]).line,
+    refuse: (node, message, remedy) => refuse(node.range[0], message, remedy),
+  };
 }
 
 function onlyDocument(source: string, lineCounter: LineCounter, refuse: Refuse): Value {
   // The failsafe schema leaves every scalar as text. The library's own check for duplicates is quadratic.
   const options = { schema: 'failsafe', merge: true, uniqueKeys: false, prettyErrors: false, lineCounter };
-  const documents = parseAllDocuments(source, options);
+  let documents;
+  try {
+    documents = parseAllDocuments(source, options);
+  } catch {
+    // The parser reports bad syntax in `errors`. It throws only when nesting overflows the call stack.
+    refuse(0, ...TOO_DEEP);
+  }
   // Later syntax errors mostly follow from the first.
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error?.code === 'RESOURCE_EXHAUSTION') refuse(error.pos[0], ...TOO_DEEP);

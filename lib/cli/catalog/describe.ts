@@ -14,6 +14,7 @@ export interface Described {
 }
 
 const TIMEOUTS = { connectionTimeout: 10_000, requestTimeout: 60_000, throwOnRequestTimeout: true };
+const CHECK_ACCESS = 'Allow ec2:DescribeInstanceTypes, and check your sign-in to AWS, the region and the network.';
 
 /** With no region named, the one that the SDK's usual settings give. */
 export async function describeRegions(regions: readonly string[], context: Context): Promise<Described> {
@@ -44,18 +45,9 @@ async function describeRegion(client: EC2Client, region: string, context: Contex
     if (types.length === 0) throw new Error('The answer lists no type');
   } catch (error) {
     const cause = messageOf(error).split('\n')[0]?.replace(/\.$/, '');
-    throw new InputError(`Cannot list the instance types in ${region}: ${cause}. ${remedyFor(error)}`);
+    throw new InputError(`Cannot list the instance types in ${region}: ${cause}. ${CHECK_ACCESS}`);
   }
   return types;
-}
-
-function remedyFor(error: unknown): string {
-  const { name = '' } = Object(error) as { name?: string };
-  if (/Unauthorized|AccessDenied/.test(name)) return 'Allow ec2:DescribeInstanceTypes.';
-  if (/Credentials|Token|AuthFailure|Expired/.test(name)) {
-    return 'Sign in to AWS or set AWS_PROFILE, and check that the region is enabled.';
-  }
-  return 'Check the region and the network, and try again.';
 }
 
 const MAX_BYTES = 64 * MIB;

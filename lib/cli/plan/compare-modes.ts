@@ -45,7 +45,7 @@ export function compareModes(spec: ClusterSpec, own: ClusterPlan): Alternative[]
   const { ipMode, targets } = own.cni;
   const stock = stockTargets('secondary-ip');
 
-  const isStock = ipMode === 'secondary-ip' && describeTargets(targets) === describeTargets(stock);
+  const isStock = ipMode === 'secondary-ip' && TARGET_KEYS.every((key) => (targets[key] ?? 0) === (stock[key] ?? 0));
   const ownName = !givenTargets(spec.cni ?? {}) ? ipMode : isStock ? 'stock' : 'given';
   const names: Alternative['name'][] = ['stock', ...(ownName === 'given' ? ([ownName] as const) : []), ...IP_MODES];
   const planFor = (name: Alternative['name']): ClusterPlan => {

@@ -42,18 +42,9 @@ export function registerSimulate(program: Command, context: Context): void {
     .option('--nodes <n>', 'the number of nodes to tune for', parseNumber, 100)
     .option('--cooldown-seconds <n>', 'IP_COOLDOWN_PERIOD (default: 30)', parseNumber)
     .option('--seed <n>', 'gives another random run (default: 1)', parseNumber);
-  addNodeFlags(command).action((type: string, flags: Flags) => runSimulate(type, flags, context));
-}
-
-function runSimulate(type: string, flags: Flags, context: Context): void {
-  for (const result of mapWithFlags([type.trim().toLowerCase()], (name) => compareTargets(name, flags))) {
-    if (flags.json) return context.printJson(result);
-    const { layout } = context;
-    const title = layout.paint('bold', `${result.instanceType}, max-pods ${result.maxPods}`);
-    const tables = result.scenarios.map((each) => formatTable(simulationTable(each, result.targets), layout));
-    const note = layout.paint('dim', paragraph(catalogNote(catalogDate(catalogOf(flags))), layout.width));
-    context.print(sections(title, ...tables, paragraph(`Tuned: ${result.reason}`, layout.width), note));
-  }
+  addNodeFlags(command).action((type: string, flags: Flags) => {
+    mapWithFlags([type.trim().toLowerCase()], (name) => runSimulate(name, flags, context));
+  });
 }
 
 function scenariosOf({ scenario, pods, podChurnPerMinute, minutes, batch }: Flags): Scenario[] {
@@ -68,23 +59,7 @@ function scenariosOf({ scenario, pods, podChurnPerMinute, minutes, batch }: Flag
   return all.filter(({ kind }) => kind === (scenario ?? kind));
 }
 
-interface ScenarioResults {
-  readonly scenario: Scenario;
-  /** By the same names as the targets. */
-  readonly results: Readonly<Record<string, Simulation>>;
-}
-
-interface TargetComparison {
-  readonly instanceType: string;
-  readonly maxPods: number;
-  /** `stock`, `tuned` and perhaps `given`. */
-  readonly targets: Readonly<Record<string, WarmTargets>>;
-  /** Why the tuned targets are what they are. */
-  readonly reason: string;
-  readonly scenarios: readonly ScenarioResults[];
-}
-
-function compareTargets(instanceType: string, flags: Flags): TargetComparison {
+function runSimulate(instanceType: string, flags: Flags, context: Context): void {
   const { nodes: maxNodes, podChurnPerMinute, cooldownSeconds, seed } = flags;
   const scenarios = scenariosOf(flags);
   const [cni, catalog, given] = [{ ...modeOf(flags), cooldownSeconds }, catalogOf(flags), givenTargets(flags)];
@@ -105,7 +80,13 @@ function compareTargets(instanceType: string, flags: Flags): TargetComparison {
     scenario,
     results: Object.fromEntries(Object.entries(targets).map(([name, own]) => [name, play(scenario, own)])),
   }));
-  return { instanceType, maxPods, targets, reason, scenarios: results };
+  if (flags.json) return context.printJson({ instanceType, maxPods, targets, reason, scenarios: results });
+
+  const { layout } = context;
+  const title = layout.paint('bold', `${instanceType}, max-pods ${maxPods}`);
+  const tables = results.map((each) => formatTable(simulationTable(each.scenario, each.results, targets), layout));
+  const note = layout.paint('dim', paragraph(catalogNote(catalogDate(catalog)), layout.width));
+  context.print(sections(title, ...tables, paragraph(`Tuned: ${reason}`, layout.width), note));
 }
 
 function describeScenario(scenario: Scenario): string {
@@ -115,7 +96,14 @@ function describeScenario(scenario: Scenario): string {
   return `Rollout: ${pods} replaced, ${scenario.batch ?? 'a quarter'} at a time`;
 }
 
-function simulationTable({ scenario, results }: ScenarioResults, targets: TargetComparison['targets']): TableData {
+/** One value for each of `stock`, `tuned` and perhaps `given`. */
+type ByTargets<T> = Readonly<Record<string, T>>;
+
+function simulationTable(
+  scenario: Scenario,
+  results: ByTargets<Simulation>,
+  targets: ByTargets<WarmTargets>,
+): TableData {
   const runs = Object.values(results);
   const row = (title: string, cell: (run: Simulation) => Cell): Cell[] => [title, ...runs.map(cell)];
   const stranded = runs.some(({ strandedPods }) => strandedPods > 0);

@@ -92,7 +92,10 @@ describe('churn that needs more free IPs than a small type has', () => {
 });
 
 test("a fix for an added group says when it changes the other groups' targets too", () => {
-  const spec = specOf({ g: { instanceTypes: ['m5.large'], maxNodes: 3 } }, { cni: { warmIpTarget: 2, minimumIpTarget: 10 } });
+  const spec = specOf(
+    { g: { instanceTypes: ['m5.large'], maxNodes: 3 } },
+    { cni: { warmIpTarget: 2, minimumIpTarget: 10 } },
+  );
   const plan = extendPlan(spec, [['late', { instanceTypes: ['m5.4xlarge'], maxNodes: 3, podChurnPerMinute: 12 }]]);
   expect(findingOf(plan, 'churn-margin').fix).toContain('the nodes of every group hold more IPs');
 });
