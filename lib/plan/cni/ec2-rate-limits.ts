@@ -13,14 +13,16 @@ export interface Fleet {
 }
 
 /** For each action, account and region: the calls that EC2 accepts at once, and then the calls a second. */
-const LIMITS = {
-  AssignPrivateIpAddresses: { bucket: 100, refill: 5 },
-  CreateNetworkInterface: { bucket: 100, refill: 5 },
-  AttachNetworkInterface: { bucket: 50, refill: 5 },
-  ModifyNetworkInterfaceAttribute: { bucket: 100, refill: 5 },
-  DescribeInstances: { bucket: 100, refill: 20 },
-  DescribeSubnets: { bucket: 100, refill: 20 },
-} as const;
+const ASSIGN = { action: 'AssignPrivateIpAddresses', bucket: 100, refill: 5 };
+const LOOK_UP = { action: 'DescribeSubnets', bucket: 100, refill: 20 };
+const LIMITS = [
+  ASSIGN,
+  { action: 'CreateNetworkInterface', bucket: 100, refill: 5 },
+  { action: 'AttachNetworkInterface', bucket: 50, refill: 5 },
+  { action: 'ModifyNetworkInterfaceAttribute', bucket: 100, refill: 5 },
+  { action: 'DescribeInstances', bucket: 100, refill: 20 },
+  LOOK_UP,
+];
 
 /** Throttling up to this long is no finding: nodes do not all boot in one second, and aws-node retries a call. */
 export const TOLERATED_DELAY_SECONDS = 60;
@@ -42,16 +44,22 @@ export function growth(pool: IpPool, pods: number): { assigns: number; newEnis: 
 
 /** Every call of a full scale-out, by action. */
 export function scaleOutLoad(fleets: readonly Fleet[]): ApiLoad[] {
-  const grown = fleets.map(({ pool, pods, nodes }) => ({ nodes, ...growth(pool, pods) }));
-  const assigns = Math.round(sum(grown, (each) => each.nodes * each.assigns));
-  const newEnis = Math.round(sum(grown, (each) => each.nodes * each.newEnis));
+  let [assigns, newEnis] = [0, 0];
+  for (const { pool, pods, nodes } of fleets) {
+    const each = growth(pool, pods);
+    assigns += nodes * each.assigns;
+    newEnis += nodes * each.newEnis;
+  }
   // With custom networking aws-node is told the subnet, so it looks it up once. Otherwise it first has to find one.
   const lookUps = fleets.some(({ pool }) => pool.layout.customNetworking) ? 1 : 2;
-  return Object.entries(LIMITS).flatMap(([action, { bucket, refill }]) => {
-    const calls =
-      action === 'AssignPrivateIpAddresses' ? assigns : newEnis * (action === 'DescribeSubnets' ? lookUps : 1);
-    return calls === 0 ? [] : { action, calls, throttledSeconds: Math.ceil(Math.max(0, calls - bucket) / refill) };
-  });
+  return LIMITS.map((limit) => {
+    const calls = limit === ASSIGN ? Math.round(assigns) : Math.round(newEnis) * (limit === LOOK_UP ? lookUps : 1);
+    return {
+      action: limit.action,
+      calls,
+      throttledSeconds: Math.ceil(Math.max(0, calls - limit.bucket) / limit.refill),
+    };
+  }).filter(({ calls }) => calls > 0);
 }
 
 /**
@@ -64,7 +72,7 @@ export function topUps(fleets: readonly Fleet[]): { calls: number; delaySeconds:
     const calls = Math.max(0, growth(pool, pods).assigns - 1);
     nodesByCalls[calls] = (nodesByCalls[calls] ?? 0) + nodes;
   }
-  const { bucket, refill } = LIMITS.AssignPrivateIpAddresses;
+  const { bucket, refill } = ASSIGN;
   let calling = sum(fleets, ({ nodes }) => nodes);
   let [calls, backlog] = [0, 0];
   for (let tick = 1; tick < nodesByCalls.length; tick++) {

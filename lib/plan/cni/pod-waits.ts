@@ -28,6 +28,7 @@ const GIVE_UP_SECONDS = 3600;
 const SCATTERED_REFILL = 1.07;
 
 const { ec2Call, newEni, retryFrom, retryTo } = ASSUMED_TIMING;
+const [FIRST_RETRY_STEP, LAST_RETRY_STEP] = [retryFrom / STEP_SECONDS, retryTo / STEP_SECONDS];
 const MEAN_RETRY_SECONDS = (retryFrom + retryTo) / 2;
 
 /** A node whose pods are counted in fractions: of the pods refused at one moment, an equal part retries in each step. */
@@ -40,8 +41,6 @@ class AverageNode {
   private enis: number;
   private waiting = 0;
   private cooling: { ips: number; readonly until: number }[] = [];
-  /** For each step so far, the refusals up to its end. */
-  private refusals: number[] = [];
   private loopAt = TICK_SECONDS / 2;
   /** The slots that EC2 is adding. They arrive at `loopAt`. */
   private arriving = 0;
@@ -65,12 +64,16 @@ class AverageNode {
     const target = this.pods + pods;
     const giveUpAt = this.seconds + GIVE_UP_SECONDS;
     this.waiting = pods;
-    this.refusals = [this.ask(pods)];
-    while (this.waiting >= 0.5 && this.seconds < giveUpAt) {
+    let refused = this.ask(pods);
+    /** For each step so far, the refusals up to its end. */
+    const refusals = [refused];
+    const refusedBy = (step: number): number => (step < 0 ? 0 : (refusals[step] ?? 0));
+    for (let step = 1; this.waiting >= 0.5 && this.seconds < giveUpAt; step++) {
       this.waitedSeconds += this.waiting * STEP_SECONDS;
       this.step();
-      const retrying = (this.refusedBy(retryFrom) - this.refusedBy(retryTo)) * (STEP_SECONDS / (retryTo - retryFrom));
-      this.refusals.push(this.refusedBy(STEP_SECONDS) + this.ask(retrying));
+      const due = refusedBy(step - FIRST_RETRY_STEP) - refusedBy(step - LAST_RETRY_STEP);
+      if (due > 0) refused += this.ask(due * (STEP_SECONDS / (retryTo - retryFrom)));
+      refusals.push(refused);
     }
     this.waitedSeconds += (this.waiting * MEAN_RETRY_SECONDS) / 2;
     this.pods = target;
@@ -78,11 +81,6 @@ class AverageNode {
 
   idle(seconds: number): void {
     for (let left = seconds; left > 0; left -= STEP_SECONDS) this.step();
-  }
-
-  private refusedBy(secondsAgo: number): number {
-    const step = this.refusals.length - round(secondsAgo / STEP_SECONDS);
-    return step < 0 ? 0 : (this.refusals[step] ?? 0);
   }
 
   /** Gives IPs to as many of these pods as it can, and returns how many it refused. */

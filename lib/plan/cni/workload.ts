@@ -1,7 +1,6 @@
-import { type Group, type GroupType, nodePoolLimits, resourcesOf, typicalPods } from '../groups/resolve-groups';
-import { heaviestMix } from '../util/heaviest-mix';
+import { type Group, type GroupType, mostNodes, nodePoolLimits, typicalPods } from '../groups/resolve-groups';
 import type { CniSpec, WarmTargets } from '../spec/cluster-spec';
-import { maxOf, sum } from '../util/arithmetic';
+import { cached, groupBy, maxOf, sum } from '../util/arithmetic';
 import { poolOf } from './cooldown';
 import type { Fleet } from './ec2-rate-limits';
 import { addressesOf } from '../util/cidr';
@@ -28,34 +27,33 @@ export interface Workload {
   readonly cooldownSeconds: number;
 }
 
-/** Each type with an equal part of the group's `limits`, so that a large one has few nodes. */
-const evenlyByType = ({ nodeTypes, limits = {} }: Group): { nodeTypes: GroupType[]; nodes: number }[] =>
-  nodeTypes.map((each) => ({
-    nodeTypes: [each],
-    nodes: heaviestMix([{ ...resourcesOf(each), weight: 1 }], limits).weight / nodeTypes.length,
-  }));
+/** A group's nodes, by types that have one max-pods. Each type gets an equal part of `limits`, so a large one has few. */
+function nodesByTypes(group: Group): { nodeTypes: readonly GroupType[]; nodes: number }[] {
+  const { nodeTypes, limits, maxPodsClasses } = group;
+  if (limits)
+    return nodeTypes.map((each) => ({ nodeTypes: [each], nodes: mostNodes([each], limits) / nodeTypes.length }));
+  const shares = group.kind === 'karpenter' ? nodePoolLimits(group) : [group.spec.maxNodes];
+  return maxPodsClasses.map((each, index) => ({ nodeTypes: each.nodeTypes, nodes: shares[index] ?? 0 }));
+}
 
 export function workloadOf(groups: readonly Group[], cni: CniSpec): Workload {
   const kinds = new Map<string, SimilarNodes>();
   const mixes = new Map<string, Workload['mixes'][number]>();
   for (const group of groups) {
     const churnPerMinute = group.spec.podChurnPerMinute ?? 0;
-    const limits = group.kind === 'karpenter' ? nodePoolLimits(group) : [group.spec.maxNodes];
-    const pools = group.maxPodsClasses.map(({ nodeTypes }, index) => ({ nodeTypes, nodes: limits[index] ?? 0 }));
-    (group.limits ? evenlyByType(group) : pools).forEach(({ nodeTypes, nodes }) => {
-      const own = new Map<string, SimilarNodes>();
-      for (const nodeType of nodeTypes.filter(({ layout }) => layout.pool === 'ipamd' && layout.podEnis > 0)) {
+    for (const { nodeTypes, nodes } of nodesByTypes(group)) {
+      const managed = nodeTypes.filter(({ layout }) => layout.pool === 'ipamd' && layout.podEnis > 0);
+      const own = [...groupBy(managed, ({ layoutKey }) => layoutKey).values()].map((alike) => {
+        const [nodeType] = alike;
         const pods = typicalPods(group, nodeType);
-        const { layoutKey, maxPods, ownTargets } = nodeType;
-        const key = `${pods} ${churnPerMinute} ${maxPods} ${layoutKey} ${JSON.stringify(ownTargets)}`;
-        const kind = kinds.get(key) ?? { key, nodeType, pods, churnPerMinute, nodes: 0 };
-        kind.nodes += nodes / nodeTypes.length;
-        kinds.set(key, kind);
-        own.set(key, kind);
-      }
-      const key = [...own.keys()].join(';');
-      if (own.size > 0) mixes.set(key, { kinds: [...own.values()], nodes: nodes + (mixes.get(key)?.nodes ?? 0) });
-    });
+        const key = JSON.stringify([pods, churnPerMinute, nodeType.maxPods, nodeType.layoutKey, nodeType.ownTargets]);
+        const kind = cached(kinds, key, () => ({ key, nodeType, pods, churnPerMinute, nodes: 0 }));
+        kind.nodes += (nodes * alike.length) / nodeTypes.length;
+        return kind;
+      });
+      const key = own.map((kind) => kind.key).join();
+      if (own.length > 0) mixes.set(key, { kinds: own, nodes: nodes + (mixes.get(key)?.nodes ?? 0) });
+    }
   }
   return {
     kinds: [...kinds.values()].sort((a, b) => b.pods - a.pods),

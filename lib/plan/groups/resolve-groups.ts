@@ -81,6 +81,12 @@ export const resourcesOf = ({
   pods: Math.max(1, maxPods),
 });
 
+/** The most nodes of these types that the limits allow. */
+export function mostNodes(nodeTypes: readonly GroupType[], limits: Resources): number {
+  const nodes = nodeTypes.map((each) => ({ ...resourcesOf(each), weight: 1 }));
+  return heaviestMix(nodes, limits).weight;
+}
+
 function checkLimits({ limits, spareNodes, spec: { maxNodes } }: Group, problems: Problems): void {
   const fewest = spareNodes?.count ?? 1;
   if (!limits || (maxNodes >= fewest && maxNodes <= MOST)) return;
@@ -162,8 +168,7 @@ function resolveGroup(
   const nodeTypes = alone.flatMap(({ type }) => byType.get(type) ?? []);
   const { cpu, memory, pods } = group.limits ?? {};
   const limits = group.limits && { cpu, memoryMiB: memory ? Math.floor(bytesOf(memory) / MIB) : undefined, pods };
-  const nodes = nodeTypes.map((each) => ({ ...resourcesOf(each), weight: 1 }));
-  const maxNodes = group.maxNodes ?? heaviestMix(nodes, limits ?? {}).weight;
+  const maxNodes = group.maxNodes ?? mostNodes(nodeTypes, limits ?? {});
   const bought = new Set([group.capacityType].flat());
   const full = minOf(nodeTypes, ({ layout, maxPods }) => fullNodePods(layout, maxPods));
   const daemonPods = Math.min(settings.daemons.podNetwork, full);

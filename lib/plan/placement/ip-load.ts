@@ -35,10 +35,6 @@ function underCap(capped: NonNullable<CappedLoad['capped']>): CappedLoad {
   return { ...plus(outside, most, 1), capped };
 }
 
-/** The same nodes under another `maxTotalNodes`. */
-export const withCap = (load: CappedLoad, cap: number): Load =>
-  load.capped ? underCap({ ...load.capped, cap }) : load;
-
 /** `a` with `b` added, or with a `sign` of -1 taken away. */
 export function addLoads(a: CappedLoad, b: CappedLoad, sign = 1): CappedLoad {
   const outside = plus(a.capped?.outside ?? a, b.capped?.outside ?? b, sign);
@@ -85,7 +81,7 @@ export function peakUse(placedNodes: readonly PlacedNodes[], costEach: (node: No
 }
 
 /** Nodes that are all alike. Those with a `cap` share it: together they never number more. */
-export interface SomeNodes {
+interface SomeNodes {
   readonly count: number;
   readonly costEach: number;
   readonly cap?: number;

@@ -76,7 +76,8 @@ export function pinLockedLimits(
   demands: readonly ZoneDemand[],
   locked: ReadonlyMap<string, LockedGroup>,
   usage: SubnetUsage,
-): { demands: ZoneDemand[]; lowered: Set<Group> } {
+): { demands: readonly ZoneDemand[]; lowered: Set<Group> } {
+  if (locked.size === 0) return { demands, lowered: new Set() };
   const draft = new SubnetUsage(usage);
   const pinned = demands.map((demand) => ({ ...demand, pins: [...demand.pins] }));
   const wanted = pinned.flatMap((demand) => {

@@ -12,14 +12,25 @@ import { formatNumber, formatValue } from '../util/format';
 import { Problems, throwIfAny } from '../validation/problems';
 import { eligibleSubnets, zonesOf, type ZoneSubnets } from './eligible-subnets';
 import { evenLimits, limitsOf } from './limits';
-import { type NodeDemand, type NodeIps, placementKey, spansZones, type ZoneDemand } from './placed-nodes';
+import {
+  type NodeDemand,
+  type NodeIps,
+  type NodeSize,
+  placementKey,
+  spansZones,
+  type ZoneDemand,
+} from './placed-nodes';
 
 function ipsOfType(group: Group, nodeType: GroupType, targets: WarmTargets): NodeIps {
   const { layout, maxPods } = nodeType;
   const full = fullNodePods(layout, maxPods);
   const holds = (slots: number, branches: number): NodeDemand => {
-    const held = holding(layout, slots, Math.min(group.spec.securityGroupPods ?? branches, full));
-    return { ...held, enis: held.enis + layout.efaOnlyEnis, addresses: addressesOf(held) };
+    const { singles, prefixes, enis } = holding(
+      layout,
+      slots,
+      Math.min(group.spec.securityGroupPods ?? branches, full),
+    );
+    return { singles, prefixes, enis: enis + layout.efaOnlyEnis, addresses: addressesOf({ singles, prefixes }) };
   };
   // A node that misses its own targets runs on the DaemonSet's alone.
   const peak = maxOf([nodeType, { ...nodeType, ownTargets: undefined }], (it) => peakSlots(poolOf(it, targets), full));
@@ -33,18 +44,25 @@ function ipsOfType(group: Group, nodeType: GroupType, targets: WarmTargets): Nod
 type ClassIps = Pick<ZoneDemand, 'expected' | 'worstCase' | 'sizes'>;
 
 function countIps(group: Group, { nodeTypes }: MaxPodsClass, targets: WarmTargets): ClassIps {
-  const alike = groupBy(nodeTypes, ({ type, layoutKey, maxPods }) => `${type.vcpus} ${maxPods} ${layoutKey}`);
-  const sizes = [...alike.values()].map((same) => ({
-    ...resourcesOf(same[0]),
-    ...ipsOfType(group, same[0], targets),
-    memoryMiB: minOf(same, (each) => resourcesOf(each).memoryMiB),
-    instanceTypes: same.map(({ type }) => type.name),
-  }));
+  const alike = groupBy(nodeTypes, ({ type, layoutKey, maxPods }) =>
+    group.limits ? `${type.vcpus} ${maxPods} ${layoutKey}` : layoutKey,
+  );
+  const kinds = [...alike.values()].map((same) => ({ same, ips: ipsOfType(group, same[0], targets) }));
   const mostOfAny = (node: keyof NodeIps): NodeDemand => {
-    const most = (figure: keyof NodeDemand): number => maxOf(sizes, (size) => size[node][figure]);
+    const most = (figure: keyof NodeDemand): number => maxOf(kinds, ({ ips }) => ips[node][figure]);
     return { singles: most('singles'), prefixes: most('prefixes'), enis: most('enis'), addresses: most('addresses') };
   };
-  return { expected: mostOfAny('expected'), worstCase: mostOfAny('worstCase'), sizes: group.limits && sizes };
+  const sizeOf = ({ same, ips }: (typeof kinds)[number]): NodeSize => ({
+    ...resourcesOf(same[0]),
+    ...ips,
+    memoryMiB: minOf(same, (each) => resourcesOf(each).memoryMiB),
+    instanceTypes: same.map(({ type }) => type.name),
+  });
+  return {
+    expected: mostOfAny('expected'),
+    worstCase: mostOfAny('worstCase'),
+    sizes: group.limits && kinds.map(sizeOf),
+  };
 }
 
 /** A group can have hundreds of types, and each layout asks about it again. */
@@ -87,11 +105,15 @@ function groupDemands(
 ): ZoneDemand[] {
   const { maxNodes, minNodes = 0, warmPool, placements } = group.spec;
   const isKarpenter = group.kind === 'karpenter';
-  const parts = group.maxPodsClasses.flatMap((maxPodsClass) => {
-    if (spansZones(group)) return { group, maxPodsClass, name: maxPodsClass.name, ...eligibleSubnets(zones) };
-    const prefix = isKarpenter ? `${maxPodsClass.name}-` : '';
-    return zones.map((each) => ({ group, maxPodsClass, name: prefix + each.zone, ...eligibleSubnets([each]) }));
-  });
+  const areas = spansZones(group)
+    ? [{ zone: undefined, ...eligibleSubnets(zones) }]
+    : zones.map((each) => ({ zone: each.zone, ...eligibleSubnets([each]) }));
+  const parts = group.maxPodsClasses.flatMap((maxPodsClass) =>
+    areas.map(({ zone, ...subnets }) => {
+      const name = [isKarpenter && maxPodsClass.name, zone].filter(Boolean).join('-');
+      return { group, maxPodsClass, name, ...subnets };
+    }),
+  );
   const limits = limitsOf(spec, group, parts, locked);
   const minimums = shareBetween(minNodes, [], limits);
   const warmed = parts.filter((_, index) => !isKarpenter && limits[index] !== 0).slice(0, maxNodes);
