@@ -255,8 +255,8 @@ export interface NamedInstanceType extends InstanceTypeFacts {
  */
 export interface Placement {
   /**
-   * Unique in its group and stable under growth: the zone, or for Karpenter `pods<maxPods>` or with `limits` `main`; then `-2`, `-3` and so
-   * on for what overflows into later subnets.
+   * Unique in its group and stable under growth. It is the zone; for Karpenter `pods<maxPods>`, or `main` with
+   * `limits`. What overflows into later subnets adds `-2`, `-3` and so on.
    */
   readonly key: string;
   /** One zone, or several for a NodePool. */
@@ -321,7 +321,7 @@ export interface TypicalNode {
   readonly pods: number;
   /** Under the plan's warm targets. */
   readonly planned: NodeStart;
-  /** Under the warm targets that the add-on ships with, in the same IP mode. */
+  /** Under AWS's default warm targets, in the same IP mode. */
   readonly stock: NodeStart;
 }
 

@@ -50,7 +50,7 @@ export const SUBNET_AUDIT_TAG_PREFIX = `${AUDIT_TAG_PREFIX}subnet.`;
 
 const LONGEST_TAG_VALUE = 256;
 
-/** A placement's subnets as the plan took them. Terraform has only the id of an existing one, and no id of a new one. */
+/** The subnets as the plan took them. Terraform has only the id of an existing one, and no id of a new one. */
 export function subnetAuditTags(plan: ClusterPlan, placement: Placement): Record<string, string> {
   const keys = [...placement.nodeSubnets, ...placement.podSubnets];
   const subnets = plan.subnets.filter(({ key }) => keys.includes(key));

@@ -133,7 +133,7 @@ function checkPins(pins: object, demands: readonly ZoneDemand[], most: number, p
   const keys = demands.flatMap(({ name, subnetSets }) => subnetSets.map((subnets) => placementKey(name, subnets)));
   for (const key of Object.keys(pins).filter((each) => !keys.includes(each))) {
     const remedy = `${didYouMean(key, keys)}Remove it if its nodes may go.`;
-    problems.at(key).add(`${formatValue(key)} is not a placement of this group.`, remedy);
+    problems.at(key).add(`${formatValue(key)} is not the key of a zone's group or NodePool here.`, remedy);
   }
   const pinned = sum(demands, (demand) => sum(demand.pins, Number));
   if (pinned <= most) return;

@@ -22,12 +22,9 @@ export const optional = <T>(schema: Schema<T>): v.OptionalSchema<Schema<T>, unde
 
 /** Reports every unknown key, where `strictObject` stops at the first. Their message lists the known ones. */
 export function fields<T>(entries: Fields<T>): Schema<T> {
-  const unknownKey = v.never(Object.keys(entries).join(', '));
-  return v.objectWithRest(
-    entries as v.ObjectEntries,
-    unknownKey,
-    'Give a map of fields.',
-  ) as Schema<unknown> as Schema<T>;
+  const known = Object.keys(entries).join(', ');
+  const remedy = `Give a map. Its fields are: ${known}.`;
+  return v.objectWithRest(entries as v.ObjectEntries, v.never(known), remedy) as Schema<unknown> as Schema<T>;
 }
 
 /**
