@@ -2,7 +2,7 @@ import { poolOf } from './cni/cooldown';
 import { withOwnTargets } from './cni/group-targets';
 import { peakSlots } from './node/ip-pool';
 import { chooseTargets, fixedTuning, type Room, type Tuning } from './cni/warm-targets';
-import { workloadOf } from './cni/workload';
+import { type Workload, workloadOf } from './cni/workload';
 import { type Group, resolveGroups } from './groups/resolve-groups';
 import { contains, formatCidr, parseCidr } from './util/cidr';
 import { requiredPrefixLength, type Subnet } from './network/subnets';
@@ -16,6 +16,7 @@ import type { ClusterSpec, SubnetRole, WarmTargets } from './spec/cluster-spec';
 
 /** Everything that has been worked out, counted under the warm targets. The plan and its findings are read from it. */
 export interface Model extends Layout {
+  readonly workload: Workload;
   readonly tuning: Tuning;
   readonly subnetShares: ReadonlyMap<Subnet, readonly SubnetShare[]>;
   /** The same cluster before it was tuned. */
@@ -31,15 +32,15 @@ export function buildModel(
   const { cni = {} } = spec;
   const laidOut = layOut(spec, withOwnTargets(groups, cni, keptTargets(spec, earlier)), earlier);
   const fixed = fixedTuning(cni) ?? earlier.built?.tuning;
-  const tuning = fixed ?? chooseTargets(laidOut.groups, cni, roomIn(laidOut), earlier.targets);
+  const workload = workloadOf(laidOut.groups, cni);
+  const tuning = fixed ?? chooseTargets(workload, cni, roomIn(laidOut, workload), earlier.targets);
   const counted = fixed ? laidOut : underTargets(laidOut, tuning.targets);
-  return { ...counted, subnetShares: subnetSharesOf(counted.allocation.placedNodes), tuning, laidOut };
+  return { ...counted, subnetShares: subnetSharesOf(counted.allocation.placedNodes), workload, tuning, laidOut };
 }
 
 /** Tests of whether every subnet that has room in this layout still has it under other warm targets. */
-function roomIn(layout: Layout): Room {
+function roomIn(layout: Layout, { kinds }: Workload): Room {
   const { subnets, allocation: before } = layout;
-  const { kinds } = workloadOf(layout.groups, {});
   const peaksUnder = (targets: WarmTargets): number[] =>
     kinds.map(({ nodeType: it }) => peakSlots(poolOf(it, targets), fullNodePods(it.layout, it.maxPods)));
   const packedFor = peaksUnder(layout.packing.roomy ? layout.roomyTargets : layout.leastTargets);

@@ -1,6 +1,6 @@
-import { type Fields, fields, isMap, oneOf, opaque, optional, type Schema, whole } from './validation/schema-parts';
+import { fields, isMap, oneOf, opaque, optional, type Schema, whole } from './validation/schema-parts';
 import { findInstanceType } from '../catalog/lookup';
-import type { CatalogOptions } from '../catalog/types';
+import type { Catalog, CatalogOptions, InstanceTypeTable } from '../catalog/types';
 import type { NamedInstanceType } from './cluster-plan';
 import { type CniFeatures, type CniSpec, NODE_OSES, type NodeOs, type WarmTargets } from './spec/cluster-spec';
 import { cniFields, factsSchema } from './check/schema';
@@ -18,26 +18,18 @@ export interface NodeCapacityOptions extends CniFeatures, CatalogOptions {
   readonly os?: NodeOs;
 }
 
-/** The options of all one-node calculators. Each accepts the others', so that one object can be given to all three. */
-interface CalculatorOptions extends NodeCapacityOptions, CniSpec {
-  readonly pods?: number;
-  readonly maxPods?: number;
-  readonly securityGroupPods?: number;
-  readonly scenario?: object;
-  readonly seed?: number;
-}
-
 const podCount = whole(0, 100_000);
 
 const anyMap = <T>(): Schema<T> => opaque(isMap, 'Give a map.');
 
-export const calculatorFields: Fields<CalculatorOptions> = {
+/** The options of all one-node calculators. Each accepts the others', so that one object can be given to all three. */
+export const calculatorFields = {
   ...cniFields,
   maxEni: optional(whole(1, 100_000)),
   os: optional(oneOf(NODE_OSES)),
   // A catalog has over a thousand types, so only the one that is asked for is checked.
-  catalog: optional(anyMap()),
-  instanceTypeFacts: optional(anyMap()),
+  catalog: optional(anyMap<Catalog>()),
+  instanceTypeFacts: optional(anyMap<InstanceTypeTable>()),
   pods: optional(podCount),
   maxPods: optional(whole(1, 100_000)),
   securityGroupPods: optional(podCount),
@@ -45,13 +37,11 @@ export const calculatorFields: Fields<CalculatorOptions> = {
   seed: optional(whole(0, 2 ** 32 - 1)),
 };
 
-const calculatorSchema = fields(calculatorFields);
-
 /** Checks a one-node calculator's input, and refuses settings under which the instance type cannot run pods. */
 export function resolveNode(
   name: string,
   options: NodeCapacityOptions,
-  schema: Schema<unknown> = calculatorSchema,
+  schema: Schema<unknown> = fields<NodeCapacityOptions>(calculatorFields),
 ): { type: NamedInstanceType; layout: EniLayout } {
   const problems = schemaProblems(schema, options);
   const facts = findInstanceType(name, options ?? {});

@@ -5,7 +5,7 @@ import { fullNodePods } from '../node/max-pods';
 import type { ClusterSpec, CniSpec, GroupTargets, NodeGroupSpec, WarmTargets } from '../spec/cluster-spec';
 import { cached, sum } from '../util/arithmetic';
 import { AgainstStock, stockTargets } from './against-stock';
-import { leastWarm, poolOf } from './cooldown';
+import { poolOf } from './cooldown';
 import { scaleOutLoad } from './ec2-rate-limits';
 import { peakSlots, settledSlots } from '../node/ip-pool';
 import { byFewestIps, fastest, type TargetTest } from './target-search';
@@ -44,7 +44,7 @@ export function withOwnTargets(
     if (kept.has(group.name)) return supplying(group, kept.get(group.name));
     const workload = workloadOf([group], cni);
     const key = workload.kinds.map((kind) => kind.key).join(';');
-    const targets = cached(chosen, key, () => choose(workload, leastWarm([group], cni), cni));
+    const targets = cached(chosen, key, () => choose(workload, cni));
     return supplying(group, targets);
   });
 }
@@ -60,13 +60,14 @@ function supplying(group: Group, ownTargets: GroupTargets | undefined): Group {
 }
 
 /** The fewest IPs at which no kind of node does worse than under AWS's defaults. */
-function choose({ kinds, cooldownSeconds }: Workload, least: number, cni: CniSpec): GroupTargets | undefined {
+function choose(workload: Workload, cni: CniSpec): GroupTargets | undefined {
+  const { kinds } = workload;
   if (kinds.length === 0) return undefined;
   const stock = stockTargets(cni.ipMode);
   const measureOf = (some: readonly SimilarNodes[]): AgainstStock => {
     const oneOfEach = some.map((kind) => ({ ...kind, nodes: 1 }));
     const mixes = oneOfEach.map((kind) => ({ kinds: [kind], nodes: 1 }));
-    return new AgainstStock({ kinds: oneOfEach, mixes, cooldownSeconds }, stock);
+    return new AgainstStock({ ...workload, kinds: oneOfEach, mixes }, stock);
   };
   const noMore = (cost: (kind: SimilarNodes, targets: WarmTargets) => number): TargetTest => {
     const most = kinds.map((kind) => cost(kind, stock));
@@ -83,7 +84,7 @@ function choose({ kinds, cooldownSeconds }: Workload, least: number, cni: CniSpe
     targets === stock || (isSteady(targets) && callsNoMore(targets) && isFastEnough(targets));
 
   const isAffordable: TargetTest = (targets) => typicalFits(targets) && fullFits(targets);
-  const candidates = byFewestIps(measure, least, isAffordable);
+  const candidates = byFewestIps(measure, isAffordable);
   const best = cni.tuning === 'fastest-start' ? fastest(measure, candidates.filter(passes)) : candidates.find(passes);
   const { warmIpTarget, minimumIpTarget } = best ?? stock;
   return warmIpTarget && minimumIpTarget ? { warmIpTarget, minimumIpTarget } : undefined;

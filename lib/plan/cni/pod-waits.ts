@@ -7,6 +7,7 @@ import {
   missingSlots,
   NEW_NODE_AGE_SECONDS,
   POD_READY_SECONDS,
+  RELEASE_INTERVAL_SECONDS,
   settledSlots,
   TICK_SECONDS,
 } from '../node/ip-pool';
@@ -16,8 +17,6 @@ import { spareAt } from './cooldown';
 const { ceil, exp, log, max, min, round } = Math;
 
 const STEP_SECONDS = 0.5;
-/** `decreaseIPPoolInterval` in `pkg/ipamd/ipamd.go` of the VPC CNI v1.23.1. */
-const RELEASE_INTERVAL_SECONDS = 30;
 /** Pods that have waited this long are taken never to start. */
 const GIVE_UP_SECONDS = 3600;
 

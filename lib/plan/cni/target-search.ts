@@ -17,8 +17,8 @@ const stepAt = (value: number, fine: number): number => (value < fine ? 1 : Math
  * them the higher targets do, since they are faster on a node with more pods than expected.
  * @param isAffordable If a pair is, any lower one must be too.
  */
-export function byFewestIps(measure: AgainstStock, leastWarm: number, isAffordable: TargetTest): WarmTargets[] {
-  const { kinds, cooldownSeconds } = measure.workload;
+export function byFewestIps(measure: AgainstStock, isAffordable: TargetTest): WarmTargets[] {
+  const { kinds, cooldownSeconds, leastWarm } = measure.workload;
   // With this many spare IPs no pod waits, so more would buy nothing.
   const ample = maxOf(kinds, (kind) => Math.max(kind.pods, 4 * warmMarginFor(kind.churnPerMinute, cooldownSeconds)));
   const mostWarm = Math.max(leastWarm, ample);

@@ -2,9 +2,8 @@ import type { Group } from '../groups/resolve-groups';
 import type { CniSpec, CniTuning, WarmTargets } from '../spec/cluster-spec';
 import { formatNumber } from '../util/format';
 import { AgainstStock, stockTargets } from './against-stock';
-import { leastWarm } from './cooldown';
 import { byFewestIps, fastest, pair, type TargetTest } from './target-search';
-import { workloadOf } from './workload';
+import { type Workload, workloadOf } from './workload';
 
 export const TARGET_ENV = {
   warmIpTarget: 'WARM_IP_TARGET',
@@ -63,28 +62,28 @@ function keepsUp(measure: AgainstStock, tuning: CniTuning, targets: WarmTargets)
 }
 
 /** The lock's targets, while they meet the conditions under which they were chosen. New ones would restart aws-node. */
-function keptTuning(kept: WarmTargets, measure: AgainstStock, least: number, tuning: CniTuning): Tuning | undefined {
+function keptTuning(kept: WarmTargets, measure: AgainstStock, tuning: CniTuning): Tuning | undefined {
   const reason =
     'The lock keeps these settings, which still suit the cluster. `eks-headroom lock --reset` chooses afresh.';
   if (JSON.stringify(kept) === JSON.stringify(measure.stock)) return { targets: measure.stock, isStock: true, reason };
   const { warmIpTarget = 0, minimumIpTarget } = kept;
   const suits =
     minimumIpTarget !== undefined &&
-    warmIpTarget >= least &&
+    warmIpTarget >= measure.workload.leastWarm &&
     (tuning === 'fastest-start' || measure.ips(kept) <= measure.stockIps) &&
     keepsUp(measure, tuning, kept);
   return suits ? { targets: { warmIpTarget, minimumIpTarget }, reason } : undefined;
 }
 
-function bestTargets(measure: AgainstStock, least: number, tuning: CniTuning, room: Room): WarmTargets {
-  let rivals = byFewestIps(measure, least, (targets) => measure.ips(targets) <= measure.stockIps && room.fits(targets));
+function bestTargets(measure: AgainstStock, tuning: CniTuning, room: Room): WarmTargets {
+  let rivals = byFewestIps(measure, (targets) => measure.ips(targets) <= measure.stockIps && room.fits(targets));
   // AWS's defaults always keep up, so where nothing does, the subnets have no room for them.
   const frugal =
     rivals.find((targets) => keepsUp(measure, tuning, targets)) ??
     (tuning === 'fewest-addresses' ? rivals[0] : fastest(measure, rivals)) ??
-    pair(least, least);
+    pair(measure.workload.leastWarm, measure.workload.leastWarm);
   if (tuning === 'fastest-start') {
-    rivals = byFewestIps(measure, least, room.fits).filter((targets) => measure.isNoSlower(targets, frugal));
+    rivals = byFewestIps(measure, room.fits).filter((targets) => measure.isNoSlower(targets, frugal));
   }
   const best = (tuning === 'fastest-start' && fastest(measure, rivals)) || frugal;
   if (room.sparesLoadBalancers(best)) return best;
@@ -93,17 +92,16 @@ function bestTargets(measure: AgainstStock, least: number, tuning: CniTuning, ro
 }
 
 /** Chooses the one set of warm targets that all groups share. `kept` are the lock's. */
-export function chooseTargets(groups: readonly Group[], cni: CniSpec, room: Room, kept?: WarmTargets): Tuning {
-  const measure = measureOf(groups, cni);
-  if (measure.workload.kinds.length === 0) {
+export function chooseTargets(workload: Workload, cni: CniSpec, room: Room, kept?: WarmTargets): Tuning {
+  const measure = new AgainstStock(workload, stockTargets(cni.ipMode));
+  if (workload.kinds.length === 0) {
     return { targets: {}, reason: 'No group runs aws-node, so its warm targets are left alone.' };
   }
   const { tuning = 'balanced' } = cni;
-  const least = leastWarm(groups, cni);
-  const asLocked = kept && room.fits(kept) && keptTuning(kept, measure, least, tuning);
+  const asLocked = kept && room.fits(kept) && keptTuning(kept, measure, tuning);
   if (asLocked) return asLocked;
 
-  const targets = bestTargets(measure, least, tuning, room);
+  const targets = bestTargets(measure, tuning, room);
   if (targets === measure.stock) return { targets, isStock: true, reason: WHY_STOCK[tuning] };
 
   const lacksRoom = tuning !== 'fastest-start' && !keepsUp(measure, tuning, targets);

@@ -1,7 +1,7 @@
 import { type Group, type GroupType, mostNodes, nodePoolLimits, typicalPods } from '../groups/resolve-groups';
 import type { CniSpec, WarmTargets } from '../spec/cluster-spec';
 import { cached, groupBy, maxOf, sum } from '../util/arithmetic';
-import { poolOf } from './cooldown';
+import { leastWarm, poolOf } from './cooldown';
 import type { Fleet } from './ec2-rate-limits';
 import { addressesOf } from '../util/cidr';
 import { DEFAULT_COOLDOWN_SECONDS, holding, type IpPool, settledSlots } from '../node/ip-pool';
@@ -25,6 +25,8 @@ export interface Workload {
   /** Nodes that may be of any of several kinds. As elsewhere in the plan, they count as the one that holds most IPs. */
   readonly mixes: readonly { readonly kinds: readonly SimilarNodes[]; readonly nodes: number }[];
   readonly cooldownSeconds: number;
+  /** No computed WARM_IP_TARGET is lower. */
+  readonly leastWarm: number;
 }
 
 /** A group's nodes, by types that have one max-pods. Each type gets an equal part of `limits`, so a large one has few. */
@@ -32,7 +34,7 @@ function nodesByTypes(group: Group): { nodeTypes: readonly GroupType[]; nodes: n
   const { nodeTypes, limits, maxPodsClasses } = group;
   if (limits)
     return nodeTypes.map((each) => ({ nodeTypes: [each], nodes: mostNodes([each], limits) / nodeTypes.length }));
-  const shares = group.kind === 'karpenter' ? nodePoolLimits(group) : [group.spec.maxNodes];
+  const shares = nodePoolLimits(group);
   return maxPodsClasses.map((each, index) => ({ nodeTypes: each.nodeTypes, nodes: shares[index] ?? 0 }));
 }
 
@@ -59,6 +61,7 @@ export function workloadOf(groups: readonly Group[], cni: CniSpec): Workload {
     kinds: [...kinds.values()].sort((a, b) => b.pods - a.pods),
     mixes: [...mixes.values()],
     cooldownSeconds: cni.cooldownSeconds ?? DEFAULT_COOLDOWN_SECONDS,
+    leastWarm: leastWarm(groups, cni),
   };
 }
 

@@ -1,6 +1,7 @@
 import { partsOfName } from '../../catalog/lookup';
 import type { NamedInstanceType } from '../cluster-plan';
 import type { ClusterSpec, ConntrackSpec, NodeGroupSpec } from '../spec/cluster-spec';
+import { defined } from '../util/arithmetic';
 
 /** TCP stays above Linux's 7,200 s keep-alive. UDP is at EC2's own defaults. */
 const DEFAULTS: Required<ConntrackSpec> = { tcpEstablishedSeconds: 10_800, udpStreamSeconds: 180, udpSeconds: 30 };
@@ -14,10 +15,8 @@ export interface Timeouts {
 /** The group's timeouts over the cluster's over the defaults, field by field. */
 export function wantedTimeouts(spec: ClusterSpec, group: NodeGroupSpec): Timeouts | undefined {
   if ((group.conntrack ?? spec.conntrack) === false) return undefined;
-  const given = [spec.conntrack, group.conntrack].flatMap((each) =>
-    Object.entries(each || {}).filter(([, seconds]) => seconds !== undefined),
-  );
-  return { values: { ...DEFAULTS, ...Object.fromEntries(given) }, explicit: given.length > 0 };
+  const given = { ...defined(spec.conntrack || {}), ...defined(group.conntrack || {}) };
+  return { values: { ...DEFAULTS, ...given }, explicit: Object.keys(given).length > 0 };
 }
 
 // From EC2's instance type specifications, for catalogs that were recorded before the API reported the default.

@@ -190,7 +190,7 @@ function resolveGroup(
   };
 }
 
-/** The limit of each NodePool of a Karpenter group: what is pinned to it, else an equal share of the rest. */
+/** Each max-pods class's part of `maxNodes`: what is pinned to its NodePool, else an equal share of the rest. */
 export function nodePoolLimits({ maxPodsClasses, spec: { maxNodes, placements = {} } }: Group): number[] {
   const pins = Object.entries(placements);
   const pinned = maxPodsClasses.map((maxPodsClass) =>

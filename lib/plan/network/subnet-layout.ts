@@ -1,5 +1,6 @@
-import { overlaps, parseCidr, type Range, sizeOf, subRange } from '../util/cidr';
-import type { SubnetRole } from '../spec/cluster-spec';
+import { formatCidr, overlaps, parseCidr, type Range, sizeOf, subRange } from '../util/cidr';
+import type { ClusterSpec, SubnetRole } from '../spec/cluster-spec';
+import { existingSubnets, type Subnet, subnetAt } from './subnets';
 
 // Everything here is frozen: a subnet's CIDR depends on its block, its role and its zone's position, and on nothing else.
 
@@ -37,7 +38,7 @@ export function longestBlockPrefix(zoneSlots: number, primary: boolean): number 
  * - public: 10.0.192.0/21, 10.0.200.0/21, 10.0.208.0/21
  * - control plane: 10.0.224.0/24, 10.0.225.0/24, 10.0.226.0/24
  */
-export function subnetRange(block: Range, zoneSlots: number, role: SubnetRole, zoneIndex: number): Range {
+function subnetRange(block: Range, zoneSlots: number, role: SubnetRole, zoneIndex: number): Range {
   const parts = zoneSlots + 1;
   const partSize = block.size / parts;
   if (role === 'node' || role === 'pod') return subRange(block, partSize, zoneIndex);
@@ -53,7 +54,7 @@ export function ipv6Index(role: SubnetRole, position: number, zoneIndex: number)
 }
 
 /** Node blocks that an IPv6 VPC has /64s for. */
-export const MOST_IPV6_BLOCKS = 30;
+const MOST_IPV6_BLOCKS = 30;
 
 /**
  * The ranges of a subnet to reserve for prefixes: its upper 15/16. A node has about one single IP (an ENI's own) for
@@ -70,9 +71,6 @@ export function prefixReservations(subnet: Range, podSecurityGroups: boolean): R
 /** With custom networking a node takes one IP of the primary block, which can then be as small as this. */
 export const SMALL_PRIMARY_PREFIX = 24;
 
-export const isSmallPrimary = (block: Range): boolean =>
-  block.size < sizeOf(longestBlockPrefix(DEFAULT_ZONE_SLOTS, true));
-
 /**
  * A primary /23 or /24 is too small for the usual layout, and is cut in eighths. The public subnets get whole ones,
  * since a load balancer needs a /27. For 10.0.0.0/24:
@@ -81,7 +79,50 @@ export const isSmallPrimary = (block: Range): boolean =>
  * - public: 10.0.0.96/27, 10.0.0.128/27, 10.0.0.160/27
  * - control plane: 10.0.0.192/28, 10.0.0.208/28, 10.0.0.224/28
  */
-export function smallPrimaryRange(block: Range, role: SubnetRole, zoneIndex: number): Range {
+function smallPrimaryRange(block: Range, role: SubnetRole, zoneIndex: number): Range {
   if (role === 'control-plane') return subRange(block, block.size / 16, 4 * DEFAULT_ZONE_SLOTS + zoneIndex);
   return subRange(block, block.size / 8, (role === 'public' ? DEFAULT_ZONE_SLOTS : 0) + zoneIndex);
+}
+
+/** One zone's subnet of a role in a block of a new VPC. */
+export function newSubnet(spec: ClusterSpec, block: Range, zone: string, role: SubnetRole, position: number): Subnet {
+  const { cni = {}, network = {} } = spec;
+  const zoneIndex = spec.zones.indexOf(zone);
+  const isSmall = block.size < sizeOf(longestBlockPrefix(DEFAULT_ZONE_SLOTS, true));
+  const range =
+    position === 0 && role !== 'pod' && isSmall
+      ? smallPrimaryRange(block, role, zoneIndex)
+      : subnetRange(block, network.zoneSlots ?? DEFAULT_ZONE_SLOTS, role, zoneIndex);
+  const holdsPrefixes = cni.ipMode === 'prefix' && role === (cni.customNetworking ? 'pod' : 'node');
+  const reservations = holdsPrefixes ? prefixReservations(range, cni.podSecurityGroups === true) : [];
+  return { ...subnetAt(spec, zone, role, position), range, block, reservations };
+}
+
+/** The lock's CIDR blocks stay. Default ones may follow them, unless the user chose others, and so the range. */
+function afterLocked(locked: readonly string[] = [], defaults: Range[]): Range[] {
+  const defaultCidrs = defaults.map(formatCidr);
+  return locked.every((cidr, index) => cidr === defaultCidrs[index]) ? defaults : locked.map(parseCidr);
+}
+
+/** The CIDR blocks of a VPC that this library makes. */
+export interface Blocks {
+  readonly cidrs: readonly string[];
+  readonly podCidrs: readonly string[];
+}
+
+/** The subnets that the spec has, or could come to have as demand appends blocks. */
+export function candidateSubnets(spec: ClusterSpec, locked?: Blocks): Subnet[] {
+  const { cni = {}, network = {} } = spec;
+  if (network.subnets) return existingSubnets(spec, network.subnets);
+  // Under custom networking a node takes only one IP from its node subnet, so it is the pod CIDR blocks that grow.
+  const nodeBlocks = cni.customNetworking ? 2 : cni.ipMode === 'ipv6' ? MOST_IPV6_BLOCKS : MOST_BLOCKS;
+  const cidrs = network.cidrs?.map(parseCidr) ?? afterLocked(locked?.cidrs, defaultBlocks().slice(0, nodeBlocks));
+  const podCidrs = cni.customNetworking
+    ? (network.podCidrs?.map(parseCidr) ??
+      afterLocked(locked?.podCidrs, defaultPodBlocks(cidrs[0]).slice(0, MOST_BLOCKS - cidrs.length)))
+    : [];
+  const cut = (blocks: readonly Range[], role: SubnetRole): Subnet[] =>
+    blocks.flatMap((block, position) => spec.zones.map((zone) => newSubnet(spec, block, zone, role, position)));
+  const primary = cidrs.slice(0, 1);
+  return [...cut(cidrs, 'node'), ...cut(podCidrs, 'pod'), ...cut(primary, 'public'), ...cut(primary, 'control-plane')];
 }

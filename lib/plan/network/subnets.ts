@@ -2,7 +2,6 @@ import { binarySearchLast, sum } from '../util/arithmetic';
 import {
   addressesOf,
   AWS_RESERVED,
-  formatCidr,
   parseCidr,
   PREFIX_SIZE,
   type Range,
@@ -10,17 +9,6 @@ import {
   usableAddresses,
   usablePrefixes,
 } from '../util/cidr';
-import {
-  DEFAULT_ZONE_SLOTS,
-  defaultBlocks,
-  defaultPodBlocks,
-  isSmallPrimary,
-  MOST_BLOCKS,
-  MOST_IPV6_BLOCKS,
-  prefixReservations,
-  smallPrimaryRange,
-  subnetRange,
-} from './subnet-layout';
 import type { ClusterSpec, SubnetRole, SubnetSpec } from '../spec/cluster-spec';
 import { controlPlaneZones } from './zones';
 import { isToken } from '../validation/tokens';
@@ -65,62 +53,15 @@ export const keyOf = (role: SubnetRole, zone: string, position: number): string 
 
 export const carriesNodes = ({ role }: { role: SubnetRole }): boolean => role === 'node' || role === 'pod';
 
-function spareIn(spec: ClusterSpec, role: SubnetRole, position: number): number {
-  return role === 'node' && position === 0 ? (spec.network?.spareAddresses ?? 0) : 0;
+/** A zone's subnet of a role, with what follows from its position alone. */
+export function subnetAt(spec: ClusterSpec, zone: string, role: SubnetRole, position: number): Subnet {
+  const spare = role === 'node' && position === 0 ? (spec.network?.spareAddresses ?? 0) : 0;
+  const path = role === 'pod' ? 'network.podCidrs' : 'network.cidrs';
+  const key = keyOf(role, zone, position);
+  return { key, zone, role, position, path, spare, used: 0, controlPlane: 0, reservations: [] };
 }
 
-/** One zone's subnet of a role in a block of a new VPC. */
-export function newSubnet(spec: ClusterSpec, block: Range, zone: string, role: SubnetRole, position: number): Subnet {
-  const { cni = {}, network = {} } = spec;
-  const zoneIndex = spec.zones.indexOf(zone);
-  const range =
-    position === 0 && role !== 'pod' && isSmallPrimary(block)
-      ? smallPrimaryRange(block, role, zoneIndex)
-      : subnetRange(block, network.zoneSlots ?? DEFAULT_ZONE_SLOTS, role, zoneIndex);
-  const holdsPrefixes = cni.ipMode === 'prefix' && role === (cni.customNetworking ? 'pod' : 'node');
-  return {
-    key: keyOf(role, zone, position),
-    zone,
-    role,
-    position,
-    spare: spareIn(spec, role, position),
-    path: role === 'pod' ? 'network.podCidrs' : 'network.cidrs',
-    range,
-    block,
-    used: 0,
-    controlPlane: 0,
-    reservations: holdsPrefixes ? prefixReservations(range, cni.podSecurityGroups === true) : [],
-  };
-}
-
-/** The lock's CIDR blocks stay. Default ones may follow them, unless the user chose others, and so the range. */
-function afterLocked(locked: readonly string[] = [], defaults: Range[]): Range[] {
-  const defaultCidrs = defaults.map(formatCidr);
-  return locked.every((cidr, index) => cidr === defaultCidrs[index]) ? defaults : locked.map(parseCidr);
-}
-
-/** The CIDR blocks of a VPC that this library makes. */
-export interface Blocks {
-  readonly cidrs: readonly string[];
-  readonly podCidrs: readonly string[];
-}
-
-function newSubnets(spec: ClusterSpec, locked?: Blocks): Subnet[] {
-  const { cni = {}, network = {} } = spec;
-  // Under custom networking a node takes only one IP from its node subnet, so it is the pod CIDR blocks that grow.
-  const nodeBlocks = cni.customNetworking ? 2 : cni.ipMode === 'ipv6' ? MOST_IPV6_BLOCKS : MOST_BLOCKS;
-  const cidrs = network.cidrs?.map(parseCidr) ?? afterLocked(locked?.cidrs, defaultBlocks().slice(0, nodeBlocks));
-  const podCidrs = cni.customNetworking
-    ? (network.podCidrs?.map(parseCidr) ??
-      afterLocked(locked?.podCidrs, defaultPodBlocks(cidrs[0]).slice(0, MOST_BLOCKS - cidrs.length)))
-    : [];
-  const cut = (blocks: readonly Range[], role: SubnetRole): Subnet[] =>
-    blocks.flatMap((block, position) => spec.zones.map((zone) => newSubnet(spec, block, zone, role, position)));
-  const primary = cidrs.slice(0, 1);
-  return [...cut(cidrs, 'node'), ...cut(podCidrs, 'pod'), ...cut(primary, 'public'), ...cut(primary, 'control-plane')];
-}
-
-function existingSubnets(spec: ClusterSpec, subnets: readonly SubnetSpec[]): Subnet[] {
+export function existingSubnets(spec: ClusterSpec, subnets: readonly SubnetSpec[]): Subnet[] {
   const counts = new Map<string, number>();
   const hostRole = subnets.some(({ role }) => role === 'control-plane') ? 'control-plane' : 'node';
   const hostZones = controlPlaneZones(spec);
@@ -129,11 +70,7 @@ function existingSubnets(spec: ClusterSpec, subnets: readonly SubnetSpec[]): Sub
     const position = counts.get(role + zone) ?? 0;
     counts.set(role + zone, position + 1);
     return {
-      key: keyOf(role, zone, position),
-      zone,
-      role,
-      position,
-      spare: spareIn(spec, role, position),
+      ...subnetAt(spec, zone, role, position),
       path: `network.subnets[${index}]`,
       id: subnet.id,
       range: knownRange(subnet),
@@ -143,11 +80,6 @@ function existingSubnets(spec: ClusterSpec, subnets: readonly SubnetSpec[]): Sub
       reservations: (subnet.prefixReservations ?? []).map(parseCidr),
     };
   });
-}
-
-/** The subnets that the spec has, or could come to have as demand appends blocks. */
-export function candidateSubnets(spec: ClusterSpec, locked?: Blocks): Subnet[] {
-  return spec.network?.subnets ? existingSubnets(spec, spec.network.subnets) : newSubnets(spec, locked);
 }
 
 export function usableIps(subnet: Subnet, range: Range): number {

@@ -1,7 +1,7 @@
 import type { InstanceTypeFacts } from '../../catalog/types';
 import type { NodeGroupKind, NodeOs } from '../spec/cluster-spec';
 import type { DaemonsSpec, EvictionThresholds, KubeletSpec } from '../spec/node-spec';
-import { minOf } from '../util/arithmetic';
+import { defined, minOf } from '../util/arithmetic';
 import { daemonCount } from './daemons';
 import { efaHugePagesMiB } from './efa';
 import { kubeReservedMemoryMiB } from './max-pods';
@@ -34,8 +34,7 @@ const DEFAULT_EVICTION: Record<NodeOs, EvictionThresholds> = {
 
 /** Naming one signal makes kubelet drop its defaults for the others, so they must all be written out. */
 export function evictionThresholds({ os, kubelet }: NodeSettings): EvictionThresholds {
-  const given = Object.entries(kubelet?.evictionHard ?? {}).filter(([, value]) => value !== undefined);
-  return { ...DEFAULT_EVICTION[os], ...Object.fromEntries(given) };
+  return { ...DEFAULT_EVICTION[os], ...defined(kubelet?.evictionHard) };
 }
 
 /**

@@ -15,14 +15,9 @@ export function daemonsOf(spec: Pick<ClusterSpec, 'daemons'>, { daemons, os }: N
 
 export const daemonCount = ({ hostNetwork, podNetwork }: Required<DaemonsSpec>): number => hostNetwork + podNetwork;
 
-interface DaemonSets {
-  readonly hostNetwork?: readonly string[];
-  readonly podNetwork?: readonly string[];
-}
-
 // The DaemonSets of each EKS add-on on a Linux node, by their names in its upstream chart. On NVIDIA nodes, the
 // monitoring agent and CloudWatch each run one more.
-const ADDON_DAEMON_SETS = new Map<string, DaemonSets>([
+const ADDON_DAEMON_SETS = new Map<string, { hostNetwork?: string[]; podNetwork?: string[] }>([
   ['eks-pod-identity-agent', { hostNetwork: ['eks-pod-identity-agent'] }],
   ['aws-ebs-csi-driver', { podNetwork: ['ebs-csi-node'] }],
   ['aws-efs-csi-driver', { hostNetwork: ['efs-csi-node'] }],
@@ -31,6 +26,6 @@ const ADDON_DAEMON_SETS = new Map<string, DaemonSets>([
 ]);
 
 /** The DaemonSets that these add-ons run beside aws-node and kube-proxy. An add-on that is not known has none. */
-export function addonDaemonSets(addons: readonly string[], network: keyof DaemonSets = 'hostNetwork'): string[] {
+export function addonDaemonSets(addons: readonly string[], network: keyof DaemonsSpec = 'hostNetwork'): string[] {
   return addons.flatMap((name) => ADDON_DAEMON_SETS.get(name)?.[network] ?? []);
 }

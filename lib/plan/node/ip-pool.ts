@@ -8,6 +8,8 @@ const { ceil, floor, max, min } = Math;
 
 /** aws-node checks its pool this often (`ipPoolMonitorInterval`), and adds to one ENI each time. */
 export const TICK_SECONDS = 5;
+/** It gives IPs back at most this often (`decreaseIPPoolInterval`). */
+export const RELEASE_INTERVAL_SECONDS = 30;
 /** How long a deleted pod's IP stays unusable, unless IP_COOLDOWN_PERIOD is set. */
 export const DEFAULT_COOLDOWN_SECONDS = 30;
 

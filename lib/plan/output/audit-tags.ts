@@ -1,4 +1,5 @@
 import { parseCidr, usableAddresses } from '../util/cidr';
+import { asTexts } from '../util/format';
 import { stockHostNetworkPods } from '../node/daemons';
 import type { ClusterPlan, CniPlan, NodeGroupPlan, Placement, SubnetPlan } from '../cluster-plan';
 import { AUDIT_TAG_PREFIX } from '../spec/kubernetes-names';
@@ -27,22 +28,19 @@ export const AUTOSCALER_PREFIX = 'k8s.io/cluster-autoscaler/';
 export function placementAuditTags(group: NodeGroupPlan, placement: Placement): Record<string, string> {
   // By default each type is expected to be half full. No one figure says that, and the audit has the same default.
   const differsByType = group.kind === 'karpenter' && (group.typicalNode?.pods ?? 0) > group.expectedPods;
-  return {
+  const { hostNetwork } = group.daemons;
+  return asTexts({
     [AUDIT_TAG.group]: group.name,
     [AUDIT_TAG.os]: group.os,
-    ...(!placement.mix && { [AUDIT_TAG.maxPods]: String(placement.maxPods) }),
-    ...(!differsByType && { [AUDIT_TAG.expectedPods]: String(group.expectedPods) }),
-    [AUDIT_TAG.maxUnavailable]: String(group.maxUnavailable),
-    ...(group.daemons.hostNetwork !== stockHostNetworkPods(group.os) && {
-      [AUDIT_TAG.hostNetworkPods]: String(group.daemons.hostNetwork),
-    }),
-    ...(group.ownTargets && {
-      [AUDIT_TAG.warmIpTarget]: String(group.ownTargets.warmIpTarget),
-      [AUDIT_TAG.minimumIpTarget]: String(group.ownTargets.minimumIpTarget),
-    }),
-    ...(group.podChurnPerMinute > 0 && { [AUDIT_TAG.podChurnPerMinute]: String(group.podChurnPerMinute) }),
-    ...(group.securityGroupPods !== undefined && { [AUDIT_TAG.securityGroupPods]: String(group.securityGroupPods) }),
-  };
+    [AUDIT_TAG.maxPods]: placement.mix ? undefined : placement.maxPods,
+    [AUDIT_TAG.expectedPods]: differsByType ? undefined : group.expectedPods,
+    [AUDIT_TAG.maxUnavailable]: group.maxUnavailable,
+    [AUDIT_TAG.hostNetworkPods]: hostNetwork === stockHostNetworkPods(group.os) ? undefined : hostNetwork,
+    [AUDIT_TAG.warmIpTarget]: group.ownTargets?.warmIpTarget,
+    [AUDIT_TAG.minimumIpTarget]: group.ownTargets?.minimumIpTarget,
+    [AUDIT_TAG.podChurnPerMinute]: group.podChurnPerMinute || undefined,
+    [AUDIT_TAG.securityGroupPods]: group.securityGroupPods,
+  });
 }
 
 /** Followed by a subnet's key in the plan. A NodePool carries it as an annotation, whose key takes one slash only. */

@@ -5,11 +5,12 @@ import { DEFAULT_COOLDOWN_SECONDS, windowsTargets } from '../node/ip-pool';
 import type { CniPlan } from '../cluster-plan';
 import type { CniSpec, WarmTargets } from '../spec/cluster-spec';
 import { givenTargets, TARGET_ENV, type Tuning } from '../cni/warm-targets';
-import { fleetsOf, workloadOf } from '../cni/workload';
+import { fleetsOf } from '../cni/workload';
+import { asTexts } from '../util/format';
 
 function environment(cni: CniSpec, tuning: Tuning): Record<string, string> {
   const targets = { ...(tuning.isStock && !cni.perGroup && NO_IP_TARGETS), ...tuning.targets };
-  const settings = {
+  return asTexts({
     ...Object.fromEntries(Object.entries(TARGET_ENV).map(([key, name]) => [name, targets[key as keyof WarmTargets]])),
     MAX_ENI: cni.maxEni,
     IP_COOLDOWN_PERIOD: cni.cooldownSeconds,
@@ -20,12 +21,10 @@ function environment(cni: CniSpec, tuning: Tuning): Record<string, string> {
       AWS_VPC_K8S_CNI_CUSTOM_NETWORK_CFG: true,
       ENI_CONFIG_LABEL_DEF: 'topology.kubernetes.io/zone',
     }),
-  };
-  const set = Object.entries(settings).filter(([, value]) => value !== undefined);
-  return Object.fromEntries(set.map(([name, value]) => [name, String(value)]));
+  });
 }
 
-export function describeCni({ spec: { cni = {} }, groups, tuning }: Model): CniPlan {
+export function describeCni({ spec: { cni = {} }, groups, tuning, workload }: Model): CniPlan {
   const prefixDelegation = cni.ipMode === 'prefix';
   const hasWindows = groups.some(({ os }) => os === 'windows');
   return {
@@ -41,6 +40,6 @@ export function describeCni({ spec: { cni = {} }, groups, tuning }: Model): CniP
     tuning: givenTargets(cni) ? undefined : (cni.tuning ?? 'balanced'),
     env: environment(cni, tuning),
     windows: hasWindows ? { prefixDelegation, ...windowsTargets(prefixDelegation) } : undefined,
-    scaleOut: scaleOutLoad(fleetsOf(workloadOf(groups, cni), tuning.targets)),
+    scaleOut: scaleOutLoad(fleetsOf(workload, tuning.targets)),
   };
 }

@@ -1,7 +1,7 @@
 import { binarySearchLast, sum } from '../util/arithmetic';
 import { formatCidr, sizeOf } from '../util/cidr';
 import { eniConfigOf } from './describe-groups';
-import { DEFAULT_ZONE_SLOTS, ipv6Index, longestBlockPrefix } from '../network/subnet-layout';
+import { DEFAULT_ZONE_SLOTS, ipv6Index, longestBlockPrefix, newSubnet } from '../network/subnet-layout';
 import { type Model, vpcBlocks } from '../model';
 import type { SubnetPlan, ZonePlan } from '../cluster-plan';
 import { peakUse } from '../placement/ip-load';
@@ -10,7 +10,6 @@ import {
   prefixesNeeded,
   carriesNodes,
   hasRoomFor,
-  newSubnet,
   requiredPrefixLength,
   type Subnet,
   usableIps,

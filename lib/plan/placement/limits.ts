@@ -15,8 +15,7 @@ const survivesLoss = (spec: ClusterSpec, zones: number): boolean => zones > 1 &&
 
 /** The limits by the spec alone. */
 export function evenLimits(spec: ClusterSpec, group: Group, zones: number): number[] {
-  if (spansZones(group)) return nodePoolLimits(group);
-  return (group.kind === 'karpenter' ? nodePoolLimits(group) : [group.spec.maxNodes]).flatMap((nodes) =>
+  return nodePoolLimits(group).flatMap((nodes) =>
     Array.from({ length: zones }, (_, position) =>
       survivesLoss(spec, zones) ? Math.ceil(nodes / (zones - 1)) : evenShare(nodes, zones, position),
     ),

@@ -25,11 +25,8 @@ function ipsOfType(group: Group, nodeType: GroupType, targets: WarmTargets): Nod
   const { layout, maxPods } = nodeType;
   const full = fullNodePods(layout, maxPods);
   const holds = (slots: number, branches: number): NodeDemand => {
-    const { singles, prefixes, enis } = holding(
-      layout,
-      slots,
-      Math.min(group.spec.securityGroupPods ?? branches, full),
-    );
+    const branchEnis = Math.min(group.spec.securityGroupPods ?? branches, full);
+    const { singles, prefixes, enis } = holding(layout, slots, branchEnis);
     return { singles, prefixes, enis: enis + layout.efaOnlyEnis, addresses: addressesOf({ singles, prefixes }) };
   };
   // A node that misses its own targets runs on the DaemonSet's alone.

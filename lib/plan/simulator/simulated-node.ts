@@ -1,8 +1,7 @@
-import { ASSUMED_TIMING, type IpPool, TICK_SECONDS, type Timing } from '../node/ip-pool';
+import { ASSUMED_TIMING, type IpPool, RELEASE_INTERVAL_SECONDS, TICK_SECONDS, type Timing } from '../node/ip-pool';
 import { type Eni, type IpBlock, IpStore } from './ip-store';
 import { findInMapOrder, type Random, randomIndex } from './random';
 
-const RELEASE_INTERVAL_SECONDS = 30;
 /** aws-node sleeps this long between detaching an ENI and deleting it. */
 const DETACH_PAUSE_SECONDS = 2;
 

@@ -53,3 +53,8 @@ export function cached<K, V>(
   if (!cache.has(key)) cache.set(key, workOut());
   return cache.get(key) as V;
 }
+
+/** Leaves out the keys whose value is `undefined`. */
+export function defined<T extends object>(object: T | undefined): T {
+  return Object.fromEntries(Object.entries(object ?? {}).filter(([, value]) => value !== undefined)) as T;
+}

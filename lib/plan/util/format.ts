@@ -1,3 +1,5 @@
+import { defined } from './arithmetic';
+
 /** Thousands separators, without the start-up cost of Intl. */
 export const formatNumber = (value: number): string => String(value).replace(/\B(?<!\.\d*)(?=(\d{3})+(?!\d))/g, ',');
 
@@ -29,7 +31,10 @@ const formatMiB = (mib: number): string => (mib % 1024 === 0 ? `${mib / 1024}Gi`
 
 /** A NodePool's limits, such as `cpu 400, memory 1600Gi`. */
 export const formatLimits = (limits: object): string =>
-  Object.entries(limits)
-    .filter(([, value]) => value !== undefined)
+  Object.entries(defined(limits))
     .map(([name, value]) => (name === 'memoryMiB' ? `memory ${formatMiB(value)}` : `${name} ${value}`))
     .join(', ');
+
+/** The values that are set, as tags or environment variables hold them. */
+export const asTexts = (values: object): Record<string, string> =>
+  Object.fromEntries(Object.entries(defined(values)).map(([name, value]) => [name, String(value)]));

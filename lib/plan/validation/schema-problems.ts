@@ -75,14 +75,11 @@ function missedByValibot(schema: SchemaNode, input: unknown, path: Path): Proble
 
 export const isWithin = (path: Path, parent: Path): boolean => parent.every((key, index) => path[index] === key);
 
-export interface SchemaResult {
-  /** Every way in which the input departs from the schema, one problem a value. */
-  readonly problems: Problem[];
-  /** Where a value is wrong or missing. An unknown key is not listed: the values beside it can still be used. */
-  readonly invalidPaths: Path[];
-}
-
-export function checkSchema(schema: v.GenericSchema, input: unknown): SchemaResult {
+/**
+ * Every way in which the input departs from the schema, one problem a value. `invalidPaths` says where a value is wrong
+ * or missing. An unknown key is not among those: the values beside it can still be used.
+ */
+export function checkSchema(schema: v.GenericSchema, input: unknown): { problems: Problem[]; invalidPaths: Path[] } {
   const missed = missedByValibot(schema, input, []);
   const found = (v.safeParse(schema, input, { abortPipeEarly: true }).issues ?? [])
     .map((issue) => ({ problem: problemOf(issue), unknownKey: issue.type === 'never' }))
