@@ -48,38 +48,40 @@ export function newerTypes(options: CatalogOptions = {}): Estimate[] {
 const sizeOf = (name: string): string => partsOfName(name).size.replace(/^metal-(\d+)xl$/, '$1xlarge');
 
 function estimateAll(): Estimate[] {
-  const known = Object.entries(bundledCatalog.instanceTypes).map(([name, facts]) => ({
-    ...facts,
-    ...partsOfName(name),
-    size: sizeOf(name),
-  }));
-  const ofSize = (size: string): typeof known => known.filter((type) => type.size === size);
+  const known = Object.entries(bundledCatalog.instanceTypes).map(([name, facts]) => {
+    const { category, generation } = partsOfName(name);
+    return { facts, category, generation, size: sizeOf(name) };
+  });
+  const newestFirst = known.toSorted((a, b) => b.generation - a.generation);
+  const ofSize = (size: string, category?: string): InstanceTypeFacts[] =>
+    known
+      .filter((type) => type.size === size && type.category === (category ?? type.category))
+      .map(({ facts }) => facts);
+  const large = ofSize('large');
   const names = NEWER.flatMap(([families, sizes]) =>
     families.split(' ').flatMap((family) => sizes.split(' ').map((size) => `${family}.${size}`)),
   );
   return names.map((name) => {
     const [{ family, category }, size] = [partsOfName(name), sizeOf(name)];
-    const relatives = known.filter((type) => type.category === category).sort((a, b) => b.generation - a.generation);
+    const relative = newestFirst.find((type) => type.category === category)?.facts;
     // Larger types share their ENIs among several network cards, and have no more on the first.
-    const isHuge = parseInt(size) > 48 || ofSize(size).length === 0;
-    const peers = ofSize(isHuge ? '48xlarge' : size);
-    const closest = peers.some((type) => type.category === category)
-      ? peers.filter((type) => type.category === category)
-      : peers;
+    const peerSize = parseInt(size) > 48 || !known.some((type) => type.size === size) ? '48xlarge' : size;
+    const [peers, related] = [ofSize(peerSize), ofSize(peerSize, category)];
+    const closest = related.length > 0 ? related : peers;
     const { enis, addressesPerEni } = closest.reduce((a, b) =>
       b.enis * b.addressesPerEni < a.enis * a.addressesPerEni ? b : a,
     );
     const vcpus = size.endsWith('xlarge') ? 4 * (parseInt(size) || 1) : size === 'large' || category === 't' ? 2 : 1;
     // The smallest sizes of a new generation get the ENIs' IPs of its `large`.
-    const perEni = new Set([...peers, ...ofSize('large')].map((type) => type.addressesPerEni));
+    const perEni = new Set([...peers, ...large].map((type) => type.addressesPerEni));
     const metal = name.includes('.metal');
     const least: EstimatedType = {
       ...{ name, enis, addressesPerEni, mayHavePerEni: [addressesPerEni], vcpus, metal },
       memoryMiB: Math.round(vcpus * Math.min(...closest.map((type) => type.memoryMiB / type.vcpus))),
       architecture: /\dg|-gb\d/.test(family) ? 'arm64' : 'x86_64',
       hypervisor: metal ? 'none' : 'nitro',
-      burstable: relatives[0]?.burstable,
-      accelerator: relatives[0]?.accelerator,
+      burstable: relative?.burstable,
+      accelerator: relative?.accelerator,
     };
     const mostEnis = Math.max(...peers.map((type) => type.enis));
     return {

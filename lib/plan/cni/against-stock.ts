@@ -60,7 +60,8 @@ export class AgainstStock {
     const everywhere = { ...NO_IP_TARGETS, ...stock };
     this.stockIps = this.ips(everywhere);
     this.stockThrottledSeconds = this.throttledSeconds(everywhere);
-    this.underStock = workload.kinds.map((kind) => ({ kind, stock: this.waitsOn(kind, everywhere) }));
+    const heaviestFirst = workload.kinds.toSorted((a, b) => starts(b, 'fill') - starts(a, 'fill'));
+    this.underStock = heaviestFirst.map((kind) => ({ kind, stock: this.waitsOn(kind, everywhere) }));
     this.totals = SCENARIOS.map((scenario) => ({
       scenario,
       pods: sum(workload.kinds, (kind) => starts(kind, scenario)) || 1,
@@ -81,7 +82,7 @@ export class AgainstStock {
     return cached(this.measured, JSON.stringify(targets), () => this.addUpWaits(targets));
   }
 
-  /** Whether pods would not notice the difference. Most targets fail on the first, densest kinds of node. */
+  /** Whether pods would not notice the difference. Most targets fail on the first kinds of node, which run most pods. */
   isAsFast(targets: WarmTargets): boolean {
     return !isNoticed(this.addUpWaits(targets, isNoticed));
   }
