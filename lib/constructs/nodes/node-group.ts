@@ -56,9 +56,9 @@ const enter = entry<NodeGroupProps>(
   },
 );
 
-/** The resources of one placement: the part of a group that is in one zone and draws on the same subnets. */
+/** The resources of a zone's group: the part of a group that is in one zone and draws on the same subnets. */
 export interface NodeGroupPlacement {
-  /** The launch template. A managed group's placements share one, unless their pods are in a further pod subnet. */
+  /** The launch template. A managed group's zones share one, unless their pods are in a further pod subnet. */
   readonly template: NodeLaunchTemplate;
   /** The `aws_eks_node_group` of a managed group. */
   readonly managedGroup?: EksNodeGroup;
@@ -69,7 +69,8 @@ export interface NodeGroupPlacement {
 }
 
 /**
- * Builds one group of the plan: a managed group or an Auto Scaling group for each placement, with exactly its limits.
+ * Builds one group of the plan: a managed group or an Auto Scaling group for each zone, with exactly the plan's limits.
+ * A zone whose nodes go in several subnets gets one for each.
  *
  * @example
  * const plan = planCluster(spec);
@@ -83,7 +84,7 @@ export class NodeGroup extends Construct {
   readonly instanceProfile?: IamInstanceProfile;
   /** Lets a warm pool's instances complete their lifecycle hook. */
   readonly lifecycleHookPolicy?: IamRolePolicy;
-  /** The resources of each placement, by `Placement.key`. */
+  /** The resources of each zone's group, by `Placement.key`. */
   readonly placements: Readonly<Record<string, NodeGroupPlacement>>;
   /** For the `dependsOn` of whatever needs nodes to run on. */
   readonly dependables: readonly ITerraformDependable[];

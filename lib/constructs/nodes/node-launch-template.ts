@@ -36,8 +36,8 @@ export interface NodeLaunchTemplateProps
   /** The name of a managed or self-managed group in the plan. */
   readonly group: string;
   /**
-   * The key of one of the group's placements, such as `'us-east-1a'`.
-   * @default - a template for every placement whose pods are in their zone's first pod subnet, or with their nodes
+   * The key of one zone's group in the plan, such as `'us-east-1a'`.
+   * @default - a template for every zone's group whose pods are in the zone's first pod subnet, or with their nodes
    */
   readonly placement?: string;
   /** The cluster that the nodes join. */
