@@ -74,6 +74,13 @@ describe('SizedCluster', () => {
     expect(() => build(over).tf).toThrow(/test\/Eks: the plan for cluster "prod" has \d+ errors?/);
   });
 
+  test('after addNodeGroup, the plan does not give the IPs of the earlier groups as those of all', () => {
+    const { cluster } = build({ nodeGroups: { system: group(6, { minNodes: 2, expectedPods: 4 }) } });
+    expect(cluster.plan.cni.reason).toMatch(/the nodes hold \d+ IPs/);
+    cluster.addNodeGroup('a', group(40));
+    expect(cluster.plan.cni.reason).toBe('These settings were chosen before the later groups were added.');
+  });
+
   test('addNodeGroup is cumulative and immediate, and a refused group leaves no trace', () => {
     // A zone's /22 holds 33 nodes of 30 addresses: 4 of `system` and 22 of `a`, surge included, leave room for 7.
     const { cluster, stack } = build({ network: { cidrs: ['10.0.0.0/20'] }, cni: { warmEniTarget: 1 } });

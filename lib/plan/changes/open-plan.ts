@@ -39,7 +39,8 @@ function opened(model: Model, shared: DraftFinding[], lasting: DraftFinding[], k
   const asTried = (draft: DraftFinding): DraftFinding => (draft.fixes && tried.get(identity(draft))) ?? draft;
 
   const withGroup = (name: string, group: NodeGroupSpec): OpenPlan => {
-    const { spec, earlier, tuning, packing } = model;
+    const { spec, earlier, packing } = model;
+    const tuning = { ...model.tuning, reason: 'These settings were chosen before the later groups were added.' };
     checkAddition(spec, name, group);
     const { cidrs, podCidrs, nodeGroups } = recordPlan(plan);
     const built = { cidrs, podCidrs, groups: new Map(Object.entries(nodeGroups)), tuning, packing };
