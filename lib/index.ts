@@ -6,7 +6,7 @@ export type { CapacityReservation, NodeOptions, VolumeOptions, WindowsImage } fr
 export { NodeRole, type NodeRoleProps } from './constructs/nodes/node-role';
 export { Karpenter, type KarpenterProps } from './constructs/karpenter/karpenter';
 export { KarpenterController, type KarpenterControllerProps } from './constructs/karpenter/karpenter-controller';
-export { InterruptionQueue, type InterruptionQueueProps } from './constructs/karpenter/interruption-queue';
+export { InterruptionQueue, type InterruptionQueueProps } from './constructs/nodes/interruption-queue';
 export type { KarpenterFields } from './render/karpenter/further-fields';
 export type { KarpenterDisruption } from './render/karpenter/node-pool';
 export { KarpenterGroup, type KarpenterGroupProps } from './constructs/karpenter/karpenter-group';

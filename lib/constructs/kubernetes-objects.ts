@@ -19,25 +19,6 @@ interface Objects {
   readonly metadata: { readonly name: string; readonly labels?: Record<string, string> };
 }
 
-/** A service account, and what it may do in the whole cluster. The binding waits for the other two. */
-export function serviceAccountWithRole(
-  scope: Construct,
-  objects: Objects,
-  rule: ClusterRoleV1Rule[],
-): { serviceAccount: ServiceAccountV1; role: ClusterRoleV1; binding: ClusterRoleBindingV1 } {
-  const { name } = objects.metadata;
-  const metadata = { ...objects.metadata, namespace: NAMESPACE };
-  const serviceAccount = new ServiceAccountV1(scope, 'ServiceAccount', { ...objects, metadata });
-  const role = new ClusterRoleV1(scope, 'ClusterRole', { ...objects, rule });
-  const binding = new ClusterRoleBindingV1(scope, 'ClusterRoleBinding', {
-    ...objects,
-    roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name },
-    subject: [{ kind: 'ServiceAccount', name, namespace: NAMESPACE }],
-    dependsOn: [role, serviceAccount],
-  });
-  return { serviceAccount, role, binding };
-}
-
 /**
  * A `kubernetes_deployment_v1`, without the provider's binding. With that, cdktf would append a user's override of a
  * list, such as the containers, to our list. It is also the largest binding by far, and every synth would load it.
@@ -64,17 +45,34 @@ function inSnakeCase(value: unknown): unknown {
   return Object.fromEntries(Object.entries(value).map(([key, each]) => [snake(key), inSnakeCase(each)]));
 }
 
-interface Controller {
-  /** The name of its service account. */
-  readonly name: string;
+/** A program that looks after nodes, and calls AWS with its service account's role. */
+interface Controller extends Objects {
+  /** What it may do in the whole cluster. */
+  readonly rules: ClusterRoleV1Rule[];
+  /** What its pods must wait for, to get their IAM role. */
+  readonly identity: readonly ITerraformDependable[];
   readonly replicas: number;
   readonly user: { readonly runAsUser: string; readonly fsGroup?: string };
   readonly toleratesSystemTaint: boolean;
   readonly container: Container & { readonly env?: object[] };
 }
 
-/** The `spec` of a Deployment that looks after nodes, and calls AWS with its service account's role. */
-export function controllerSpec(plan: ClusterPlan, { name, container, ...controller }: Controller): object {
+export function installController(
+  scope: Construct,
+  plan: ClusterPlan,
+  { rules, identity, replicas, user, toleratesSystemTaint, container, ...objects }: Controller,
+): { account: ServiceAccountV1; role: ClusterRoleV1; binding: ClusterRoleBindingV1; pods: TerraformResource } {
+  const { name } = objects.metadata;
+  const metadata = { ...objects.metadata, namespace: NAMESPACE };
+  const account = new ServiceAccountV1(scope, 'ServiceAccount', { ...objects, metadata });
+  const role = new ClusterRoleV1(scope, 'ClusterRole', { ...objects, rule: rules });
+  const binding = new ClusterRoleBindingV1(scope, 'ClusterRoleBinding', {
+    ...objects,
+    roleRef: { apiGroup: RBAC, kind: 'ClusterRole', name },
+    subject: [{ kind: 'ServiceAccount', name, namespace: NAMESPACE }],
+    dependsOn: [role, account],
+  });
+
   const labels = { 'app.kubernetes.io/name': name };
   const { volume, mount } = tokenVolume();
   const securityContext = {
@@ -84,20 +82,18 @@ export function controllerSpec(plan: ClusterPlan, { name, container, ...controll
     capabilities: { drop: ['ALL'] },
   };
   const env = [...podIdentityEnv(plan), ...(container.env ?? [])];
-  const spec = {
+  const pod = {
     serviceAccountName: name,
     priorityClassName: 'system-cluster-critical',
     nodeSelector: { 'kubernetes.io/os': 'linux' },
-    toleration: controller.toleratesSystemTaint ? [systemToleration()] : undefined,
+    toleration: toleratesSystemTaint ? [systemToleration()] : undefined,
     // Uses the node's resolver: CoreDNS may be waiting for a node, or be on the one that is drained.
     dnsPolicy: 'Default',
-    securityContext: { runAsNonRoot: true, ...controller.user, seccompProfile: { type: 'RuntimeDefault' } },
+    securityContext: { runAsNonRoot: true, ...user, seccompProfile: { type: 'RuntimeDefault' } },
     container: [{ ...container, env, volumeMount: [mount], securityContext }],
     volume: [volume],
   };
-  return {
-    replicas: String(controller.replicas),
-    selector: { matchLabels: labels },
-    template: { metadata: { labels }, spec },
-  };
+  const template = { metadata: { labels }, spec: pod };
+  const spec = { replicas: String(replicas), selector: { matchLabels: labels }, template };
+  return { account, role, binding, pods: deployment(scope, { ...objects, dependsOn: [...identity, binding] }, spec) };
 }

@@ -6,7 +6,6 @@ import type { Problem } from '../plan/validation/problems';
 import { fields, flag, optional, type Schema } from '../plan/validation/schema-parts';
 import { mergeValues } from '../render/merge-values';
 import type { NodeOptions } from '../render/nodes/node-options';
-import { isDrained } from '../render/nodes/termination-handler';
 import { problemIf } from './checks';
 import type { CommonProps } from './common-props';
 import { type KarpenterGroupOptions, karpenterGroupOptionsFields } from './karpenter/karpenter-options';
@@ -15,6 +14,7 @@ import type { VpcOptions } from './network/sized-vpc';
 import { isIsolated } from './network/vpc-routes';
 import { canBeRepaired, nodeOptionProblems } from './nodes/node-option-problems';
 import { nodeOptionsFields } from './nodes/node-options';
+import { isDrained } from './nodes/termination-handler';
 
 /** One group's options in a SizedCluster. Those of Karpenter are only for a group of that kind. */
 export interface GroupOptions extends KarpenterGroupOptions {

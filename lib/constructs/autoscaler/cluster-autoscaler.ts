@@ -6,7 +6,7 @@ import type { ClusterRoleV1 } from '@cdktf/provider-kubernetes/lib/cluster-role-
 import { RoleBindingV1 } from '@cdktf/provider-kubernetes/lib/role-binding-v1';
 import { RoleV1 } from '@cdktf/provider-kubernetes/lib/role-v1';
 import type { ServiceAccountV1 } from '@cdktf/provider-kubernetes/lib/service-account-v1';
-import { Lazy, type TerraformProvider, type TerraformResource } from 'cdktf';
+import { dependable, Lazy, type TerraformProvider, type TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
 import type { ClusterPlan } from '../../plan/cluster-plan';
@@ -25,20 +25,20 @@ import { STRING_TOKENS } from '../../plan/validation/tokens';
 import {
   AUTOSCALER_REPOSITORY,
   AUTOSCALER_TAGS,
-  autoscalerClusterRules,
   autoscalerCommand,
-  autoscalerNamespaceRules,
+  CLUSTER_RULES,
+  NAMESPACE_RULES,
 } from '../../render/autoscaler';
 import { autoscalerPolicy, roleNamePrefix } from '../../render/iam/cluster-policies';
-import { PLACEHOLDER_PRIORITY } from '../../render/spare-nodes';
 import { isTainted, systemHosts } from '../../render/system-pods';
 import { type CommonProps, entry } from '../common-props';
 import { PodIdentityRole } from '../iam/pod-identity-role';
-import { controllerSpec, deployment, NAMESPACE, RBAC, serviceAccountWithRole } from '../kubernetes-objects';
+import { installController, NAMESPACE, RBAC } from '../kubernetes-objects';
 import { clusterLocation } from '../providers/aws-provider';
 import { kubernetesProviderOf } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
 import { type ClusterReference, forPart, type PlanProps, wiring } from '../wiring';
+import { PLACEHOLDER_PRIORITY } from './spare-nodes';
 
 const NAME = 'cluster-autoscaler';
 const PRIORITY_CUTOFF = 'expendable-pods-priority-cutoff';
@@ -146,34 +146,23 @@ export class ClusterAutoscaler extends Construct {
     this.policy = identity.policy as IamRolePolicy;
     this.podIdentityAssociation = identity.association;
 
-    const kubernetes = kubernetesProviderOf(this, props);
     const metadata = { name: NAME, labels: { 'app.kubernetes.io/name': NAME } };
-    const objects = { provider: kubernetes, dependsOn: common.dependsOn, metadata };
-    const account = serviceAccountWithRole(this, objects, autoscalerClusterRules());
-    ({ serviceAccount: this.serviceAccount, role: this.clusterRole, binding: this.clusterRoleBinding } = account);
-    const namespaced = { ...objects, metadata: { ...metadata, namespace: NAMESPACE } };
-    this.namespaceRole = new RoleV1(this, 'NamespaceRole', { ...namespaced, rule: autoscalerNamespaceRules() });
-    this.namespaceRoleBinding = new RoleBindingV1(this, 'NamespaceRoleBinding', {
-      ...namespaced,
-      roleRef: { apiGroup: RBAC, kind: 'Role', name: NAME },
-      subject: [{ kind: 'ServiceAccount', name: NAME, namespace: NAMESPACE }],
-      dependsOn: [this.namespaceRole, this.serviceAccount],
-    });
-
-    const image = literal(props.image ?? `${AUTOSCALER_REPOSITORY}:${AUTOSCALER_TAGS[plan.kubernetesVersion]}`);
+    const objects = { provider: kubernetesProviderOf(this, props), dependsOn: common.dependsOn, metadata };
     // Lazy, because `--max-nodes-total` follows groups that are added later.
     const command = Lazy.listValue({
       produce: () => autoscalerCommand(props._latestPlan?.() ?? plan, cluster.name, flags).map(literal),
     });
     const httpGet = { path: '/health-check', port: '8085' };
-    const spec = controllerSpec(plan, {
-      name: NAME,
+    const { account, role, binding, pods } = installController(this, plan, {
+      ...objects,
+      rules: CLUSTER_RULES,
+      identity: identity.dependables,
       replicas: 1,
       user: { runAsUser: '65534' },
       toleratesSystemTaint: systemHosts(plan).some(isTainted),
       container: {
         name: NAME,
-        image,
+        image: literal(props.image ?? `${AUTOSCALER_REPOSITORY}:${AUTOSCALER_TAGS[plan.kubernetesVersion]}`),
         command,
         port: [{ name: 'http', containerPort: 8085 }],
         livenessProbe: { httpGet, initialDelaySeconds: 30 },
@@ -181,7 +170,16 @@ export class ClusterAutoscaler extends Construct {
         resources: { requests: { cpu: '100m', memory: '600Mi' }, limits: { memory: `${memoryLimitMiB}Mi` } },
       },
     });
-    const dependsOn = [...identity.dependables, this.clusterRoleBinding, this.namespaceRoleBinding];
-    this.deployment = deployment(this, { ...objects, dependsOn }, spec);
+    [this.serviceAccount, this.clusterRole, this.clusterRoleBinding, this.deployment] = [account, role, binding, pods];
+
+    const namespaced = { ...objects, metadata: { ...metadata, namespace: NAMESPACE } };
+    this.namespaceRole = new RoleV1(this, 'NamespaceRole', { ...namespaced, rule: NAMESPACE_RULES });
+    this.namespaceRoleBinding = new RoleBindingV1(this, 'NamespaceRoleBinding', {
+      ...namespaced,
+      roleRef: { apiGroup: RBAC, kind: 'Role', name: NAME },
+      subject: [{ kind: 'ServiceAccount', name: NAME, namespace: NAMESPACE }],
+      dependsOn: [this.namespaceRole, this.serviceAccount],
+    });
+    pods.dependsOn?.push(dependable(this.namespaceRoleBinding));
   }
 }

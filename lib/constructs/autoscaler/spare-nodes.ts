@@ -7,17 +7,26 @@ import { PriorityClassV1 } from '@cdktf/provider-kubernetes/lib/priority-class-v
 import type { TerraformProvider, TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
 import type { NodeGroupPlan } from '../../plan/cluster-plan';
-import { AUDIT_TAG } from '../../plan/formulas';
+import { AUDIT_TAG, daemonCount } from '../../plan/formulas';
 import type { SpareNodesSpec } from '../../plan/spec/node-spec';
-import type { Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, optional } from '../../plan/validation/schema-parts';
-import { PLACEHOLDER_IMAGES, PLACEHOLDER_PRIORITY, placeholderResources } from '../../render/spare-nodes';
+import { deviceResources, NEURON_CORE } from '../../render/nodes/labels';
 import { problemIf } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { deployment } from '../kubernetes-objects';
 import { kubernetesProviderOf } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
 import { type ClusterReference, type PlanProps, wiring } from '../wiring';
+
+/** Below any ordinary pod's 0. Cluster Autoscaler adds no node for a pod below -10. */
+export const PLACEHOLDER_PRIORITY = -10;
+
+const PLACEHOLDER_IMAGES = {
+  // Statically linked, so that its `sleep` also runs inside the images that it holds.
+  linuxImage: 'public.ecr.aws/docker/library/busybox:1.37.0-musl',
+  // The first release that has an image for Windows Server 2025.
+  windowsImage: 'registry.k8s.io/pause:3.10.2',
+};
 
 /** The container images of the pods that keep spare nodes free. Nodes with no way out of the VPC need copies in ECR. */
 export interface PlaceholderOptions {
@@ -43,10 +52,15 @@ export const placeholderFields: Fields<PlaceholderOptions> = {
 
 const enter = entry<SpareNodesProps>(
   { ...placeholderFields, ...wiring('plan', 'cluster', 'kubernetesProvider'), group: anyText },
-  { rules: propsProblems, anyRegion: true },
+  {
+    rules: ({ plan, group }) => {
+      const message = `The plan has no group ${JSON.stringify(group)} that keeps spare nodes.`;
+      const remedy = 'Name a group that has `spareNodes` in the spec.';
+      return problemIf(!plan.nodeGroups[group]?.spareNodes, ['group'], message, remedy);
+    },
+    anyRegion: true,
+  },
 );
-
-const placeholderName = ({ name }: NodeGroupPlan): string => `spare-nodes-${name}`;
 
 export const placeholderImageKey = (os: string): keyof PlaceholderOptions =>
   os === 'windows' ? 'windowsImage' : 'linuxImage';
@@ -70,7 +84,7 @@ export class SpareNodes extends Construct {
     const group = props.plan.nodeGroups[props.group] as NodeGroupPlan;
 
     const provider = kubernetesProviderOf(this, props);
-    const name = placeholderName(group);
+    const name = `spare-nodes-${group.name}`;
     this.priorityClass = new PriorityClassV1(this, 'PriorityClass', {
       provider,
       dependsOn,
@@ -81,29 +95,25 @@ export class SpareNodes extends Construct {
     const imageKey = placeholderImageKey(group.os);
     const image = literal(props[imageKey] ?? PLACEHOLDER_IMAGES[imageKey]);
     const objects = { provider, dependsOn: [this.priorityClass, ...(dependsOn ?? [])], metadata: { name } };
-    this.deployment = deployment(this, objects, placeholderDeployment(group, image));
+    this.deployment = deployment(this, objects, placeholderDeployment(group, image, name));
   }
-}
-
-function propsProblems({ plan, group }: SpareNodesProps): Problem[] {
-  const message = `The plan has no group ${JSON.stringify(group)} that keeps spare nodes.`;
-  const remedy = 'Name a group that has `spareNodes` in the spec.';
-  return problemIf(!plan.nodeGroups[group]?.spareNodes, ['group'], message, remedy);
 }
 
 const TOOLS = { name: 'tools', mountPath: '/eks-headroom' };
 // The largest that every `sleep` takes: 68 years.
 const FOR_EVER = '2147483647';
+// Every Windows base image has cmd and ping, and none has `sleep`.
+const WINDOWS_SLEEP = ['cmd.exe', '/c', 'ping -t 127.0.0.1 > NUL'];
 
 /** The `spec` block of a `kubernetes_deployment_v1` with one placeholder pod for each spare node. */
-function placeholderDeployment(group: NodeGroupPlan, image: string): DeploymentV1Spec {
+function placeholderDeployment(group: NodeGroupPlan, image: string, priorityClassName: string): DeploymentV1Spec {
   const { count, prePullImages } = group.spareNodes as Required<SpareNodesSpec>;
   const labels = { 'app.kubernetes.io/name': 'spare-nodes', [AUDIT_TAG.group]: group.name };
   const isWindows = group.os === 'windows';
   const placeholder = { name: 'placeholder', image, resources: placeholderResources(group) };
   const held = prePullImages.map((each, index) => ({ name: `image-${index + 1}`, image: each }));
   const spec: Pod = {
-    priorityClassName: placeholderName(group),
+    priorityClassName,
     // The pod that evicts it waits this long.
     terminationGracePeriodSeconds: 0,
     automountServiceAccountToken: false,
@@ -125,7 +135,9 @@ function placeholderDeployment(group: NodeGroupPlan, image: string): DeploymentV
         labelSelector: [{ matchLabels: labels }],
       },
     ],
-    ...(isWindows ? windowsContainers : linuxContainers)(placeholder, held),
+    ...(isWindows
+      ? { container: [placeholder, ...held.map((each) => ({ ...each, command: WINDOWS_SLEEP }))] }
+      : linuxContainers(placeholder, held)),
   };
   // Cluster Autoscaler otherwise keeps a node for any pod in kube-system or with a local volume.
   const annotations = { 'cluster-autoscaler.kubernetes.io/safe-to-evict': 'true' };
@@ -159,8 +171,25 @@ function linuxContainers(placeholder: Container, held: readonly Container[]): Po
   };
 }
 
-/** Every Windows base image has cmd and ping, and none has `sleep`. */
-function windowsContainers(placeholder: Container, held: readonly Container[]): Pod {
-  const command = ['cmd.exe', '/c', 'ping -t 127.0.0.1 > NUL'];
-  return { container: [placeholder, ...held.map((each) => ({ ...each, command }))] };
+// What a placeholder leaves to DaemonSets, whose requests the plan does not know. If it left too little, it would fit
+// no node and keep none.
+const DAEMON_REQUESTS = { millicores: 100, mib: 128 };
+const DAEMON_SHARE = { least: 0.1, most: 0.5 };
+// aws-node, kube-proxy and the Pod Identity agent.
+const FEWEST_DAEMONS = 3;
+
+/** All of a node but the DaemonSets' share, and all of its GPUs, so that a node with a placeholder is a free one. */
+function placeholderResources(group: NodeGroupPlan): Container['resources'] {
+  const daemons = Math.max(FEWEST_DAEMONS, daemonCount(group.daemons));
+  const besideDaemons = (allocatable: number, each: number): number => {
+    const kept = Math.min(Math.max(daemons * each, allocatable * DAEMON_SHARE.least), allocatable * DAEMON_SHARE.most);
+    return Math.floor(allocatable - kept);
+  };
+  const cpu = `${besideDaemons(group.allocatable.cpuMillicores, DAEMON_REQUESTS.millicores)}m`;
+  const memory = `${besideDaemons(group.allocatable.memoryMiB, DAEMON_REQUESTS.mib)}Mi`;
+  // Karpenter counts no GPU on these types, and would launch none for a pod that asks for one.
+  const uncounted = group.kind === 'karpenter' && group.instanceTypes.some((type) => type.accelerator?.count === 0);
+  const devices = Object.entries(deviceResources(group)).filter(([name]) => !uncounted && name !== NEURON_CORE);
+  const limits = Object.fromEntries(devices.map(([name, count]) => [name, String(count)]));
+  return { requests: { cpu, memory, ...limits }, ...(devices.length > 0 && { limits }) };
 }

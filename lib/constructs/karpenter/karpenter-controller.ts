@@ -14,12 +14,12 @@ import { providerSchema } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { PodIdentityRole } from '../iam/pod-identity-role';
 import { NAMESPACE } from '../kubernetes-objects';
+import { InterruptionQueue } from '../nodes/interruption-queue';
 import { clusterLocation } from '../providers/aws-provider';
 import { encodedValues, literal } from '../terraform/escape';
 import { type ClusterReference, clusterWith, forPart, type PlanProps, wiring } from '../wiring';
 import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
-import { InterruptionQueue } from './interruption-queue';
 import { KARPENTER_VERSION, karpenterControllerFields, type KarpenterControllerOptions } from './karpenter-options';
 import { controllerProblems, controllerWarnings } from './karpenter-problems';
 

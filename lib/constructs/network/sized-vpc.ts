@@ -10,7 +10,7 @@ import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { AUDIT_TAG, isLocalZone } from '../../plan/formulas';
 import type { Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, list, map, optional, orToken, text } from '../../plan/validation/schema-parts';
-import { isDrained } from '../../render/nodes/termination-handler';
+import { isDrained } from '../nodes/termination-handler';
 import { problemIf, under } from '../checks';
 import { type CommonProps, entry, portable } from '../common-props';
 import { Guard } from '../guard/guard';

@@ -9,7 +9,6 @@ import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { anyText } from '../../plan/validation/schema-parts';
 import { lifecycleHookPolicy } from '../../render/iam/cluster-policies';
 import type { NodeOptions } from '../../render/nodes/node-options';
-import { isDrained } from '../../render/nodes/termination-handler';
 import { needsOwnTemplate, placementName, uniqueName } from '../../render/text';
 import { hasLifecycleHook } from '../../render/user-data/bootstrap';
 import { type CommonProps, entry, inThisStack, portable, resolveCommon } from '../common-props';
@@ -25,7 +24,7 @@ import { type GroupInput, nodeOptionsFields } from './node-options';
 import { instanceProfile, nodeIamPrefix, type NodeRole } from './node-role';
 import { selfManagedGroup } from './self-managed-group';
 import { handOver, startSizes } from './successor';
-import { drainBeforeTermination } from './termination-handler';
+import { drainBeforeTermination, isDrained } from './termination-handler';
 
 export interface NodeGroupProps extends NodeOptions, GuardOptions, SubnetProps, CommonProps {
   /** The name of a managed or self-managed group in the plan. */
@@ -149,10 +148,7 @@ export class NodeGroup extends Construct {
     this.dependables = portable(groups);
     handOver(this, nodes, [...groups, ...built.flatMap(([, each]) => each.autoscalerTags ?? [])]);
     guard.watchGroup(this, nodes);
-    if (isDrained(group)) {
-      const byKey = new Map(built.map(([key, each]) => [key, each.autoScalingGroup as AutoscalingGroup]));
-      drainBeforeTermination(this, nodes, byKey);
-    }
+    if (isDrained(group)) drainBeforeTermination(this, nodes, groups as AutoscalingGroup[]);
   }
 }
 
