@@ -4,19 +4,26 @@ export { NodeGroup, type NodeGroupPlacement, type NodeGroupProps } from './const
 export { NodeLaunchTemplate, type NodeLaunchTemplateProps } from './constructs/nodes/node-launch-template';
 export type { CapacityReservation, NodeOptions, VolumeOptions, WindowsImage } from './render/nodes/node-options';
 export { NodeRole, type NodeRoleProps } from './constructs/nodes/node-role';
-export { Karpenter, type KarpenterProps } from './constructs/karpenter/karpenter';
-export { KarpenterController, type KarpenterControllerProps } from './constructs/karpenter/karpenter-controller';
+export {
+  type ExistingKarpenter,
+  Karpenter,
+  type KarpenterOptions,
+  type KarpenterProps,
+} from './constructs/karpenter/karpenter';
+export {
+  KarpenterController,
+  type KarpenterControllerOptions,
+  type KarpenterControllerProps,
+} from './constructs/karpenter/karpenter-controller';
 export { InterruptionQueue, type InterruptionQueueProps } from './constructs/nodes/interruption-queue';
 export type { KarpenterFields } from './render/karpenter/further-fields';
 export type { KarpenterDisruption } from './render/karpenter/node-pool';
-export { KarpenterGroup, type KarpenterGroupProps } from './constructs/karpenter/karpenter-group';
+export {
+  KarpenterGroup,
+  type KarpenterGroupOptions,
+  type KarpenterGroupProps,
+} from './constructs/karpenter/karpenter-group';
 export type { HelmRelease } from './constructs/karpenter/helm-release';
-export type {
-  ExistingKarpenter,
-  KarpenterControllerOptions,
-  KarpenterGroupOptions,
-  KarpenterOptions,
-} from './constructs/karpenter/karpenter-options';
 export {
   ClusterAutoscaler,
   type AutoscalerOptions,

@@ -16,13 +16,9 @@ import { cniModeFor } from './cluster/adopt';
 import { controlPlaneFields, type ControlPlaneOptions, controlPlaneProblems } from './cluster/control-plane-options';
 import { vpcCniFields, type VpcCniOptions, vpcCniProblems } from './cni/vpc-cni';
 import { commonFields, type CommonProps } from './common-props';
-import {
-  type KarpenterControllerOptions,
-  type KarpenterGroupOptions,
-  type KarpenterOptions,
-  karpenterOptionsFields,
-} from './karpenter/karpenter-options';
-import { controllerProblems } from './karpenter/karpenter-problems';
+import { type KarpenterOptions, karpenterOptionsFields } from './karpenter/karpenter';
+import { controllerProblems, type KarpenterControllerOptions } from './karpenter/karpenter-controller';
+import type { KarpenterGroupOptions } from './karpenter/karpenter-group';
 import { endpointServices, vpcFields, type VpcOptions, vpcProblems } from './network/sized-vpc';
 import { isIsolated } from './network/vpc-routes';
 import { type GroupOptions, groupOptionsSchema, groupProblems } from './node-defaults';

@@ -8,8 +8,8 @@ import { mergeValues } from '../render/merge-values';
 import type { NodeOptions } from '../render/nodes/node-options';
 import { problemIf } from './checks';
 import type { CommonProps } from './common-props';
-import { type KarpenterGroupOptions, karpenterGroupOptionsFields } from './karpenter/karpenter-options';
-import { karpenterGroupProblems, nodeRoleCountProblems } from './karpenter/karpenter-problems';
+import { nodeRoleCountProblems } from './karpenter/karpenter';
+import { karpenterGroupFields, type KarpenterGroupOptions, karpenterGroupProblems } from './karpenter/karpenter-group';
 import type { VpcOptions } from './network/sized-vpc';
 import { isIsolated } from './network/vpc-routes';
 import { canBeRepaired, nodeOptionProblems } from './nodes/node-option-problems';
@@ -27,7 +27,7 @@ export interface GroupOptions extends KarpenterGroupOptions {
 }
 
 export const groupOptionsSchema = v.optional(
-  fields<GroupOptions>({ ...karpenterGroupOptionsFields, extendDefaults: optional(flag) }),
+  fields<GroupOptions>({ ...karpenterGroupFields, extendDefaults: optional(flag) }),
 ) as Schema<GroupOptions>;
 
 /** The props of a SizedCluster that a group's options come from. */

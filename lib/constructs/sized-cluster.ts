@@ -34,8 +34,7 @@ import { checkAddedIdentity, type PodIdentityOptions, PodIdentityRole } from './
 import { applyRoleOptions } from './iam/role';
 import { lastingHelmProvider, loadHelm } from './karpenter/helm';
 import { Karpenter } from './karpenter/karpenter';
-import type { KarpenterGroup } from './karpenter/karpenter-group';
-import type { KarpenterGroupOptions } from './karpenter/karpenter-options';
+import type { KarpenterGroup, KarpenterGroupOptions } from './karpenter/karpenter-group';
 import { mapValues } from './keyed';
 import { readLockFile, tellCommand } from './lock-file';
 import { SizedVpc } from './network/sized-vpc';

@@ -2,11 +2,11 @@ import { Fn, Token } from 'cdktf';
 import type { Construct } from 'constructs';
 import type { NodeGroupPlan } from '../../plan/cluster-plan';
 import { DEFAULT_WINDOWS_IMAGE, imageParameter } from '../../render/nodes/ami';
-import type { Nodes, VolumeOptions } from '../../render/nodes/node-options';
-import { nodeVolumes } from '../../render/nodes/volumes';
+import type { Nodes } from '../../render/nodes/node-options';
+import { blockDevices } from '../../render/nodes/volumes';
 import { classUserData, unguessedServiceCidr } from '../../render/user-data';
 import { securityGroupsOf } from '../nodes/efa-network';
-import { keepsImage, lookUpImage } from '../nodes/node-image';
+import { keepsImage, lookUpImage } from '../nodes/group-parts';
 import type { GroupInput } from '../nodes/node-options';
 
 // The CRD wants a size for every volume. This is Karpenter's own default.
@@ -24,7 +24,12 @@ export function classSettings(scope: Construct, nodes: GroupInput, instanceProfi
       ? Token.asAny(`\${[for id in ${Token.asString(securityGroups)} : { id = id }]}`)
       : securityGroups.map((id) => ({ id })),
     capacityReservationSelectorTerms: capacityReservation && [{ id: capacityReservation.id }],
-    blockDeviceMappings: nodeVolumes(nodes).map(blockDevice),
+    blockDeviceMappings: blockDevices(nodes, ({ sizeGiB = BOTTLEROCKET_SYSTEM_GIB, kmsKeyArn }) => ({
+      volumeSize: `${sizeGiB}Gi`,
+      encrypted: true,
+      kmsKeyID: kmsKeyArn,
+      deleteOnTermination: true,
+    })),
     metadataOptions: {
       httpEndpoint: 'enabled',
       httpTokens: 'required',
@@ -76,19 +81,4 @@ export const architecturesOf = ({ instanceTypes }: NodeGroupPlan): string[] =>
 export function mixesImages(nodes: Pick<Nodes, 'plan' | 'group'>): boolean {
   const parameters = nodes.group.instanceTypes.map((type) => imageParameter(nodes, [type]));
   return new Set(parameters).size > architecturesOf(nodes.group).length;
-}
-
-function blockDevice([deviceName, volume]: [string, VolumeOptions]): object {
-  return {
-    deviceName,
-    ebs: {
-      volumeType: volume.type ?? 'gp3',
-      volumeSize: `${volume.sizeGiB ?? BOTTLEROCKET_SYSTEM_GIB}Gi`,
-      iops: volume.iops,
-      throughput: volume.throughputMiBps,
-      encrypted: true,
-      kmsKeyID: volume.kmsKeyArn,
-      deleteOnTermination: true,
-    },
-  };
 }

@@ -4,7 +4,7 @@ import type { TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import { constructError } from '../checks';
 import { NAMESPACE } from '../kubernetes-objects';
-import { type KubernetesAccess, providerAlias } from '../providers/kubernetes-access';
+import { providerAlias } from '../providers/kubernetes-access';
 import type { HelmRelease } from './helm-release';
 
 // The Helm bindings are an optional peer. No other file names them, and no public declaration imports this file.
@@ -29,11 +29,6 @@ export function loadHelm(scope: Construct): Bindings {
     'Karpenter is installed through the Helm provider, whose bindings are missing. ' +
       'Run: npm install @cdktf/provider-helm',
   );
-}
-
-/** Aliased, so that it never becomes the default for the stack's other releases. */
-export function helmProvider(scope: Construct, kubernetes: KubernetesAccess): TerraformProvider {
-  return new (loadHelm(scope).HelmProvider)(scope, 'Helm', { alias: providerAlias(scope), kubernetes });
 }
 
 /**

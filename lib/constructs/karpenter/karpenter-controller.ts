@@ -1,15 +1,23 @@
 import type { EksPodIdentityAssociation } from '@cdktf/provider-aws/lib/eks-pod-identity-association';
 import type { IamRole } from '@cdktf/provider-aws/lib/iam-role';
 import type { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
-import { Annotations, dependable, type TerraformProvider } from 'cdktf';
+import { Annotations, dependable, type TerraformProvider, Token } from 'cdktf';
 import { Construct } from 'constructs';
+import type { ClusterPlan } from '../../plan/cluster-plan';
+import { sum } from '../../plan/util/arithmetic';
+import { type Problem, Problems } from '../../plan/validation/problems';
+import { anyText, type Fields, flag, isMap, opaque, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { controllerPolicy } from '../../render/iam/karpenter-policies';
 import {
   controllerValues,
+  KARPENTER_REPLICAS,
   KARPENTER_SERVICE_ACCOUNT,
   keepingTokenVolume,
 } from '../../render/karpenter/controller-values';
+import { jsonProblems } from '../../render/karpenter/further-fields';
+import { reservedEnisNeeded } from '../../render/karpenter/node-class';
+import { describeRoom, fitsEmptyNode, hostsSystemPods } from '../../render/system-pods';
 import { providerSchema } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { PodIdentityRole } from '../iam/pod-identity-role';
@@ -20,8 +28,34 @@ import { encodedValues, literal } from '../terraform/escape';
 import { type ClusterReference, clusterWith, forPart, type PlanProps, wiring } from '../wiring';
 import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
-import { KARPENTER_VERSION, karpenterControllerFields, type KarpenterControllerOptions } from './karpenter-options';
-import { controllerProblems, controllerWarnings } from './karpenter-problems';
+
+const KARPENTER_VERSION = '1.14.1';
+const FIRST_MINOR_WITH_CONNTRACK = 13;
+/** The last Kubernetes 1.x that `KARPENTER_VERSION` supports. */
+const LAST_KUBERNETES_MINOR = 36;
+
+const CONTROLLER_POD = { name: 'Karpenter', millicores: 1000, memoryMiB: 1024 };
+const NEEDS_HOSTS = `Karpenter's ${KARPENTER_REPLICAS} replicas each need a Linux node that Karpenter does not own`;
+const HOST_GROUP =
+  `a managed or self-managed Linux group with \`minNodes: ${KARPENTER_REPLICAS}\`, ` +
+  'no taint but CriticalAddonsOnly, and 1 CPU and 1 GiB free on each node, as on m7i.large';
+
+/** How Karpenter's Helm charts are installed. */
+export interface KarpenterControllerOptions {
+  /** The repository of the charts `karpenter-crd` and `karpenter`. @default 'oci://public.ecr.aws/karpenter' */
+  readonly repository?: string;
+  /** The version of both charts: 1.13.0 or later. @default '1.14.1' */
+  readonly version?: string;
+  /** Set this in a VPC with no way out: Karpenter then calls neither IAM nor the price list. @default false */
+  readonly isolatedVpc?: boolean;
+  /**
+   * A repository, without a tag, that holds a copy of the controller's image with the same digest. `isolatedVpc` needs it.
+   * @default - the chart's
+   */
+  readonly imageRepository?: string;
+  /** Further values for the `karpenter` chart. Maps are merged into ours; a list replaces ours. @default {} */
+  readonly values?: Readonly<Record<string, unknown>>;
+}
 
 export interface KarpenterControllerProps extends KarpenterControllerOptions, PlanProps, CommonProps {
   /** The cluster to install it in. */
@@ -29,6 +63,16 @@ export interface KarpenterControllerProps extends KarpenterControllerOptions, Pl
   /** A `HelmProvider` that reaches the cluster. */
   readonly helmProvider: TerraformProvider;
 }
+
+export const karpenterControllerFields: Fields<KarpenterControllerOptions> = {
+  repository: optional(anyText),
+  version: optional(
+    orToken(text(/^\d+\.\d+\.\d+(-[\w.-]+)?$/, `Give a full version, such as "${KARPENTER_VERSION}".`)),
+  ),
+  isolatedVpc: optional(flag),
+  imageRepository: optional(anyText),
+  values: optional(opaque<Record<string, unknown>>(isMap, "Give a plain object, as in the chart's values.yaml.")),
+};
 
 const enter = entry<KarpenterControllerProps>(
   {
@@ -60,10 +104,16 @@ export class KarpenterController extends Construct {
 
   constructor(scope: Construct, id: string, props: KarpenterControllerProps) {
     super(scope, id);
-    const common = enter(this, props);
+    const { dependsOn } = enter(this, props);
     const { plan, cluster, version = KARPENTER_VERSION, isolatedVpc = false, imageRepository } = props;
-    for (const warning of controllerWarnings(plan, version)) Annotations.of(this).addWarning(warning);
-    const { dependsOn = [] } = common;
+    const annotations = Annotations.of(this);
+    if (version === KARPENTER_VERSION && Number(plan.kubernetesVersion.split('.')[1]) > LAST_KUBERNETES_MINOR) {
+      const message = `Karpenter ${version} supports Kubernetes up to 1.${LAST_KUBERNETES_MINOR}, not ${plan.kubernetesVersion}.`;
+      annotations.addWarning(`${message} Set \`controller.version\` to a release that does.`);
+    }
+    if (mayHaveOtherNodes(plan)) {
+      annotations.addWarning(`${NEEDS_HOSTS}, and the plan shows none. The cluster must have ${HOST_GROUP}.`);
+    }
 
     const namePrefix = roleNamePrefix(plan.name, 'karpenter');
     this.interruptions = new InterruptionQueue(this, 'Interruptions', { ...forPart(props), namePrefix });
@@ -76,7 +126,7 @@ export class KarpenterController extends Construct {
       serviceAccount: KARPENTER_SERVICE_ACCOUNT,
       statements: controllerPolicy(clusterLocation(this, props), queue.arn).Statement,
     });
-    identity.association.dependsOn = common.dependsOn?.map(dependable);
+    identity.association.dependsOn = dependsOn?.map(dependable);
     this.role = identity.role;
     this.policy = identity.policy as IamRolePolicy;
     this.podIdentityAssociation = identity.association;
@@ -94,7 +144,7 @@ export class KarpenterController extends Construct {
       name: 'karpenter-crd-eks-headroom',
       lifecycle: { ignoreChanges: ['name'] },
       chart: 'karpenter-crd',
-      dependsOn: common.dependsOn,
+      dependsOn,
     });
     const settings = {
       clusterName: cluster.name,
@@ -112,7 +162,54 @@ export class KarpenterController extends Construct {
         encodedValues(this, 'Values', controllerValues(plan, settings, imageRepository)),
         ...(props.values ? [encodedValues(this, 'UserValues', keepingTokenVolume(props.values))] : []),
       ],
-      dependsOn: [this.crdRelease, this.policy, this.podIdentityAssociation, ...dependsOn],
+      dependsOn: [this.crdRelease, this.policy, this.podIdentityAssociation, ...(dependsOn ?? [])],
     });
   }
+}
+
+/** Those of the chart's values that bear on the plan. */
+interface PlannedValues {
+  readonly settings?: { readonly reservedENIs?: unknown };
+  readonly controller?: { readonly resources?: { readonly requests?: unknown } };
+}
+
+/** Everything that `KarpenterController` would refuse in its options. */
+export function controllerProblems(plan: ClusterPlan, options: KarpenterControllerOptions = {}): Problem[] {
+  const { version = KARPENTER_VERSION, isolatedVpc, imageRepository, values = {} } = options;
+  const { settings, controller } = values as PlannedValues;
+  const problems = new Problems(jsonProblems(values, ['values']));
+  const [major = 0, minor = 0] = version.split('.').map(Number);
+  if (!Token.isUnresolved(version) && (major < 1 || (major === 1 && minor < FIRST_MINOR_WITH_CONNTRACK))) {
+    const remedy = `Give 1.${FIRST_MINOR_WITH_CONNTRACK}.0 or later.`;
+    problems.at('version').add(`Karpenter ${version} cannot set connection tracking.`, remedy);
+  }
+  if (isolatedVpc && imageRepository === undefined) {
+    const message =
+      "It is missing, and with no way out of the VPC, nodes cannot pull Karpenter's image from public.ecr.aws.";
+    problems.at('imageRepository').add(message, 'Copy the image to a private ECR repository, and name that here.');
+  }
+  const groups = Object.values(plan.nodeGroups);
+  const reserved = Number(settings?.reservedENIs);
+  const short = groups.find(({ placements }) => placements.some((each) => reserved < reservedEnisNeeded(plan, each)));
+  if (short) {
+    const message = `With ${reserved}, the nodes of group "${short.name}" would admit more pods than they have IPs for.`;
+    const remedy = 'Remove it: it follows from cni.customNetworking and cni.podSecurityGroups.';
+    problems.at('values', 'settings', 'reservedENIs').add(message, remedy);
+  }
+  // Each replica needs a node that always runs, and that has room for it unless the user has stated its requests.
+  const running = groups.filter(hostsSystemPods);
+  const hasOwnRequests = controller?.resources?.requests !== undefined;
+  const cramped = running.filter((group) => !hasOwnRequests && !fitsEmptyNode(group, CONTROLLER_POD));
+  const hosts = sum(running, (group) => (cramped.includes(group) ? 0 : group.minNodes));
+  if (hosts < KARPENTER_REPLICAS && !mayHaveOtherNodes(plan)) {
+    const rooms = cramped.map((group) => ` Now, ${describeRoom(group)}.`).join('');
+    const orLower = rooms && ' Or state lower requests in `values.controller.resources.requests`.';
+    problems.add(`${NEEDS_HOSTS}, but the plan keeps ${hosts}.`, `Add ${HOST_GROUP}.${rooms}${orLower}`);
+  }
+  return problems.found;
+}
+
+/** On an existing network, a plan of Karpenter groups alone may describe only a part of the cluster. */
+function mayHaveOtherNodes(plan: ClusterPlan): boolean {
+  return plan.existingNetwork && Object.values(plan.nodeGroups).every((group) => group.kind === 'karpenter');
 }

@@ -2,32 +2,44 @@ import { join } from 'node:path';
 import type { IamInstanceProfile } from '@cdktf/provider-aws/lib/iam-instance-profile';
 import { TerraformAsset, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
+import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { POOLS_RELEASE_PREFIX } from '../../plan/formulas';
-import { anyText } from '../../plan/validation/schema-parts';
-import { expiryWarnings } from '../../render/karpenter/further-fields';
+import { maxOf } from '../../plan/util/arithmetic';
+import { type Problem, Problems } from '../../plan/validation/problems';
+import { anyText, type Fields, isMap, oneOf, opaque, optional, whole } from '../../plan/validation/schema-parts';
+import { expiryWarnings, furtherFieldProblems, type KarpenterFields } from '../../render/karpenter/further-fields';
 import { nodeClass, reservedEnisNeeded } from '../../render/karpenter/node-class';
-import { nodePool, poolName } from '../../render/karpenter/node-pool';
+import { type KarpenterDisruption, nodePool, poolName } from '../../render/karpenter/node-pool';
+import type { NodeOptions } from '../../render/nodes/node-options';
 import { providerSchema, warnOf } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { Guard, IP_MODE_KEY } from '../guard/guard';
 import { placementGroupName } from '../nodes/efa-network';
-import { launchChecks, nodeSubnetIds, roleOf } from '../nodes/group-parts';
-import { namedGroupProblems, warnOfNodeOptions } from '../nodes/node-option-problems';
-import { instanceProfile, nodeIamPrefix, type NodeRole } from '../nodes/node-role';
+import { groupParts, nodeSubnetIds } from '../nodes/group-parts';
+import { namedGroupProblems, nodeOptionProblems } from '../nodes/node-option-problems';
+import { nodeOptionsFields } from '../nodes/node-options';
+import type { NodeRole } from '../nodes/node-role';
 import { encodedValues, literal } from '../terraform/escape';
 import { type ClusterReference, clusterWith, type GuardOptions, isPart, type SubnetProps, wiring } from '../wiring';
-import { classSettings } from './class-settings';
+import { architecturesOf, classSettings, mixesImages } from './class-settings';
 import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
-import { type KarpenterGroupOptions, karpenterGroupOptionsFields } from './karpenter-options';
-import { karpenterGroupProblems } from './karpenter-problems';
 
 // Time for every node to drain and terminate.
 const REMOVAL_SECONDS = 1800;
 // The same place from lib/ and from dist/.
 const POOLS_CHART = join(__dirname, '../../../charts/karpenter-pools');
 const POOLS_CHART_VERSION = '1.0.0';
+
+// The CRD's limit, less the library's label for the group's name. kubelet takes any number.
+const MAX_LABELS = 99;
+
+/** Tags that Karpenter sets itself, and that the CRD therefore refuses. */
+const RESERVED_TAG =
+  /^(eks:eks-cluster-name|karpenter\.sh\/node(pool|claim)|karpenter\.k8s\.aws\/ec2nodeclass|kubernetes\.io\/cluster.*)$/;
+
+/** The options of a Karpenter group. */
+export interface KarpenterGroupOptions extends NodeOptions, KarpenterDisruption, KarpenterFields {}
 
 export interface KarpenterGroupProps extends KarpenterGroupOptions, GuardOptions, SubnetProps, CommonProps {
   /** The name of a Karpenter group in the plan. */
@@ -38,9 +50,22 @@ export interface KarpenterGroupProps extends KarpenterGroupOptions, GuardOptions
   readonly helmProvider: TerraformProvider;
 }
 
+// Go's durations end a little above nine billion seconds.
+const seconds = whole(0, 9e9);
+const specFields = opaque<Record<string, unknown>>(isMap, "Give a plain object, as under the resource's `spec`.");
+
+export const karpenterGroupFields: Fields<KarpenterGroupOptions> = {
+  ...nodeOptionsFields,
+  consolidationPolicy: optional(oneOf(['WhenEmpty', 'WhenEmptyOrUnderutilized'])),
+  consolidateAfterSeconds: optional(seconds),
+  terminationGracePeriodSeconds: optional(seconds),
+  nodePool: optional(specFields),
+  nodeClass: optional(specFields),
+};
+
 const enter = entry<KarpenterGroupProps>(
   {
-    ...karpenterGroupOptionsFields,
+    ...karpenterGroupFields,
     ...wiring('plan', 'subnetIds', 'confirm'),
     group: anyText,
     cluster: clusterWith('securityGroupId'),
@@ -69,17 +94,14 @@ export class KarpenterGroup extends Construct {
   constructor(scope: Construct, id: string, props: KarpenterGroupProps) {
     super(scope, id);
     const common = enter(this, props);
-    const { plan, provider } = props;
+    const { plan } = props;
     const group = plan.nodeGroups[props.group] as NodeGroupPlan;
     const nodes = { ...props, group };
-    warnOfNodeOptions(this, nodes);
+    const { nodeRole, instanceProfile, checks } = groupParts(this, nodes);
+    this.nodeRole = nodeRole;
+    this.instanceProfile = instanceProfile as IamInstanceProfile;
     warnOf(this, `Group "${group.name}" of ${plan.name}`, expiryWarnings(group, props));
     this.poolNames = group.placements.map((placement) => poolName(group, placement));
-
-    const { roleName, nodeRole } = roleOf(this, nodes);
-    this.nodeRole = nodeRole;
-    const namePrefix = nodeIamPrefix(plan.name, group.name);
-    this.instanceProfile = instanceProfile(this, roleName, namePrefix, { provider, tags: common.tags });
 
     const byPool = (values: (placement: Placement) => object): object => ({
       pools: Object.fromEntries(group.placements.map((placement) => [poolName(group, placement), values(placement)])),
@@ -103,13 +125,16 @@ export class KarpenterGroup extends Construct {
     const annotations = { [IP_MODE_KEY]: guard.newMode };
     const newMode = byPool(() => ({ nodePool: { spec: { template: { metadata: { annotations } } } } }));
 
+    // The groups of a `Karpenter` share one copy.
+    const home = isPart(props) ? scope : this;
+    const made = home.node.tryFindChild('Chart');
+    const chart = made instanceof TerraformAsset ? made : new TerraformAsset(home, 'Chart', { path: POOLS_CHART });
     // A release for each group, because Helm waits for deleted objects on uninstall but not on upgrade. An
     // EC2NodeClass is not gone until its last node is, so whatever the release depends on outlives the nodes.
     this.release = helmRelease(this, 'Pools', {
       provider: props.helmProvider,
       name: `${POOLS_RELEASE_PREFIX}${group.name}`,
-      // The groups of a `Karpenter` share one copy.
-      chart: `./${poolsChart(isPart(props) ? scope : this).path}`,
+      chart: `./${chart.path}`,
       version: POOLS_CHART_VERSION,
       timeout: REMOVAL_SECONDS,
       // Helm merges these. Kept apart, each shows in a Terraform plan as soon as its own inputs are known.
@@ -122,13 +147,43 @@ export class KarpenterGroup extends Construct {
         encodedValues(this, 'Settings', settings),
         `\${${guard.newMode} != null ? ${encodedValues(this, 'NewMode', newMode)} : "{}"}`,
       ],
-      dependsOn: [...(nodeRole?.dependables ?? []), ...launchChecks(this, 'Types', nodes), ...(common.dependsOn ?? [])],
+      dependsOn: [...(nodeRole?.dependables ?? []), ...checks, ...(common.dependsOn ?? [])],
     });
     guard.watchGroup(this, nodes);
   }
 }
 
-function poolsChart(scope: Construct): TerraformAsset {
-  const made = scope.node.tryFindChild('Chart');
-  return made instanceof TerraformAsset ? made : new TerraformAsset(scope, 'Chart', { path: POOLS_CHART });
+/** Everything that `KarpenterGroup` would refuse in a group's options. */
+export function karpenterGroupProblems(
+  plan: ClusterPlan,
+  group: NodeGroupPlan,
+  options: KarpenterGroupOptions,
+): Problem[] {
+  const problems = new Problems([...nodeOptionProblems(plan, group, options), ...furtherFieldProblems(group, options)]);
+  const labels = maxOf(group.placements, (placement) => Object.keys(placement.labels).length);
+  if (labels > MAX_LABELS) {
+    problems.add(
+      `A NodePool has room for ${MAX_LABELS} labels, not ${labels}.`,
+      "Remove some of the group's `labels`.",
+    );
+  }
+  // Karpenter matches an AMI by architecture. An EC2NodeClass with no instance type for its AMI never becomes ready.
+  if (options.imageId !== undefined && architecturesOf(group).length > 1) {
+    const remedy = 'Use `imageVersion`, or a group for each architecture.';
+    problems.at('imageId').add('It is one AMI, and the group has x86_64 and arm64 types.', remedy);
+  }
+  const has = (kind: string): boolean => group.instanceTypes.some((type) => type.accelerator?.kind === kind);
+  // AL2023's accelerated AMIs also run on types that have no accelerator.
+  const cannotShare = (): boolean =>
+    group.os === 'al2023' ? has('nvidia') && has('neuron') : mixesImages({ plan, group });
+  // Only an alias lets Karpenter choose an AMI by accelerator, and an alias follows the control plane's version.
+  if (options.imageId === undefined && group.kubernetesVersion !== undefined && cannotShare()) {
+    const message =
+      "With its own `kubernetesVersion`, the group's types would share one AMI, and they need different ones.";
+    problems.add(message, 'Make a group for each kind of accelerator.');
+  }
+  for (const key of Object.keys(options.tags ?? {}).filter((each) => RESERVED_TAG.test(each))) {
+    problems.at('tags', key).add('Karpenter sets the tag itself, and refuses it in an EC2NodeClass.', 'Remove it.');
+  }
+  return problems.found;
 }

@@ -1,22 +1,50 @@
 import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { dependable, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
+import * as v from 'valibot';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
-import { launchPolicy } from '../../render/iam/karpenter-policies';
+import { anyText, fields, type Fields, map, optional, type Schema } from '../../plan/validation/schema-parts';
+import { KEY_STATEMENT_ROOM, launchPolicy, MAX_NODE_ROLES } from '../../render/iam/karpenter-policies';
 import { volumeKeyArns } from '../../render/nodes/volumes';
-import { under } from '../checks';
+import { problemIf, providerSchema, under } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { Guard } from '../guard/guard';
 import { namedGroupProblems } from '../nodes/node-option-problems';
-import { kubernetesAccess } from '../providers/kubernetes-access';
+import { kubernetesAccess, providerAlias } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
 import { type ClusterReference, clusterWith, forPart, type GuardOptions, type SubnetProps, wiring } from '../wiring';
-import { helmProvider, loadHelm } from './helm';
-import { KarpenterController } from './karpenter-controller';
-import { KarpenterGroup } from './karpenter-group';
-import { type KarpenterGroupOptions, type KarpenterOptions, karpenterOptionsFields } from './karpenter-options';
-import { controllerProblems, karpenterGroupProblems, nodeRoleCountProblems } from './karpenter-problems';
+import { loadHelm } from './helm';
+import {
+  controllerProblems,
+  KarpenterController,
+  karpenterControllerFields,
+  type KarpenterControllerOptions,
+} from './karpenter-controller';
+import {
+  KarpenterGroup,
+  karpenterGroupFields,
+  type KarpenterGroupOptions,
+  karpenterGroupProblems,
+} from './karpenter-group';
+
+/** What only a deployment needs to know about Karpenter. The rest comes from the plan. */
+export interface KarpenterOptions {
+  /** How to install the CRDs and the controller. @default - version 1.14.1 from Karpenter's own registry */
+  readonly controller?: KarpenterControllerOptions;
+  /** Set this where Karpenter 1.13 or later runs already: only pools and node roles are made. @default - install it */
+  readonly existingController?: ExistingKarpenter;
+  /** The options of each Karpenter group, by the group's name. @default {} */
+  readonly groupOptions?: Readonly<Record<string, KarpenterGroupOptions>>;
+  /** A `HelmProvider` that reaches the cluster. @default - one that signs in with `aws eks get-token` */
+  readonly helmProvider?: TerraformProvider;
+}
+
+/** A Karpenter controller that something else installed. */
+export interface ExistingKarpenter {
+  /** The controller's IAM role, which is then allowed to pass the node roles. @default - you grant `iam:PassRole` */
+  readonly roleName?: string;
+}
 
 export interface KarpenterProps extends KarpenterOptions, GuardOptions, SubnetProps, CommonProps {
   /**
@@ -25,6 +53,16 @@ export interface KarpenterProps extends KarpenterOptions, GuardOptions, SubnetPr
    */
   readonly cluster: ClusterReference;
 }
+
+// An entry that is undefined stands for no options, as in `nodeOptions`.
+const groupOptionsSchema = v.optional(fields(karpenterGroupFields)) as Schema<KarpenterGroupOptions>;
+
+export const karpenterOptionsFields: Fields<KarpenterOptions> = {
+  controller: optional(fields(karpenterControllerFields)),
+  existingController: optional(fields<ExistingKarpenter>({ roleName: optional(anyText) })),
+  groupOptions: optional(map(v.string(), groupOptionsSchema)),
+  helmProvider: optional(providerSchema('helm')),
+};
 
 const enter = entry<KarpenterProps>(
   {
@@ -62,11 +100,16 @@ export class Karpenter extends Construct {
     super(scope, id);
     enter(this, props);
     const { plan, cluster, provider, dependsOn } = props;
-    loadHelm(this);
+    const { HelmProvider } = loadHelm(this);
     Guard.of(this, props).watchName(this);
 
+    // Aliased, so that it never becomes the default for the stack's other releases.
     this.helmProvider =
-      props.helmProvider ?? helmProvider(this, kubernetesAccess(this, cluster, plan.region, provider));
+      props.helmProvider ??
+      new HelmProvider(this, 'Helm', {
+        alias: providerAlias(this),
+        kubernetes: kubernetesAccess(this, cluster, plan.region, provider),
+      });
     if (!props.existingController) {
       this.controller = new KarpenterController(this, 'Controller', {
         ...forPart(props),
@@ -132,7 +175,18 @@ function karpenterProblems(props: KarpenterProps): Problem[] {
     problems.push(...under(['groupOptions'], nodeRoleCountProblems(names.map((name) => groupOptions[name] ?? {}))));
   }
   const message = '`controller` installs Karpenter, and `existingController` does not.';
-  if (existingController && controller)
-    problems.push({ path: ['existingController'], message, remedy: 'Give one of them.' });
-  return problems;
+  return [
+    ...problems,
+    ...problemIf(existingController && controller, ['existingController'], message, 'Give one of them.'),
+  ];
+}
+
+/** The controller's IAM policy names the node role and the volumes' keys of each of these groups. */
+export function nodeRoleCountProblems(groups: readonly KarpenterGroupOptions[]): Problem[] {
+  const count = new Set(groups.map(({ roleArn }, index) => roleArn ?? index)).size;
+  const keys = new Set(groups.flatMap(volumeKeyArns)).size;
+  const room = MAX_NODE_ROLES - (keys > 0 ? keys + KEY_STATEMENT_ROOM : 0);
+  const beside = keys > 0 ? " beside the volumes' KMS keys" : '';
+  const message = `The controller's IAM policy has room for ${room} node roles${beside}, not ${count}.`;
+  return problemIf(count > room, [], message, 'Have some groups share a `roleArn`.');
 }

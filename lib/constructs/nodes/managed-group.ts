@@ -13,13 +13,15 @@ const RESERVED_LABEL = /(kubernetes\.io|k8s\.io|eks\.amazonaws\.com)\//;
 // EKS gives a new node 15 minutes to join and an old one 15 to drain, and then fails the update itself.
 const ROUND_MINUTES = 30;
 
+type Managed = { managedGroup: EksNodeGroup; autoscalerTags: AutoscalingGroupTagA };
+
 /** kubelet registers every label and taint from user data. EKS is also told those that its stricter API takes. */
-export function managedGroup(scope: Construct, placed: PlacedGroup, roleArn: string): EksNodeGroup {
+export function managedGroup(scope: Construct, placed: PlacedGroup, roleArn: string): Managed {
   const { group, placement, template } = placed;
   const labels = Object.entries(placement.labels).filter(
     ([key, value]) => key.length <= MAX_KEY && value !== '' && !RESERVED_LABEL.test(key),
   );
-  return new EksNodeGroup(scope, 'Managed', {
+  const nodeGroup = new EksNodeGroup(scope, 'Managed', {
     provider: placed.provider,
     clusterName: literal(placed.cluster.name),
     nodeGroupNamePrefix: successorPrefix(placed),
@@ -48,10 +50,8 @@ export function managedGroup(scope: Construct, placed: PlacedGroup, roleArn: str
       ignoreChanges: ['scaling_config', 'update_config', 'node_group_name_prefix'],
     },
   });
-}
 
-/** A managed group's tags do not reach its Auto Scaling group, where the autoscaler reads them. */
-export function tagForAutoscaler(scope: Construct, placed: PlacedGroup, nodeGroup: EksNodeGroup): AutoscalingGroupTagA {
+  // A managed group's tags do not reach its Auto Scaling group, where the autoscaler reads them.
   const tags = Object.entries(literalMap(autoscalerTags(placed)));
   // Terraform must know the keys of `for_each` at plan time, and the cluster's name may be a token.
   const keys = Object.keys(autoscalerTags({ ...placed, cluster: { ...placed.cluster, name: placed.plan.name } }));
@@ -66,5 +66,5 @@ export function tagForAutoscaler(scope: Construct, placed: PlacedGroup, nodeGrou
     ...Object.fromEntries(tags.map(([key, value], index) => [keys[index], { key, value }])),
     [RECORD_TAG]: { key: RECORD_TAG, value: recordOf(placed) },
   });
-  return resource;
+  return { managedGroup: nodeGroup, autoscalerTags: resource };
 }

@@ -11,17 +11,16 @@ import { lifecycleHookPolicy } from '../../render/iam/cluster-policies';
 import type { NodeOptions } from '../../render/nodes/node-options';
 import { needsOwnTemplate, placementName, uniqueName } from '../../render/text';
 import { hasLifecycleHook } from '../../render/user-data/bootstrap';
-import { type CommonProps, entry, inThisStack, portable, resolveCommon } from '../common-props';
+import { type CommonProps, entry, inThisStack, portable } from '../common-props';
 import { Guard } from '../guard/guard';
 import { clusterLocation } from '../providers/aws-provider';
 import { type ClusterReference, clusterWith, forPart, type GuardOptions, type SubnetProps, wiring } from '../wiring';
-import { launchChecks, roleOf } from './group-parts';
-import { managedGroup, tagForAutoscaler } from './managed-group';
-import { imageIdOf } from './node-image';
+import { groupParts, imageIdOf } from './group-parts';
+import { managedGroup } from './managed-group';
 import { NodeLaunchTemplate } from './node-launch-template';
-import { namedGroupProblems, nodeOptionProblems, warnOfNodeOptions } from './node-option-problems';
-import { type GroupInput, nodeOptionsFields } from './node-options';
-import { instanceProfile, nodeIamPrefix, type NodeRole } from './node-role';
+import { namedGroupProblems, nodeOptionProblems } from './node-option-problems';
+import { nodeOptionsFields } from './node-options';
+import type { NodeRole } from './node-role';
 import { selfManagedGroup } from './self-managed-group';
 import { handOver, startSizes } from './successor';
 import { drainBeforeTermination, isDrained } from './termination-handler';
@@ -95,20 +94,26 @@ export class NodeGroup extends Construct {
     const group = plan.nodeGroups[props.group] as NodeGroupPlan;
     const nodes = { ...props, group };
     const isManaged = group.kind === 'managed';
-    warnOfNodeOptions(this, nodes);
 
-    const { roleName, nodeRole } = roleOf(this, nodes);
+    const { roleName, nodeRole, instanceProfile, checks } = groupParts(this, nodes);
     this.nodeRole = nodeRole;
-    if (!isManaged) {
-      const namePrefix = nodeIamPrefix(plan.name, group.name);
-      this.instanceProfile = nodeRole?.instanceProfile ?? instanceProfile(this, roleName, namePrefix, common);
+    this.instanceProfile = instanceProfile;
+    if (hasLifecycleHook(group)) {
+      const groupNames = group.placements.map(({ key }) => placementName(plan.name, group.name, key));
+      this.lifecycleHookPolicy = new IamRolePolicy(this, 'LifecycleHook', {
+        provider,
+        role: roleName,
+        dependsOn: common.dependsOn,
+        // Groups may share an existing role.
+        name: uniqueName(['warm-pool', plan.name, group.name], 128, [plan.region]),
+        policy: lifecycleHookPolicy(clusterLocation(this, nodes), groupNames),
+      });
     }
-    if (hasLifecycleHook(group)) this.lifecycleHookPolicy = hookPolicy(this, nodes, roleName);
     const dependsOn = inThisStack(this, [
       ...(props.dependsOn ?? []),
       ...(nodeRole?.dependables ?? []),
       ...(this.lifecycleHookPolicy ? [this.lifecycleHookPolicy] : []),
-      ...launchChecks(this, 'TypeCheck', nodes),
+      ...checks,
     ]);
     const imageId = imageIdOf(this, nodes);
 
@@ -135,32 +140,19 @@ export class NodeGroup extends Construct {
           ? (shared ??= newTemplate(this))
           : newTemplate(place, placement.key);
       const placed = { ...nodes, placement, guard, template, startSize: startSize(placement) };
-      if (!isManaged) return { template, autoScalingGroup: selfManagedGroup(place, placed) };
-      const managed = managedGroup(place, placed, props.roleArn ?? (nodeRole?.role.arn as string));
-      return { template, managedGroup: managed, autoscalerTags: tagForAutoscaler(place, placed, managed) };
+      if (isManaged)
+        return { template, ...managedGroup(place, placed, props.roleArn ?? (nodeRole?.role.arn as string)) };
+      return { template, autoScalingGroup: selfManagedGroup(place, placed) };
     };
-    const built = group.placements.map((placement) => [placement.key, build(placement)] as const);
-    this.placements = Object.fromEntries(built);
-    const groups = built.flatMap(([, each]) => each.managedGroup ?? each.autoScalingGroup ?? []);
+    this.placements = Object.fromEntries(group.placements.map((placement) => [placement.key, build(placement)]));
+    const built = Object.values(this.placements);
+    const groups = built.flatMap((each) => each.managedGroup ?? each.autoScalingGroup ?? []);
     // Each token is costly to make, so the zones' groups share these.
     const awaited = dependsOn.map(dependable);
     for (const each of groups) each.dependsOn = [...awaited];
     this.dependables = portable(groups);
-    handOver(this, nodes, [...groups, ...built.flatMap(([, each]) => each.autoscalerTags ?? [])]);
+    handOver(this, nodes, [...groups, ...built.flatMap((each) => each.autoscalerTags ?? [])]);
     guard.watchGroup(this, nodes);
     if (isDrained(group)) drainBeforeTermination(this, nodes, groups as AutoscalingGroup[]);
   }
-}
-
-function hookPolicy(scope: Construct, nodes: GroupInput, role: string): IamRolePolicy {
-  const { plan, group, provider } = nodes;
-  const groupNames = group.placements.map(({ key }) => placementName(plan.name, group.name, key));
-  return new IamRolePolicy(scope, 'LifecycleHook', {
-    provider,
-    role,
-    dependsOn: resolveCommon(scope, nodes).dependsOn,
-    // Groups may share an existing role.
-    name: uniqueName(['warm-pool', plan.name, group.name], 128, [plan.region]),
-    policy: lifecycleHookPolicy(clusterLocation(scope, nodes), groupNames),
-  });
 }

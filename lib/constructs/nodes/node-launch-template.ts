@@ -1,8 +1,4 @@
-import {
-  LaunchTemplate,
-  type LaunchTemplateBlockDeviceMappings,
-  type LaunchTemplateNetworkInterfaces,
-} from '@cdktf/provider-aws/lib/launch-template';
+import { LaunchTemplate, type LaunchTemplateNetworkInterfaces } from '@cdktf/provider-aws/lib/launch-template';
 import { Fn, TerraformLocal } from 'cdktf';
 import { Construct } from 'constructs';
 import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
@@ -10,8 +6,8 @@ import { AUDIT_TAG, placementAuditTags } from '../../plan/formulas';
 import type { Problem } from '../../plan/validation/problems';
 import { anyText, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { connectionTracking, efaInterfaces } from '../../render/nodes/enis';
-import type { NodeOptions, VolumeOptions } from '../../render/nodes/node-options';
-import { nodeVolumes } from '../../render/nodes/volumes';
+import type { NodeOptions } from '../../render/nodes/node-options';
+import { blockDevices } from '../../render/nodes/volumes';
 import { needsOwnTemplate, placementName } from '../../render/text';
 import { renderUserData } from '../../render/user-data';
 import { problemIf } from '../checks';
@@ -20,7 +16,7 @@ import { Guard, IP_MODE_KEY } from '../guard/guard';
 import { literal, literalMap } from '../terraform/escape';
 import { type ClusterReference, clusterWith, isPart, type PlanProps, wiring } from '../wiring';
 import { placementGroupName, securityGroupsOf } from './efa-network';
-import { imageIdOf } from './node-image';
+import { imageIdOf } from './group-parts';
 import { machineProblems, namedGroupProblems, warnOfNodeOptions } from './node-option-problems';
 import { type GroupInput, nodeOptionsFields } from './node-options';
 
@@ -108,7 +104,12 @@ export class NodeLaunchTemplate extends Construct {
       instanceType: namesType ? placement.instanceTypes[0] : undefined,
       iamInstanceProfile: props.instanceProfileArn ? { arn: literal(props.instanceProfileArn) } : undefined,
       userData: Fn.base64encode(userData.asString),
-      blockDeviceMappings: nodeVolumes(placed).map(blockDevice),
+      blockDeviceMappings: blockDevices(placed, ({ sizeGiB, kmsKeyArn }) => ({
+        volumeSize: sizeGiB,
+        encrypted: 'true',
+        kmsKeyId: kmsKeyArn && literal(kmsKeyArn),
+        deleteOnTermination: 'true',
+      })),
       networkInterfaces: networkInterfaces(this, placed),
       placement: placementGroup === undefined ? undefined : { groupName: placementGroup },
       capacityReservationSpecification: reservation && {
@@ -155,21 +156,6 @@ function templateProblems(group: NodeGroupPlan, props: NodeLaunchTemplateProps):
     ...machineProblems({ ...props, group, placement }),
     ...problemIf(hasProfile, ['instanceProfileArn'], "EKS refuses one in a managed group's template.", 'Remove it.'),
   ];
-}
-
-function blockDevice([deviceName, volume]: [string, VolumeOptions]): LaunchTemplateBlockDeviceMappings {
-  return {
-    deviceName,
-    ebs: {
-      volumeType: volume.type ?? 'gp3',
-      volumeSize: volume.sizeGiB,
-      iops: volume.iops,
-      throughput: volume.throughputMiBps,
-      encrypted: 'true',
-      kmsKeyId: volume.kmsKeyArn && literal(volume.kmsKeyArn),
-      deleteOnTermination: 'true',
-    },
-  };
 }
 
 /** The ENIs that a node launches with: its primary one, and those of an EFA group. aws-node adds the rest. */

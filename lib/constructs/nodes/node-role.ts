@@ -92,7 +92,7 @@ export class NodeRole extends Construct {
       const policy = ipv6CniPolicy(partition, plan.region);
       this.ipv6CniPolicy = new IamRolePolicy(this, 'CniIpv6', { provider, role, name: 'vpc-cni-ipv6', policy });
     }
-    if (props.instanceProfile) this.instanceProfile = instanceProfile(this, role, namePrefix, { provider, tags });
+    if (props.instanceProfile) this.instanceProfile = nodeProfile(this, role, namePrefix, { provider, tags });
     if (props.accessEntry) {
       this.accessEntry = new EksAccessEntry(this, 'Access', {
         provider,
@@ -114,11 +114,6 @@ export function nodeIamPrefix(cluster: string, group: string, salt: readonly str
   return `${uniqueName([cluster, group], MAX_NAME, salt)}-`;
 }
 
-export function instanceProfile(
-  scope: Construct,
-  role: string,
-  namePrefix: string,
-  common: Common,
-): IamInstanceProfile {
+export function nodeProfile(scope: Construct, role: string, namePrefix: string, common: Common): IamInstanceProfile {
   return new IamInstanceProfile(scope, 'Profile', { ...common, ...fixedPath(scope), namePrefix, role });
 }

@@ -13,6 +13,8 @@ import { type PlacedGroup, recordOf, successorPrefix } from './successor';
 
 // An On-Demand group reports two Spot pools. Unless they are cleared, AWS refuses its change to this strategy.
 const SPOT = { spotAllocationStrategy: 'price-capacity-optimized', spotInstancePools: 0 };
+// After a group's creation, an apply leaves this to the autoscaler.
+const SIZE = 'desired_capacity';
 const POOL_STATES = { stopped: 'Stopped', running: 'Running', hibernated: 'Hibernated' };
 
 // A change to this hook replaces the group, so no option affects it, and a zone with no warm instances has it too.
@@ -26,18 +28,27 @@ const LAUNCH_HOOK = {
 
 /** It has no capacity rebalancing, which would launch above the maximum. */
 export function selfManagedGroup(scope: Construct, placed: PlacedGroup): AutoscalingGroup {
-  const { placement } = placed;
+  const { plan, group, placement, guard } = placed;
   const tags = { ...literalMap(groupTags(placed)), [RECORD_TAG]: recordOf(placed) };
   // The user's tags reach instances through the template.
   const onInstances = [literal(clusterTagKey(placed.cluster.name)), RECORD_TAG];
+  // Terraform waits for the nodes of a group that takes over from a managed one, which is drained next. It must not wait
+  // after a change of the minimum: it would want exactly the size of plan time, which the autoscaler may have changed.
+  const wait = `\${${guard.about(group, placement, 'takes_over')} ? "30m" : "0"}`;
   return new AutoscalingGroup(scope, 'SelfManaged', {
     provider: placed.provider,
-    ...nameAndLifecycle(placed),
+    // A warm pool's user data and IAM policy hold the group's name, so it cannot have a generated one.
+    ...(hasLifecycleHook(group)
+      ? { name: placementName(plan.name, group.name, placement.key), lifecycle: { ignoreChanges: [SIZE] } }
+      : {
+          namePrefix: successorPrefix(placed),
+          lifecycle: { createBeforeDestroy: true, ignoreChanges: [SIZE, 'name_prefix'] },
+        }),
     vpcZoneIdentifier: nodeSubnetIds(scope, placed, placement).map(literal),
     minSize: placement.minNodes,
     maxSize: placement.maxNodes,
     desiredCapacity: placed.startSize,
-    waitForCapacityTimeout: capacityWait(scope, placed),
+    waitForCapacityTimeout: keptValue(scope, 'CapacityWait', wait, [String(placement.minNodes)]),
     // The first launches may fail, until EC2 sees the new instance profile.
     ignoreFailedScalingActivities: true,
     instanceRefresh: instanceRefresh(placed),
@@ -45,26 +56,6 @@ export function selfManagedGroup(scope: Construct, placed: PlacedGroup): Autosca
     ...warmPool(placed),
     tag: sortedEntries(tags).map(([key, value]) => ({ key, value, propagateAtLaunch: onInstances.includes(key) })),
   });
-}
-
-function nameAndLifecycle(placed: PlacedGroup): Partial<AutoscalingGroupConfig> {
-  const { plan, group, placement } = placed;
-  // After its creation, an apply leaves the size to the autoscaler.
-  const ignored = ['desired_capacity'];
-  const name = placementName(plan.name, group.name, placement.key);
-  // A warm pool's user data and IAM policy hold the group's name, so it cannot have a generated one.
-  if (hasLifecycleHook(group)) return { name, lifecycle: { ignoreChanges: ignored } };
-  const lifecycle = { createBeforeDestroy: true, ignoreChanges: [...ignored, 'name_prefix'] };
-  return { namePrefix: successorPrefix(placed), lifecycle };
-}
-
-/**
- * Terraform waits for the nodes of a group that takes over from a managed one, which is drained next. It must not wait
- * after a change of the minimum: it would want exactly the size of plan time, which the autoscaler may have changed.
- */
-function capacityWait(scope: Construct, { guard, group, placement }: PlacedGroup): string {
-  const takesOver = guard.about(group, placement, 'takes_over');
-  return keptValue(scope, 'CapacityWait', `\${${takesOver} ? "30m" : "0"}`, [String(placement.minNodes)]);
 }
 
 /**

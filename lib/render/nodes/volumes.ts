@@ -18,8 +18,11 @@ const LEAST_SWAP_GIB = 4;
 /** The room for container images and pods. */
 export const podVolumeGiB = ({ group, volume }: Nodes): number => volume?.sizeGiB ?? DEFAULT_VOLUME_GIB[group.os];
 
-/** Every volume of a node, by device. Only Bottlerocket's system volume has no size: it keeps the AMI's, which varies. */
-export function nodeVolumes(nodes: Nodes): [string, VolumeOptions][] {
+/**
+ * Every volume of a node. Only Bottlerocket's system volume has no size: it keeps the AMI's, which varies.
+ * @param own The fields of `ebs` that a launch template and an EC2NodeClass write differently.
+ */
+export function blockDevices<T>(nodes: Nodes, own: (volume: VolumeOptions) => T): { deviceName: string; ebs: T }[] {
   const { group, volume } = nodes;
   const { root, pods } = AMI_DEVICES[group.os];
   const volumes: Record<string, VolumeOptions> = { [root]: { type: volume?.type, kmsKeyArn: volume?.kmsKeyArn } };
@@ -27,7 +30,10 @@ export function nodeVolumes(nodes: Nodes): [string, VolumeOptions][] {
   for (const [device, extra] of sortedEntries(nodes.extraVolumes)) {
     volumes[device] = { ...extra, sizeGiB: extra.sizeGiB ?? EXTRA_VOLUME_GIB };
   }
-  return Object.entries(volumes);
+  return Object.entries(volumes).map(([deviceName, each]) => ({
+    deviceName,
+    ebs: { volumeType: each.type ?? 'gp3', iops: each.iops, throughput: each.throughputMiBps, ...own(each) },
+  }));
 }
 
 /** The keys of a node's volumes. EC2 also takes an id or an alias, which an IAM policy cannot name. */

@@ -2,7 +2,7 @@ import { parse as parseToml } from 'smol-toml';
 import catalog from '../../../lib/catalog/instance-types.json';
 import { planWithoutFixes } from '../../../lib/plan/plan-cluster';
 import type { CniSpec, NodeGroupSpec, NodeOs } from '../../../lib/plan/spec/cluster-spec';
-import { karpenterGroupProblems } from '../../../lib/constructs/karpenter/karpenter-problems';
+import { karpenterGroupProblems } from '../../../lib/constructs/karpenter/karpenter-group';
 import { controllerValues } from '../../../lib/render/karpenter/controller-values';
 import { nodeClass } from '../../../lib/render/karpenter/node-class';
 import { nodePool } from '../../../lib/render/karpenter/node-pool';
