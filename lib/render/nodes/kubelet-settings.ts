@@ -7,19 +7,15 @@ import { sortedEntries } from '../text';
 type Quantities = Readonly<Record<string, string>>;
 
 /** Under kubelet's own names, which nodeadm and Karpenter use too. A setting that is absent keeps the AMI's default. */
-interface KubeletSettings {
-  readonly kubeReserved: Quantities;
-  readonly systemReserved?: Quantities;
-  readonly evictionHard?: Quantities;
-}
+type KubeletSettings = Partial<Record<'kubeReserved' | 'systemReserved' | 'evictionHard', Quantities>>;
 
 /** The order of the spec's keys must not show in user data, where a change replaces nodes. */
 const sorted = (quantities: Quantities): Quantities => Object.fromEntries(sortedEntries(quantities));
 
 /** What makes a node's allocatable the plan's, for a group that has a `kubelet` field with something to write. */
-export function kubeletSettings(group: NodeGroupPlan, placement: Placement): KubeletSettings | undefined {
+export function kubeletSettings(group: NodeGroupPlan, placement: Placement): KubeletSettings {
   const kubelet = kubeletToWrite(group);
-  if (!kubelet) return undefined;
+  if (!kubelet) return {};
   const { kubeReserved, systemReserved, evictionHard } = kubelet;
   // The Linux AMIs work out whatever is left out. On Windows, a flag is the whole setting.
   const inFull = group.os === 'windows';

@@ -1,3 +1,4 @@
+import type { Problems } from '../../plan/validation/problems';
 import { isMap } from '../../plan/validation/schema-parts';
 import { kubeletSettings } from '../nodes/kubelet-settings';
 import { nodeLabels } from '../nodes/labels';
@@ -14,16 +15,10 @@ type Table = Record<string, unknown>;
 export const parseToml = (text: string): Table => toml.parse(text, { integersAsBigInt: true });
 
 /** The user's settings are merged in, since TOML allows no table twice. */
-export function bottlerocketUserData(bootstrap: Bootstrap): string {
+export function bottlerocketUserData(bootstrap: Bootstrap, problems?: Problems): string {
   const document = ownSettings(bootstrap);
-  for (const text of bootstrap.userData ?? []) merge(document, parseToml(text));
+  bootstrap.userData?.forEach((text, index) => merge(document, parseToml(text), problems?.at(index)));
   return toml.stringify(document, { numbersAsFloat: true });
-}
-
-/** For each of the user's entries, the settings in it that the plan or an earlier entry has made. */
-export function repeatedSettings(bootstrap: Bootstrap): string[][] {
-  const document = ownSettings(bootstrap);
-  return (bootstrap.userData ?? []).map((text) => merge(document, parseToml(text)));
 }
 
 function ownSettings({ cluster, group, placement, dnsAddress }: Bootstrap): Table {
@@ -31,7 +26,7 @@ function ownSettings({ cluster, group, placement, dnsAddress }: Bootstrap): Tabl
   for (const { key, value = '', effect } of group.taints) {
     taints.set(key, [...(taints.get(key) ?? []), `${value}:${effect}`]);
   }
-  const { kubeReserved, systemReserved, evictionHard } = kubeletSettings(group, placement) ?? {};
+  const { kubeReserved, systemReserved, evictionHard } = kubeletSettings(group, placement);
   const kubernetes = {
     'cluster-name': cluster.name,
     'api-server': cluster.endpoint,
@@ -60,14 +55,12 @@ function ownSettings({ cluster, group, placement, dnsAddress }: Bootstrap): Tabl
   };
 }
 
-/** Adds `source` to `target`, and returns the dotted names of the settings that both have. */
-function merge(target: Table, source: Table, prefix = ''): string[] {
-  return Object.entries(source).flatMap(([key, value]) => {
+/** Adds `source` to `target`. A setting that both have is a problem. */
+function merge(target: Table, source: Table, problems?: Problems, prefix = ''): void {
+  for (const [key, value] of Object.entries(source)) {
     const present = target[key];
-    if (!Object.hasOwn(target, key)) {
-      Object.defineProperty(target, key, { value, enumerable: true });
-      return [];
-    }
-    return isMap(present) && isMap(value) ? merge(present, value, `${prefix}${key}.`) : [`${prefix}${key}`];
-  });
+    if (!Object.hasOwn(target, key)) Object.defineProperty(target, key, { value, enumerable: true });
+    else if (isMap(present) && isMap(value)) merge(present, value, problems, `${prefix}${key}.`);
+    else problems?.add(`It sets ${prefix}${key}, which the plan or an earlier entry sets.`, 'Change it there instead.');
+  }
 }

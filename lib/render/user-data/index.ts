@@ -1,4 +1,5 @@
 import type { ClusterPlan } from '../../plan/cluster-plan';
+import type { Problems } from '../../plan/validation/problems';
 import { isToken } from '../../plan/validation/tokens';
 import type { Nodes } from '../nodes/node-options';
 import { al2023UserData, mimeDocument, nodeConfig, supplyTargets } from './al2023';
@@ -6,10 +7,11 @@ import type { Bootstrap } from './bootstrap';
 import { bottlerocketUserData } from './bottlerocket';
 import { scriptBlocks, setServiceCidr, windowsUserData } from './windows';
 
-const RENDERERS = { al2023: al2023UserData, bottlerocket: bottlerocketUserData, windows: windowsUserData };
-
-/** A launch template's user data before base64, for a bootstrap that has no `userDataProblems`. */
-export const renderUserData = (bootstrap: Bootstrap): string => RENDERERS[bootstrap.group.os](bootstrap);
+/** A launch template's user data before base64. `problems` collects the settings that two entries make. */
+export function renderUserData(bootstrap: Bootstrap, problems?: Problems): string {
+  const renderers = { al2023: al2023UserData, bottlerocket: bottlerocketUserData, windows: windowsUserData };
+  return renderers[bootstrap.group.os](bootstrap, problems);
+}
 
 /** The `userData` of an EC2NodeClass. Karpenter adds the part that joins the cluster. */
 export function classUserData({ group, userData = [] }: Nodes, serviceCidr?: string): string | undefined {

@@ -40,9 +40,9 @@ function joinCommand(bootstrap: Bootstrap): string {
     ServiceCIDR: cluster.serviceCidr,
     KubeletExtraArgs: [
       `--max-pods=${placement.maxPods}`,
-      ...listFlag('kube-reserved', joinPairs(kubelet?.kubeReserved)),
-      ...listFlag('system-reserved', joinPairs(kubelet?.systemReserved)),
-      ...listFlag('eviction-hard', joinPairs(kubelet?.evictionHard, '<')),
+      ...listFlag('kube-reserved', joinPairs(kubelet.kubeReserved)),
+      ...listFlag('system-reserved', joinPairs(kubelet.systemReserved)),
+      ...listFlag('eviction-hard', joinPairs(kubelet.evictionHard, '<')),
       ...registrationFlags(bootstrap),
     ].join(' '),
   };

@@ -8,30 +8,27 @@ import { reviewNodeConfig } from './node-config';
 import { decoded, error, mapAt, type Note, parseYaml, textsOf, warning } from './notes';
 import { reviewScript, reviewSettings, reviewUngatedScript } from './script';
 
-export function reviewAl2023(entry: string, group: NodeGroupPlan): Note[] {
-  const notes = reviewPart(entry, group);
+export function* reviewAl2023(entry: string, group: NodeGroupPlan): Iterable<Note> {
+  const type = partTypeOf(entry);
+  if (type === undefined) {
+    const remedy = 'Start it with "#!", "#cloud-config" or "#cloud-boothook", or give a NodeConfig.';
+    yield error('It is not one script or document.', remedy);
+  } else if (type === 'application/node.eks.aws') yield* reviewNodeConfig(entry, group.ownTargets);
+  else if (type === 'text/cloud-config') yield* reviewCloudConfig(entry, group);
+  else yield* reviewScript(entry);
+  // A boothook runs before the script that installs the gate.
+  if (type === 'text/cloud-boothook') yield* reviewUngatedScript(entry, group);
+  if (/^#!.*\r\n/.test(entry)) {
+    yield error('It has CRLF line ends, so Linux would not find its interpreter.', 'Save it with LF.');
+  }
   // Karpenter rebuilds the MIME document with the boundary `//`, and drops each part's encoding.
   if (group.kind === 'karpenter' && (needsEncoding(entry) || /^--\/\//m.test(entry))) {
     const message = 'It holds a character outside ASCII or a MIME boundary, which Karpenter would garble.';
-    notes.push(error(message, 'Leave it out, or have the script decode it.'));
+    yield error(message, 'Leave it out, or have the script decode it.');
   } else if (needsEncoding(entry) && holdsToken(entry)) {
     const message = `It holds a token beside text that must be encoded (a character outside ASCII, or "--${BOUNDARY}").`;
-    notes.push(error(message, 'Put them in separate entries.'));
+    yield error(message, 'Put them in separate entries.');
   }
-  return notes;
-}
-
-const HAS_CRLF = error('It has CRLF line ends, so Linux would not find its interpreter.', 'Save it with LF.');
-
-function reviewPart(entry: string, group: NodeGroupPlan): Note[] {
-  const type = partTypeOf(entry);
-  if (type === 'application/node.eks.aws') return reviewNodeConfig(entry, group.ownTargets);
-  if (type === 'text/cloud-config') return reviewCloudConfig(entry, group);
-  if (type === 'text/x-shellscript') return [...reviewScript(entry), ...(/^.*\r\n/.test(entry) ? [HAS_CRLF] : [])];
-  // A boothook runs before the script that installs the gate.
-  if (type === 'text/cloud-boothook') return [...reviewScript(entry), ...reviewUngatedScript(entry, group)];
-  const remedy = 'Start it with "#!", "#cloud-config" or "#cloud-boothook", or give a NodeConfig.';
-  return [error('It is not one script or document.', remedy)];
 }
 
 /** A broken cloud-config is a warning: cloud-init skips it, and the node joins all the same. */
@@ -58,45 +55,19 @@ function scriptsOf(command: unknown): string[] {
   return [texts.map((word) => (/^[\w./=-]+$/.test(word) ? word : `'${word}'`)).join(' ')];
 }
 
-export function reviewWindows(entry: string, group: NodeGroupPlan): Note[] {
+export function* reviewWindows(entry: string, group: NodeGroupPlan): Iterable<Note> {
   const code = entry.replace(/<#[^]*?#>/g, '');
+  yield* reviewScript(code);
   // Windows has no kubelet service until the bootstrap script makes one, so there is none to hold back.
-  const notes = [...reviewScript(code), ...reviewUngatedScript(code, group)];
+  yield* reviewUngatedScript(code, group);
   if (/^\s*#(!(?!.*\b(pwsh|powershell)\b)|cloud-(config|boothook))/.test(entry)) {
-    notes.push(
-      error('It is for Linux, and Windows would run it as PowerShell.', 'Give this group `userData` of its own.'),
-    );
+    yield error('It is for Linux, and Windows would run it as PowerShell.', 'Give this group `userData` of its own.');
   }
   const tag = /<\/?(powershell|powershellArguments|script|persist|detach)>/i.exec(entry)?.[0];
-  if (tag) notes.push(error(`It holds ${tag}, which the launch agent would act on.`, 'Give plain PowerShell.'));
+  if (tag) yield error(`It holds ${tag}, which the launch agent would act on.`, 'Give plain PowerShell.');
   if (!isAscii(entry)) {
-    notes.push(error('It is not ASCII, so Windows PowerShell may misread it.', 'Write such characters as [char]0xE9.'));
+    yield error('It is not ASCII, so Windows PowerShell may misread it.', 'Write such characters as [char]0xE9.');
   }
-  return notes;
-}
-
-export function reviewBottlerocket(entry: string, { kind }: NodeGroupPlan): Note[] {
-  let document: Record<string, unknown>;
-  try {
-    document = parseToml(entry);
-  } catch (failure) {
-    return [error('It is not one TOML document, which Bottlerocket needs.', (failure as Error).message)];
-  }
-  const kubernetes = mapAt(document, 'settings', 'kubernetes');
-  const tablesIn = (key: string): Record<string, unknown>[] =>
-    Object.values(mapAt(document, 'settings', key)).map((each) => mapAt(each));
-  // Both can call apiclient. A container's script is in base64.
-  const commands = tablesIn('bootstrap-commands').flatMap((each) => [each.commands].flat());
-  const containers = ['bootstrap-containers', 'host-containers'].flatMap(tablesIn);
-  const outside = Object.keys(document).filter((key) => key !== 'settings');
-  return [
-    ...reviewSettings(kubernetes),
-    ...commands.flatMap((command) => reviewScript(textsOf(command).join(' '))),
-    ...containers.flatMap((container) => reviewScript(decoded(container['user-data']))),
-    ...(kind === 'karpenter'
-      ? reviewForKarpenter(kubernetes)
-      : outside.map((key) => error(`It sets "${key}", outside [settings].`, 'Move it there.'))),
-  ];
 }
 
 // Bottlerocket takes other types too, but Karpenter then fails to read the document and launches nothing
@@ -105,15 +76,32 @@ const STRING_SETTINGS = ['cluster-dns-ip', 'image-gc-high-threshold-percent', 'i
 
 const OVERWRITTEN_SETTINGS = { 'node-taints': 'taints', 'kube-reserved': 'kubelet.kubeReserved' };
 
-function reviewForKarpenter(settings: Record<string, unknown>): Note[] {
-  const lost = Object.entries(OVERWRITTEN_SETTINGS).filter(([key]) => key in settings);
-  const unread = STRING_SETTINGS.filter((key) => typeof (settings[key] ?? '') !== 'string');
-  return [
-    ...lost.map(([key, own]) =>
-      error(`It sets ${key}, which Karpenter discards.`, `Set the group's \`${own}\` instead.`),
-    ),
-    ...unread.map((key) =>
-      error(`It sets ${key}, which Karpenter reads only as a string.`, 'Put the value in quotes.'),
-    ),
-  ];
+export function* reviewBottlerocket(entry: string, { kind }: NodeGroupPlan): Iterable<Note> {
+  let document: Record<string, unknown>;
+  try {
+    document = parseToml(entry);
+  } catch (failure) {
+    yield error('It is not one TOML document, which Bottlerocket needs.', (failure as Error).message);
+    return;
+  }
+  const kubernetes = mapAt(document, 'settings', 'kubernetes');
+  const tablesIn = (key: string): Record<string, unknown>[] =>
+    Object.values(mapAt(document, 'settings', key)).map((each) => mapAt(each));
+  // Both can call apiclient. A container's script is in base64.
+  const commands = tablesIn('bootstrap-commands').flatMap((each) => [each.commands].flat());
+  const containers = ['bootstrap-containers', 'host-containers'].flatMap(tablesIn);
+  yield* reviewSettings(kubernetes);
+  for (const command of commands) yield* reviewScript(textsOf(command).join(' '));
+  for (const container of containers) yield* reviewScript(decoded(container['user-data']));
+  if (kind !== 'karpenter') {
+    const outside = Object.keys(document).filter((key) => key !== 'settings');
+    for (const key of outside) yield error(`It sets "${key}", outside [settings].`, 'Move it there.');
+    return;
+  }
+  for (const [key, own] of Object.entries(OVERWRITTEN_SETTINGS).filter(([each]) => each in kubernetes)) {
+    yield error(`It sets ${key}, which Karpenter discards.`, `Set the group's \`${own}\` instead.`);
+  }
+  for (const key of STRING_SETTINGS.filter((each) => typeof (kubernetes[each] ?? '') !== 'string')) {
+    yield error(`It sets ${key}, which Karpenter reads only as a string.`, 'Put the value in quotes.');
+  }
 }

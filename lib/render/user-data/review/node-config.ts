@@ -103,16 +103,12 @@ function reviewVariables(env: unknown, targets?: GroupTargets): Note[] {
  * nodeadm writes the AMI's defaults to `--config` and a NodeConfig's settings, max-pods among them, to `--config-dir`.
  * The user's flags come last and win: amazon-eks-ami of July 2026, nodeadm/internal/kubelet/config.go and environment.go.
  */
-function reviewConfigPaths(flags: string): Note[] {
+function* reviewConfigPaths(flags: string): Iterable<Note> {
   const remedy = "Leave the flag out, and put the settings under `spec.kubelet.config` or in the group's `kubelet`.";
-  const notes: Note[] = [];
   if (/--config[-_]dir[=\s]+(?!\/etc\/kubernetes\/kubelet\/config\.json\.d\/?(\s|$))\S/.test(flags)) {
-    notes.push(error("It moves --config-dir, so kubelet would not read the plan's max-pods.", remedy));
+    yield error("It moves --config-dir, so kubelet would not read the plan's max-pods.", remedy);
   }
   if (/--config[=\s]+(?!\/etc\/kubernetes\/kubelet\/config\.json(\s|$))\S/.test(flags)) {
-    notes.push(
-      warning("It moves --config, so kubelet would lose the AMI's reservations, which the plan counts on.", remedy),
-    );
+    yield warning("It moves --config, so kubelet would lose the AMI's reservations, which the plan counts on.", remedy);
   }
-  return notes;
 }
