@@ -59,7 +59,7 @@ function gapFinding({ call, denied, reason, lacking }: Gap, cluster: string): Fi
   const remedies = new Map([
     ['NoKubectl', 'Install kubectl and put it on PATH.'],
     ['NoContext', `Run \`aws eks update-kubeconfig --name ${cluster}\`. Behind a tunnel or proxy, pass --context.`],
-    ['Unauthorized', 'Sign in, or give your role an access entry in the cluster.'],
+    ['KubectlFailed', 'Check the network and your sign-in, and that your role has an access entry in the cluster.'],
   ]);
   const allow = call.includes(':') ? `Allow ${call} in IAM.` : `Allow "${call}" in RBAC.`;
   const fix = denied ? allow : (remedies.get(reason) ?? 'Check the network, and run the audit again.');

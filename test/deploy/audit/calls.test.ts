@@ -155,6 +155,18 @@ test('Windows nodes take prefixes where their ConfigMap says so', async () => {
   expect(result.groups).toContainEqual(expect.objectContaining({ name: 'all', maxPods: 110 }));
 });
 
+test('a call whose connection is cut is tried again', async () => {
+  const { result } = await audit({ 'pods2.error': 'error: unexpected EOF' });
+  expect(withCode(result, 'call-failed')).toEqual([]);
+});
+
+test('a failed sign-in is shown in the words of kubectl, and nothing more is asked', async () => {
+  const { result, stderr, read } = await audit({ 'version.error': 'error: You must be logged in to the server' });
+  expect(withCode(result, 'call-failed')).toMatchObject([{ path: 'kubectl', fix: expect.stringMatching(/sign-in/) }]);
+  expect(stderr).toContain('You must be logged in');
+  expect(read('log').match(/^get /gm)).toHaveLength(1);
+});
+
 test('a list that fails part of the way counts for nothing', async () => {
   const { result } = await audit({ 'pods2.error': 'Error from server (Forbidden): pods is forbidden' });
   expect(withCode(result, 'call-failed')).toMatchObject([{ fix: 'Allow "list pods" in RBAC.' }]);

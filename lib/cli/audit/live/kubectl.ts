@@ -9,7 +9,8 @@ import type { Streams } from '../../context';
 import { failure, reasonOf } from './calls';
 
 const ATTEMPTS = 4;
-const TRANSIENT = /^(TooManyRequests|InternalError|ServiceUnavailable|Timeout|ServerTimeout|ConnectionLost)$/;
+const TIMEOUT = '--request-timeout=120s';
+const TRANSIENT = /^(TooManyRequests|InternalError|ServiceUnavailable|Timeout|ServerTimeout|KubectlFailed)$/;
 
 export const CONFIG_MAPS = '/api/v1/namespaces/kube-system/configmaps';
 
@@ -36,7 +37,8 @@ export async function reach(cluster: Cluster, given: Kubectl): Promise<Kubectl> 
   if (context === undefined) throw failure('NoContext', `no context leads to ${cluster.endpoint}`);
   const kubectl = { ...given, context };
   if (!matching.includes(context)) await checkAuthority(cluster, kubectl);
-  await get(kubectl, '/version');
+  // One try, since here a failure is most likely a lasting one, and each try may take minutes.
+  await run(kubectl, 'get', '--raw', '/version', TIMEOUT);
   return kubectl;
 }
 
@@ -57,7 +59,7 @@ async function checkAuthority({ name, certificateAuthority }: Cluster, kubectl: 
 export async function get(kubectl: Kubectl, path: string): Promise<unknown> {
   for (let attempt = 1; ; attempt += 1) {
     try {
-      return await run(kubectl, 'get', '--raw', path, '--request-timeout=120s');
+      return await run(kubectl, 'get', '--raw', path, TIMEOUT);
     } catch (error) {
       if (reasonOf(error) === 'NotFound') return undefined;
       if (attempt === ATTEMPTS || !TRANSIENT.test(reasonOf(error))) throw error;
@@ -79,19 +81,16 @@ async function run({ kubeconfig, context, profile, env }: Kubectl, ...args: stri
   }
 }
 
-/** kubectl exits with 1 whatever went wrong, so only its text tells the kinds of error apart. */
+/**
+ * kubectl exits with 1 whatever went wrong. The only code that it gives is the `reason` of the server's Status, in
+ * brackets on standard error. A lost connection and a failed sign-in have none, and are not told apart.
+ */
 function explain(error: unknown): Error {
   const { stderr } = error as { stderr?: string };
   if (stderr === undefined) return failure('NotJson', 'kubectl printed something other than JSON');
   if (codeOf(error) === 'ENOENT') return failure('NoKubectl', 'kubectl is not on PATH');
   const line = stderr.trim().split('\n').at(-1)?.replace(/\.$/, '') || messageOf(error);
-  // A 500 often comes without a reason, as when etcd changes its leader.
-  const [answer, status = 'InternalError'] =
-    /Error from server(?: \((\w+)\))?|an error on the server/.exec(stderr) ?? [];
-  if (answer) return failure(status, line);
-  if (/must be logged in|getting credentials/.test(stderr)) return failure('Unauthorized', line);
-  const wasCut = /connection reset|unexpected EOF|stream error|GOAWAY/.test(stderr);
-  return failure(wasCut ? 'ConnectionLost' : 'Unreachable', line);
+  return failure(/^Error from server \((\w+)\)/m.exec(stderr)?.[1] ?? 'KubectlFailed', line);
 }
 
 function hostOf(url: unknown): string | undefined {
