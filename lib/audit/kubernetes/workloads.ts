@@ -17,6 +17,8 @@ export interface Workloads extends Pick<Inventory, 'karpenter' | 'autoscaler'> {
 
 /** Node labels that every Linux node on EC2 has, or lacks, alike. */
 const COMMON_LABEL = /^((beta\.)?kubernetes\.io\/(os|arch)|eks\.amazonaws\.com\/compute-type)$/;
+/** A list of those labels' values that no such node has. */
+const OTHER_NODES = /^((windows|fargate|hybrid|auto),?)+$/;
 
 export const nameOf = (object: unknown): string => text(at(object, 'metadata', 'name')) ?? '';
 const podOf = (object: unknown): unknown => at(object, 'spec', 'template', 'spec');
@@ -91,11 +93,14 @@ function runsEverywhere(pod: unknown): boolean {
   const selector = record(field(pod, 'nodeSelector'));
   const required = field(pod, 'affinity', 'nodeAffinity', 'requiredDuringSchedulingIgnoredDuringExecution');
   const isCommon = (rule: unknown): boolean =>
-    COMMON_LABEL.test(String(at(rule, 'key'))) || at(rule, 'operator') === 'NotIn';
+    at(rule, 'operator') === 'NotIn' ||
+    (COMMON_LABEL.test(String(at(rule, 'key'))) && !OTHER_NODES.test(texts(at(rule, 'values')).join()));
+  const admitsAll = (term: unknown): boolean =>
+    [...list(field(term, 'matchExpressions')), ...list(field(term, 'matchFields'))].every(isCommon);
   const terms = list(field(required, 'nodeSelectorTerms') ?? field(required, 'node_selector_term'));
   return (
     !Object.values(selector).includes('windows') &&
     Object.keys(selector).every((key) => /kubernetes\.io\/os$/.test(key)) &&
-    (terms.length === 0 || terms.some((term) => list(field(term, 'matchExpressions')).every(isCommon)))
+    (terms.length === 0 || terms.some(admitsAll))
   );
 }

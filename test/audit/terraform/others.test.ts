@@ -215,12 +215,15 @@ describe("the Kubernetes provider's own resources", () => {
   });
 
   test.each([
-    ['kubernetes.io/os', 'fits'],
-    ['team', 'unsafe'],
+    ['match_expressions', 'kubernetes.io/os', 'linux', 'fits'],
+    ['match_expressions', 'kubernetes.io/os', 'windows', 'unsafe'],
+    ['match_expressions', 'eks.amazonaws.com/compute-type', 'hybrid', 'unsafe'],
+    ['match_expressions', 'team', 'web', 'unsafe'],
+    ['match_fields', 'metadata.name', 'node-1', 'unsafe'],
   ])(
-    'a host-network DaemonSet that picks its nodes by %s, and one pod more than the ENIs serve: %s',
-    (key, verdict) => {
-      const required = [{ node_selector_term: [{ match_expressions: [{ key, operator: 'In', values: ['linux'] }] }] }];
+    'a host-network DaemonSet whose %s want %s to be %s, and one pod more than the ENIs serve: %s',
+    (rules, key, value, verdict) => {
+      const required = [{ node_selector_term: [{ [rules]: [{ key, operator: 'In', values: [value] }] }] }];
       const affinity = [{ node_affinity: [{ required_during_scheduling_ignored_during_execution: required }] }];
       const result = audit({
         'kubernetes_daemon_set_v1.agent': workload({ host_network: true, affinity }),
