@@ -75,7 +75,7 @@ function groupFindings(clusters: Clusters, index: number): Finding[] {
 
 /** Another cluster's group matters only if it cannot be counted and may share a subnet. */
 function uncountedNeighbour(cluster: ClusterReading, group: GroupReading): Finding[] {
-  const own = cluster.likeliest.filter((one) => one.neighbour === undefined).flatMap(subnetsOf);
+  const own = cluster.own.flatMap(subnetsOf);
   if (isCounted(group) || !own.some(({ ref }) => group.found.subnets.includes(ref))) return [];
   return group.findings.map((one) => ({
     ...one,

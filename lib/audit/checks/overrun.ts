@@ -8,6 +8,7 @@ import { type GroupSize, nodesOf } from '../count/group-size';
 import { ClusterReading, type Clusters, type Combination, type GroupReading, readingsOf } from '../count/readings';
 import { type Counting, fillOf, isOverfull, type SubnetUsage } from '../count/subnet-usage';
 import { finding } from '../findings';
+import type { Sizes } from '../inventory/aws-groups';
 import { LIMIT_KEYS, startingNodes } from '../inventory/aws-terms';
 import type { FoundGroup, Inventory } from '../inventory/inventory';
 import { unique } from '../inventory/json-values';
@@ -135,13 +136,12 @@ export function fittingLimit(
 
 /** Such as "min_size and max_size to 24", with the places to change where scheduled actions set sizes too. */
 function sizesToLower(group: FoundGroup, limit: number, format: Inventory['format']): string {
-  const names = sizeNames(group, format);
+  const [min, desired, max] = sizeNames(group, format);
   const tooHigh = group.limits?.filter(({ maxNodes }) => maxNodes > limit) ?? [];
-  const alsoAbove = (['minNodes', 'desiredNodes'] as const).flatMap((size) =>
-    [group, ...tooHigh].some((one) => (one[size] ?? 0) > limit) ? names[size] : [],
-  );
+  const isAbove = (size: keyof Sizes): boolean => [group, ...tooHigh].some((one) => (one[size] ?? 0) > limit);
+  const names = [isAbove('minNodes') && min, isAbove('desiredNodes') && desired, max].filter(Boolean);
   const places = tooHigh.length > 0 ? ` in ${formatList(tooHigh.map(({ source }) => source))}` : '';
-  return `${[...alsoAbove, names.maxNodes].join(' and ')} to ${formatNumber(limit)}${places}`;
+  return `${names.join(' and ')} to ${formatNumber(limit)}${places}`;
 }
 
 /** The highest max-pods that every type serves, and at which the group fits as large as it is. */

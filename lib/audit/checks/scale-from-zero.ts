@@ -1,8 +1,9 @@
 import type { Finding } from '../../plan/cluster-plan';
 import { AUTOSCALER_PREFIX } from '../../plan/formulas';
+import type { FullNode } from '../count/group-size';
 import { ClusterReading } from '../count/readings';
 import { finding } from '../findings';
-import type { FoundGroup, Inventory } from '../inventory/inventory';
+import type { Inventory } from '../inventory/inventory';
 
 const TEMPLATE = `${AUTOSCALER_PREFIX}node-template/`;
 const STORAGE = 'resources/ephemeral-storage';
@@ -12,14 +13,10 @@ const EFFECT = /:(NoSchedule|NoExecute|PreferNoSchedule)$/;
 const ASSUMED_PODS = 110;
 
 /** Cluster Autoscaler learns what a node of an empty group would offer from the group's tags. */
-export function fromZeroFindings({ likeliest, inventory }: ClusterReading): Finding[] {
-  return likeliest.flatMap(({ found, size, neighbour }) => {
-    const maxPods = size?.launchable[0]?.maxPods;
-    return maxPods === undefined || neighbour !== undefined ? [] : missingTags(found, maxPods, inventory);
-  });
-}
+export const fromZeroFindings = ({ own, inventory }: ClusterReading): Finding[] =>
+  own.flatMap(({ size }) => (size?.launchable[0] ? missingTags(size.launchable[0], inventory) : []));
 
-function missingTags(group: FoundGroup, maxPods: number, { autoscaler }: Inventory): Finding[] {
+function missingTags({ group, maxPods }: FullNode, { autoscaler }: Inventory): Finding[] {
   const { kind, os, tags } = group;
   // EKS tags every managed group for discovery, so there only the autoscaler itself or a template tag is a sign of it.
   const sign = kind === 'managed' ? TEMPLATE : AUTOSCALER_PREFIX;

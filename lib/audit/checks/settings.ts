@@ -16,15 +16,16 @@ import {
   unworkableTargets,
 } from '../../plan/formulas';
 import { minOf } from '../../plan/util/arithmetic';
-import { formatList, formatNumber } from '../../plan/util/format';
+import { formatList, formatNumber, formatValue } from '../../plan/util/format';
 import { type GroupDemand, isCounted } from '../count/group-demand';
 import { type ClusterFacts, formulaMaxPods, type GroupSize, listedNodes } from '../count/group-size';
 import { ClusterReading } from '../count/readings';
 import type { SubnetUsage } from '../count/subnet-usage';
 import { assumed, notChecked, finding } from '../findings';
 import { hasTimeouts } from '../inventory/aws-terms';
-import { cniSpec } from '../inventory/cni';
+import { CNI_NUMBERS } from '../inventory/cni';
 import type { Inventory } from '../inventory/inventory';
+import { count } from '../inventory/json-values';
 import { DESCRIBE_SUBNETS, maxPodsName, subnetLabel } from '../inventory/names';
 
 const TARGET_FIXES = {
@@ -34,17 +35,19 @@ const TARGET_FIXES = {
   'warm-eni-zero': 'Set WARM_ENI_TARGET=1 on aws-node.',
 };
 
-export function* cniFindings({ inventory, cni, likeliest }: ClusterReading): Iterable<Finding> {
+export function* cniFindings({ inventory, cni, own }: ClusterReading): Iterable<Finding> {
   if (inventory.cni.other) return;
   const path = inventory.cni.source ?? 'cni';
-  const groups = likeliest.filter(({ neighbour }) => neighbour === undefined).filter(isCounted);
+  const groups = own.filter(isCounted);
   const hasMetal = groups.some(({ size }) => listedNodes(size).some(({ type }) => type.metal));
   for (const { name, since } of lackingFeatures(cni, hasMetal)) {
     yield finding('cni-version', path, `${cni.version} lacks ${name}.`, `Upgrade the VPC CNI to v${since} or later.`);
   }
-  const malformed: Finding[] = [];
-  cniSpec(inventory, malformed);
-  yield* malformed;
+  for (const [name, value] of Object.entries(inventory.cni.env)) {
+    if (!CNI_NUMBERS.includes(name) || !value || count(value) !== undefined) continue;
+    const message = `${name} is ${formatValue(value)}, not a whole number. Assumed: it is unset, as the CNI takes it.`;
+    yield assumed('cni', message, 'Give it a whole number, or remove it.');
+  }
   const targets = unworkableTargets(cni);
   if (targets) yield finding(targets.code, path, targets.message, TARGET_FIXES[targets.code]);
   const mode = groups

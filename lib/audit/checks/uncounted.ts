@@ -1,7 +1,7 @@
 // What takes IPs without a limit that can be read. Each finding says how much room the counted groups leave for it.
 import type { Finding } from '../../plan/cluster-plan';
 import { addressesOf } from '../../plan/util/cidr';
-import { hasRoomFor, type Load } from '../../plan/formulas';
+import { hasRoomFor } from '../../plan/formulas';
 import { binarySearchLast, groupBy, minOf, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatNumber } from '../../plan/util/format';
 import { describeNodes, groupDemand, type GroupDemand, isCounted, type NodeIps } from '../count/group-demand';
@@ -44,7 +44,8 @@ function withRoom(cluster: ClusterReading, { path, message, fix, launches, subne
   const launchedInto = cluster.likeliest.flatMap(({ nodeSubnets }) => nodeSubnets).map(({ ref }) => ref);
   const places = unique([refs, launchedInto, controlPlaneSubnets].find(({ length }) => length > 0) ?? []);
   if (launches === 'pods') {
-    const pods = roomIn(cluster, places, { singles: 1, prefixes: 0 });
+    const subnets = cluster.inventory.subnets.filter(({ ref }) => places.includes(ref));
+    const pods = roomIn(cluster, { subnets, load: { singles: 1, prefixes: 0 } });
     const room =
       places.length > 0 && Number.isFinite(pods) ? ` There is room for ${formatCount(pods, 'such pod')}.` : '';
     return notCounted(path, message + room, fix);
@@ -74,24 +75,20 @@ function unlimited(clusters: Clusters, group: FoundGroup, index: number): Findin
 /** How many more nodes like this group's there is room for, as a sentence. Empty where that cannot be told. */
 function describeRoom(cluster: ClusterReading, group: GroupDemand): string {
   const node = group.size?.mix[0]?.node;
-  const room = ({ subnets, load }: NodeIps): number =>
-    roomIn(
-      cluster,
-      subnets.map(({ ref }) => ref),
-      load,
-    );
   const zones = groupBy(group.demands, ({ parts }) => parts[0].subnets[0]?.zone);
-  const byZone = [...zones.values()].map((demands) => sum(demands, ({ parts }) => minOf(parts, room)));
+  const byZone = [...zones.values()].map((demands) =>
+    sum(demands, ({ parts }) => minOf(parts, (part) => roomIn(cluster, part))),
+  );
   const total = sum(byZone, Number);
   if (!node || !isCounted(group) || !Number.isFinite(total)) return '';
   const fullest = byZone.length > 1 ? `, ${formatNumber(minOf(byZone, Number))} of them in the fullest zone` : '';
   return ` There is room for ${describeNodes({ node, count: total })}${fullest}.`;
 }
 
-/** How many times `each` fits into what the counted groups leave of these subnets. */
-function roomIn({ inventory, likeliest }: ClusterReading, refs: readonly string[], each: Load): number {
+/** How many times the load fits into what the counted groups leave of its subnets. */
+function roomIn({ inventory, likeliest }: ClusterReading, { subnets, load: each }: NodeIps): number {
   if (addressesOf(each) === 0) return Infinity;
-  const usages = countSubnets(inventory, likeliest).filter(({ found }) => refs.includes(found.ref));
+  const usages = countSubnets(inventory, likeliest).filter(({ found }) => subnets.includes(found));
   return sum(usages, ({ subnet, load }) =>
     subnet.range ? binarySearchLast(1, MOST_IPS, (times) => hasRoomFor(subnet, plus(load, each, times))) : Infinity,
   );

@@ -14,9 +14,9 @@ import { groupBy, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatList, formatNumber } from '../../plan/util/format';
 import { notChecked, finding } from '../findings';
 import { DISCOVERY_TAG, hasLimit, isEniConfigLabel } from '../inventory/aws-terms';
-import { type Discovery, discoveryFrom, NO_DISCOVERY } from '../inventory/cni';
+import { discoveryFrom } from '../inventory/cni';
 import type { FoundGroup, FoundSubnet, Inventory, Lack } from '../inventory/inventory';
-import { count, oncePer, texts, unique } from '../inventory/json-values';
+import { count, texts, unique } from '../inventory/json-values';
 import { DESCRIBE_SUBNETS, subnetList } from '../inventory/names';
 import { type ClusterFacts, type FullNode, type GroupSize, groupSize, heldBy, nodesOf, poolSize } from './group-size';
 
@@ -84,7 +84,7 @@ export function groupDemand(found: FoundGroup, facts: ClusterFacts): GroupDemand
   }
   const place = locate(found, facts);
   const isExcluded =
-    !('fix' in place) && place.nodeSubnets.some((subnet) => discoveryOf(subnet, found, facts).excluded);
+    !('fix' in place) && place.nodeSubnets.some((subnet) => discoveryFrom(subnet, found, facts).excluded);
   // A NodePool without a limit has a finding of its own.
   const size = hasLimit(found) ? groupSize(found, facts, isExcluded) : undefined;
   if (size && 'fix' in size) return refuse(size);
@@ -170,17 +170,9 @@ function describeNeed(found: FoundGroup, size: GroupSize, facts: ClusterFacts): 
   return `It needs ${formatNumber(ips)} IPs in each of its zones, for ${formatList(size.mix.map(describeNodes))}, and for those being replaced.${caveat}`;
 }
 
-const positionsOf = oncePer(
-  (subnets: readonly FoundSubnet[]) => new Map(subnets.map(({ ref }, index) => [ref, index])),
-);
-
 function locate(found: FoundGroup, { inventory, cni }: ClusterFacts): GroupSubnets | Lack {
   // In the inventory's order, so that the order of a group's list changes nothing.
-  const known = (refs: readonly string[]): FoundSubnet[] =>
-    unique(refs)
-      .flatMap((ref) => positionsOf(inventory.subnets).get(ref) ?? [])
-      .sort((a, b) => a - b)
-      .flatMap((index) => inventory.subnets[index] ?? []);
+  const known = (refs: readonly string[]): FoundSubnet[] => inventory.subnets.filter(({ ref }) => refs.includes(ref));
   const described = (refs: readonly string[]): FoundSubnet[] => known(refs).filter(({ zone }) => zone !== undefined);
   const nodeSubnets = described(found.subnets);
   const missing = found.subnets.filter((ref) => !nodeSubnets.some((subnet) => subnet.ref === ref));
@@ -210,9 +202,6 @@ function locate(found: FoundGroup, { inventory, cni }: ClusterFacts): GroupSubne
   return { message, fix: 'Save `kubectl get eniconfigs -o json`, and pass it as --manifests.' };
 }
 
-const discoveryOf = (subnet: FoundSubnet, { os }: FoundGroup, { inventory, cni }: ClusterFacts): Discovery =>
-  os === 'windows' ? NO_DISCOVERY : discoveryFrom(subnet, inventory, cni);
-
 /** What a full node takes from which subnets, when it is launched into one of `subnets`, which share a zone. */
 function partsOf(
   node: FullNode,
@@ -220,7 +209,7 @@ function partsOf(
   podSubnets: readonly FoundSubnet[],
   facts: ClusterFacts,
 ): SubnetDemand['parts'] {
-  const discoveries = subnets.map((subnet) => discoveryOf(subnet, node.group, facts));
+  const discoveries = subnets.map((subnet) => discoveryFrom(subnet, node.group, facts));
   const isExcluded = discoveries.every(({ excluded }) => excluded);
   const { full, idle } = heldBy(node, facts, isExcluded);
   const custom = podSubnets.filter(({ zone }) => zone === subnets[0]?.zone).slice(0, 1);

@@ -3,6 +3,7 @@ import { findInstanceType, listInstanceTypes, partsOfName } from '../../catalog/
 import { type Estimate, newerTypes } from '../../catalog/newer-types';
 import type { CatalogOptions } from '../../catalog/types';
 import type { NamedInstanceType } from '../../plan/cluster-plan';
+import { cached } from '../../plan/util/arithmetic';
 import { formatList } from '../../plan/util/format';
 import { TYPE_LABEL } from '../inventory/aws-terms';
 import type { Lack, Override, Requirement } from '../inventory/inventory';
@@ -41,9 +42,7 @@ export class TypeCatalog {
   /** The types of a group or an override, or why they cannot be told. */
   match({ instanceTypes, requirements }: Override): Matches | Lack {
     const key = JSON.stringify([instanceTypes, requirements]);
-    const found = this.matches.get(key) ?? this.search(instanceTypes, requirements);
-    this.matches.set(key, found);
-    return found;
+    return cached(this.matches, key, () => this.search(instanceTypes, requirements));
   }
 
   private search(stated: readonly string[], requirements: readonly Requirement[] | undefined): Matches | Lack {

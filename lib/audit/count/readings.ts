@@ -33,6 +33,8 @@ export class ClusterReading implements ClusterFacts {
   /** This cluster's groups in the inventory's order, then its neighbours'. The likeliest reading of each is first. */
   readonly groups: readonly (readonly GroupReading[])[];
   readonly likeliest: Combination;
+  /** Those of `likeliest` that are this cluster's. */
+  readonly own: Combination;
 
   constructor(
     readonly inventory: Inventory,
@@ -40,12 +42,13 @@ export class ClusterReading implements ClusterFacts {
     readonly choices: readonly Choice[] = [],
   ) {
     this.cni = cniSpec(inventory);
-    const neighbours = (inventory.neighbours ?? []).flatMap((other) => {
-      const facts = { inventory: { ...inventory, ...other }, cni: cniSpec(other), catalog };
-      return other.groups.map((group) => readingsOf(group, facts).map((one) => ({ ...one, neighbour: other.name })));
+    const neighbours = (inventory.neighbours ?? []).flatMap(({ name, ipv6, cni, groups }) => {
+      const facts = { inventory: { ...inventory, name, ipv6, cni, groups }, cni: cniSpec({ ipv6, cni }), catalog };
+      return groups.map((group) => readingsOf(group, facts).map((one) => ({ ...one, neighbour: name })));
     });
     this.groups = [...inventory.groups.map((group) => readingsOf(group, this)), ...neighbours];
     this.likeliest = this.groups.flatMap((readings) => readings.slice(0, 1));
+    this.own = this.likeliest.slice(0, inventory.groups.length);
   }
 
   /** The subnets that this cluster uses. */

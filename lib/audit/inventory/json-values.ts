@@ -1,5 +1,6 @@
 // Readers for JSON that other tools wrote. A value of the wrong shape reads as absent, and the caller says so.
 import { parseAllDocuments } from 'yaml';
+import { cached } from '../../plan/util/arithmetic';
 import { isMap } from '../../plan/validation/schema-parts';
 
 export type Json = Readonly<Record<string, unknown>>;
@@ -113,8 +114,5 @@ export function matchesWildcards(pattern: string, value: string | undefined): bo
 /** Works a value out once for each object, such as an index of a list that does not change. */
 export function oncePer<K extends object, V>(compute: (key: K) => V): (key: K) => V {
   const known = new WeakMap<K, V>();
-  return (key) => {
-    if (!known.has(key)) known.set(key, compute(key));
-    return known.get(key) as V;
-  };
+  return (key) => cached(known, key, () => compute(key));
 }

@@ -1,7 +1,7 @@
 // What the report calls things: one name for a subnet, and settings as the user's own file spells them.
 import { AUDIT_TAG } from '../../plan/formulas';
 import { formatList } from '../../plan/util/format';
-import type { FoundGroup, FoundSubnet, Inventory, SizeLimit } from './inventory';
+import type { FoundGroup, FoundSubnet, Inventory } from './inventory';
 
 /** The id, or the place in the input until there is an id. */
 export const subnetLabel = ({ id, ref }: FoundSubnet): string => id ?? ref;
@@ -11,17 +11,12 @@ export const groupName = ({ tags, name }: FoundGroup): string => tags[AUDIT_TAG.
 
 export const subnetList = (subnets: readonly FoundSubnet[]): string => formatList(subnets.map(subnetLabel), 3);
 
-export function sizeNames(
-  { kind }: FoundGroup,
-  format: Inventory['format'],
-): Record<keyof Omit<SizeLimit, 'source'>, string> {
-  const [minNodes = '', desiredNodes = '', maxNodes = ''] =
-    format === 'terraform'
-      ? ['min_size', kind === 'managed' ? 'desired_size' : 'desired_capacity', 'max_size']
-      : format === 'eksctl' || kind === 'managed'
-        ? ['minSize', 'desiredCapacity', 'maxSize']
-        : ['MinSize', 'DesiredCapacity', 'MaxSize'];
-  return { minNodes, desiredNodes, maxNodes: kind === 'karpenter' ? 'limits.nodes or replicas' : maxNodes };
+/** The group's minimum, starting and maximum sizes. */
+export function sizeNames({ kind }: FoundGroup, format: Inventory['format']): string[] {
+  if (kind === 'karpenter') return ['', '', 'limits.nodes or replicas'];
+  if (format === 'terraform') return ['min_size', kind === 'managed' ? 'desired_size' : 'desired_capacity', 'max_size'];
+  if (format === 'eksctl' || kind === 'managed') return ['minSize', 'desiredCapacity', 'maxSize'];
+  return ['MinSize', 'DesiredCapacity', 'MaxSize'];
 }
 
 export const maxPodsName = ({ maxPodsAt }: FoundGroup): string => maxPodsAt ?? 'max-pods in its user data';

@@ -62,7 +62,7 @@ function readPool(manifest: FoundManifest, classes: readonly FoundManifest[], in
   const className = classNameOf(manifest.object);
   // A class that is unknown as a whole has no name, and may be this pool's.
   const nodeClass = [className, ''].map((name) => classes.find(({ object }) => nameOf(object) === name)).find(Boolean);
-  const pool = readNodePool(manifest.object, [nodeClass?.object], subnets);
+  const pool = readNodePool(manifest.object, nodeClass?.object, subnets);
   const place = placePool(pool, className, nodeClass, subnets);
   const whole = { ...pool, ...place, unknowns: [...(place.unknowns ?? []), ...(pool.unknowns ?? [])] };
   const running = inventory.groups.find(({ kind, name }) => kind === 'karpenter' && name === pool.name);

@@ -24,10 +24,9 @@ export const classNameOf = (pool: unknown): string =>
   String(at(pool, 'spec', 'template', 'spec', 'nodeClassRef', 'name'));
 
 /** A Karpenter NodePool and its EC2NodeClass, as Kubernetes objects, in the terms of a group. */
-export function readNodePool(pool: unknown, classes: readonly unknown[], subnets: readonly Selectable[]): FoundGroup {
+export function readNodePool(pool: unknown, nodeClass: unknown, subnets: readonly Selectable[]): FoundGroup {
   const name = nameOf(pool) || 'unnamed';
   const template = at(pool, 'spec', 'template');
-  const nodeClass = classes.find((item) => nameOf(item) === classNameOf(pool));
   const settings = at(nodeClass, 'spec');
   const labels = textMap(at(template, 'metadata', 'labels'));
   const stated = list(at(template, 'spec', 'requirements')).map((item) => ({

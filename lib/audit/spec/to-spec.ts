@@ -40,11 +40,9 @@ export interface FoundSpec {
 }
 
 /** Undefined where no group was counted, or pods do not get their IPs from the VPC CNI. */
-export function toSpec(
-  { inventory, cni, likeliest, catalog }: ClusterReading,
-  usages: readonly SubnetUsage[],
-): FoundSpec | undefined {
-  const counted = likeliest.filter(({ neighbour }) => neighbour === undefined).filter(isCounted);
+export function toSpec(cluster: ClusterReading, usages: readonly SubnetUsage[]): FoundSpec | undefined {
+  const { inventory, cni, catalog } = cluster;
+  const counted = cluster.own.filter(isCounted);
   if (counted.length === 0 || inventory.cni.other) return undefined;
   const groups = new Map<string, CountedGroup>();
   for (const group of counted) groups.set(freeName(groupName(group.found), groups), group);

@@ -1,5 +1,5 @@
 import type { Finding } from '../../plan/cluster-plan';
-import { groupBy } from '../../plan/util/arithmetic';
+import { cached, groupBy } from '../../plan/util/arithmetic';
 import { notChecked, notCounted } from '../findings';
 import { AuditInputError } from '../inventory/inventory';
 import { at, type Json, list, oncePer, record, text, textMap, valuesIn } from '../inventory/json-values';
@@ -38,9 +38,7 @@ export class Module {
 
   child(name: string, key?: Key): Module {
     const id = JSON.stringify([name, key]);
-    const child = this.children.get(id) ?? new Module(at(this.call, 'module', 'module_calls', name), this, key);
-    this.children.set(id, child);
-    return child;
+    return cached(this.children, id, () => new Module(at(this.call, 'module', 'module_calls', name), this, key));
   }
 
   /** The resources of these types that Terraform manages. */

@@ -54,9 +54,7 @@ export function readTerraform(json: unknown, select?: string): Inventory {
     subnets: withOtherUsers(root, claimed),
     manifests,
     uncounted: [...unreadableNodePools(root), ...serverless(cluster), ...otherLaunchers(cluster), ...fromNeighbours],
-    neighbours: neighbours.flatMap(({ name, ipv6, cni, groups }) =>
-      groups.length > 0 ? { name, ipv6, cni, groups } : [],
-    ),
+    neighbours: neighbours.filter(({ groups }) => groups.length > 0),
     findings: [...own.findings, ...incompletePlan(json)],
   };
 }

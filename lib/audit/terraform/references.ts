@@ -50,13 +50,8 @@ const expressionsAt = (resource: Resource, path: readonly Key[]): unknown[] =>
 export function originOfExpressions(wanted: Types, resource: Resource, expressions: unknown[], depth = 0): Origin {
   const block = blockOf(resource);
   if (block === undefined) return HIDDEN;
-  const place = {
-    wanted,
-    depth,
-    module: resource.module,
-    key: resource.key,
-    forEach: at(block, 'for_each_expression'),
-  };
+  const { module, key } = resource;
+  const place = { wanted, depth, module, key, forEach: at(block, 'for_each_expression') };
   const origins = expressions.map((one) => ofExpression(one, place, []));
   return origins.every((origin) => origin === NOTHING) ? NOTHING : merge(origins);
 }

@@ -11,32 +11,26 @@ function once(value: string, earlier?: string): string {
 }
 
 export function registerAudit(program: Command, context: Context): void {
-  const offline = ['terraformPlan', 'eksctl', 'snapshot'];
+  const configurations = ['terraformPlan', 'eksctl'];
+  const offline = [...configurations, 'snapshot'];
   const live = (flags: string, description: string): Option => new Option(flags, description).conflicts(offline);
+  const source = (flags: string, description: string, others: string[]): Option =>
+    new Option(flags, description).argParser(once).conflicts(others);
   const command = program
     .command('audit')
     .description('check a cluster that you already have; it only reads')
     .optionsGroup('What to audit (one of):')
     .option('--terraform-plan <file>', '"terraform show -json" of a plan or state, or -', once)
-    .addOption(
-      new Option('--eksctl <file>', "eksctl's ClusterConfig, or -")
-        .argParser(once)
-        .conflicts(['terraformPlan', 'snapshot']),
-    )
-    .addOption(live('--cluster <name>', 'a live cluster').argParser(once))
-    .addOption(new Option('--snapshot <file>', 'a file from --save, or -').argParser(once).conflicts('terraformPlan'))
+    .addOption(source('--eksctl <file>', "eksctl's ClusterConfig, or -", ['terraformPlan', 'snapshot']))
+    .addOption(source('--cluster <name>', 'a live cluster', offline))
+    .addOption(source('--snapshot <file>', 'a file from --save, or -', ['terraformPlan']))
     .optionsGroup('Beside that, or alone for Karpenter:')
     .option('--manifests <files...>', 'NodePools, EC2NodeClasses, ENIConfigs, aws-node')
     .option('--subnets <file>', 'saved "aws ec2 describe-subnets" output', once)
     .optionsGroup('With --terraform-plan or --eksctl:')
     .addOption(new Option('--select <name>', 'the cluster, where there are several').conflicts(['cluster', 'snapshot']))
     .optionsGroup('With --cluster or --snapshot:')
-    .addOption(
-      new Option('--expect <spec>', 'compare the cluster with the plan of a spec').conflicts([
-        'terraformPlan',
-        'eksctl',
-      ]),
-    )
+    .addOption(new Option('--expect <spec>', 'compare the cluster with the plan of a spec').conflicts(configurations))
     .optionsGroup('With --cluster:')
     .addOption(live('--region <name>', "default: that of --expect, or the AWS SDK's own setting"))
     .addOption(live('--profile <name>', 'the AWS profile'))

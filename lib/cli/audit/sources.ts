@@ -13,7 +13,7 @@ import { LIMITS } from '../../files/syntax';
 import { type ClusterPlan, planCluster } from '../../plan';
 import { safe } from '../../report/text';
 import { Context } from '../context';
-import type { LiveOptions } from './live/collect';
+import type { LiveOptions } from './live/calls';
 import { readDocuments } from './read-documents';
 
 export interface SourceFlags extends LiveOptions {

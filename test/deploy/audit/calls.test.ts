@@ -2,7 +2,7 @@ import { chmodSync, readFileSync } from 'node:fs';
 import { devNull } from 'node:os';
 import { delimiter, join } from 'node:path';
 import type { AuditResult } from '../../../lib/audit';
-import { AWS_ACTIONS } from '../../../lib/cli/audit/live/calls';
+import { CALLS } from '../../../lib/cli/audit/live/calls';
 import { withCode } from '../../audit/fixtures';
 import { cli, scratch } from '../../cli/support';
 import { AUTHORITY, ENDPOINT, fakeAccount, KUBECTL, USER_DATA } from './fake-account';
@@ -133,7 +133,9 @@ test('it reads every page through throttling, a 500 and an expired token, with j
   );
 });
 
-test.each(Object.keys(AWS_ACTIONS))('a denied %s is named, and the audit goes on', async (action) => {
+const AWS_ACTIONS = Object.keys(CALLS).filter((call) => call.includes(':'));
+
+test.each(AWS_ACTIONS)('a denied %s is named, and the audit goes on', async (action) => {
   account.failures[action] = Array(9).fill(
     action.startsWith('ec2') ? 'UnauthorizedOperation' : 'AccessDeniedException',
   );

@@ -20,7 +20,7 @@ import { factsFromDescription } from '../../catalog/convert';
 import { findInstanceType } from '../../../catalog/lookup';
 import type { Catalog } from '../../../catalog/types';
 import { InputError, messageOf } from '../../../files/errors';
-import { Calls, isDenied, reasonOf } from './calls';
+import { Calls, isDenied, type LiveOptions, reasonOf } from './calls';
 
 export interface Aws {
   readonly calls: Calls;
@@ -34,7 +34,7 @@ const TIMEOUTS = { connectionTimeout: 10_000, requestTimeout: 120_000, throwOnRe
 // A cluster that is short of IPs is often throttled too, by its own CNI's calls.
 const ATTEMPTS = 8;
 
-export async function connect({ region, profile }: { region?: string; profile?: string }, calls: Calls): Promise<Aws> {
+export async function connect({ region, profile }: LiveOptions, calls: Calls): Promise<Aws> {
   const maxAttempts = process.env.AWS_MAX_ATTEMPTS ? undefined : ATTEMPTS;
   const config = { region, profile, maxAttempts, requestHandler: TIMEOUTS };
   const eks = new EKSClient(config);

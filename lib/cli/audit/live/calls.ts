@@ -2,8 +2,8 @@ import type { Gap } from '../../../audit/live/snapshot';
 import { codeOf, InputError, messageOf } from '../../../files/errors';
 import { Context } from '../../context';
 
-/** Every IAM action that a live audit uses, with what the audit lacks without it. */
-export const AWS_ACTIONS = {
+/** Every call of a live audit, named as in IAM or RBAC, with what the audit lacks without it. */
+export const CALLS = {
   'eks:DescribeCluster': "the cluster's version and subnets, and the means to check a kubeconfig context",
   'eks:DescribeAddon': "the CNI's settings",
   'eks:ListNodegroups': "the managed groups' own settings",
@@ -17,11 +17,6 @@ export const AWS_ACTIONS = {
   'ec2:DescribeSubnets': 'the subnets',
   'ec2:GetSubnetCidrReservations': "subnets' reservations",
   'ec2:DescribeNetworkInterfaces': "who holds each address, so that pods' addresses count twice",
-} as const;
-
-/** The same for every call. Those to Kubernetes are named as in RBAC. */
-const CALLS = {
-  ...AWS_ACTIONS,
   kubectl: "the NodePools, the nodes, the pods and aws-node's own settings",
   'list nodes': "the nodes' max-pods and pools",
   'list pods': 'the pods on each node',
@@ -33,6 +28,13 @@ const CALLS = {
   'get configmaps': 'the settings of Cilium, or of Windows nodes',
   'get installations.operator.tigera.io': "Calico's settings",
 } as const;
+
+export interface LiveOptions {
+  readonly region?: string;
+  readonly profile?: string;
+  readonly kubeconfig?: string;
+  readonly context?: string;
+}
 
 export type Call = keyof typeof CALLS;
 

@@ -17,13 +17,9 @@ import {
   withReservations,
 } from './aws';
 import { describeGroups } from './aws-groups';
-import { Calls } from './calls';
-import { CONFIG_MAPS, get, type KubectlOptions, reach } from './kubectl';
+import { Calls, type LiveOptions } from './calls';
+import { CONFIG_MAPS, get, reach } from './kubectl';
 import { type KubernetesState, readKubernetes } from './kubernetes';
-
-export interface LiveOptions extends KubectlOptions {
-  readonly region?: string;
-}
 
 /** Reads a live cluster. It changes nothing there. */
 export async function collectSnapshot(name: string, options: LiveOptions, context: Context): Promise<Snapshot> {
@@ -49,8 +45,8 @@ export async function collectSnapshot(name: string, options: LiveOptions, contex
     zoneId: one.AvailabilityZoneId,
     tags: tagMap(one.Tags),
   }));
-  const pools = (kubernetes.nodePools ?? []).map((pool) => {
-    const { unknowns, ...group } = readNodePool(pool, kubernetes.nodeClasses ?? [], selectable);
+  const pools = (kubernetes.nodePools ?? []).map(({ pool, nodeClass }) => {
+    const { unknowns, ...group } = readNodePool(pool, nodeClass, selectable);
     // A snapshot holds no readings. The only ones here are of max-pods.
     return { ...group, openMaxPods: group.openMaxPods ?? unknowns?.map(({ message, fix }) => ({ message, fix }))[0] };
   });
@@ -91,7 +87,7 @@ async function readCni(
   const addon = state.awsNode && state.eniConfigs ? undefined : await describeCni(aws, name);
   const found = state.awsNode ?? addon;
   if (!found) return undefined;
-  const env = Object.entries(found.env).filter(([key]) => CNI_VARIABLES.some((variable) => variable === key));
+  const env = Object.entries(found.env).filter(([key]) => CNI_VARIABLES.includes(key));
   const eniConfigs = state.eniConfigs ?? addon?.eniConfigs ?? {};
   return {
     env: Object.fromEntries(env),

@@ -6,7 +6,7 @@ import { at, list, text } from '../../../audit/inventory/json-values';
 import { MIB } from '../../../files/disk';
 import { codeOf, InputError, messageOf } from '../../../files/errors';
 import type { Streams } from '../../context';
-import { failure, reasonOf } from './calls';
+import { failure, type LiveOptions, reasonOf } from './calls';
 
 const ATTEMPTS = 4;
 const TIMEOUT = '--request-timeout=120s';
@@ -14,14 +14,8 @@ const TRANSIENT = /^(TooManyRequests|InternalError|ServiceUnavailable|Timeout|Se
 
 export const CONFIG_MAPS = '/api/v1/namespaces/kube-system/configmaps';
 
-export interface KubectlOptions {
-  readonly kubeconfig?: string;
-  readonly context?: string;
-  readonly profile?: string;
-}
-
 /** How to run the user's own kubectl, so that every kind of sign-in that works for them works here. */
-export interface Kubectl extends KubectlOptions {
+export interface Kubectl extends LiveOptions {
   readonly env: Streams['env'];
 }
 

@@ -1,7 +1,7 @@
 import { isIPv4 } from 'node:net';
 import type { FoundCni, FoundManifest } from '../../../audit/inventory/inventory';
 import { at, list, text, textMap, texts } from '../../../audit/inventory/json-values';
-import { quantity } from '../../../audit/kubernetes/node-pool';
+import { classNameOf, quantity } from '../../../audit/kubernetes/node-pool';
 import { nameOf, readAwsNode, readWorkloads } from '../../../audit/kubernetes/workloads';
 import type { PodCounts, Snapshot, SnapshotNode } from '../../../audit/live/snapshot';
 import { groupBy } from '../../../plan/util/arithmetic';
@@ -22,8 +22,7 @@ const WAIT_MS = 60_000;
 
 export interface KubernetesState extends Pick<Snapshot, 'nodes' | 'workloads'>, Pick<FoundCni, 'eniConfigs'> {
   readonly awsNode?: Omit<FoundCni, 'podSubnets'>;
-  readonly nodePools?: unknown[];
-  readonly nodeClasses?: unknown[];
+  readonly nodePools?: { readonly pool: unknown; readonly nodeClass: unknown }[];
 }
 
 interface Pod {
@@ -63,7 +62,10 @@ export async function readKubernetes(kubectl: Kubectl, calls: Calls): Promise<Ku
   refused.delete(undefined);
   const byNode = groupBy(pods ?? [], (pod) => pod.node);
   const eniConfigs = await custom('list eniconfigs.crd.k8s.amazonaws.com', 'crd.k8s.amazonaws.com/v1alpha1/eniconfigs');
-  const nodePools = await custom('list nodepools.karpenter.sh', 'karpenter.sh/v1/nodepools');
+  const pools = await custom('list nodepools.karpenter.sh', 'karpenter.sh/v1/nodepools');
+  const classes = pools?.length
+    ? await custom('list ec2nodeclasses.karpenter.k8s.aws', 'karpenter.k8s.aws/v1/ec2nodeclasses')
+    : [];
   const daemonSet = await calls.attempt('get daemonsets.apps', () => get(kubectl, AWS_NODE));
   return {
     nodes: nodes?.map((node) => ({ ...node, pods: pods && countPods(byNode.get(node.name) ?? [], refused) })),
@@ -71,10 +73,7 @@ export async function readKubernetes(kubectl: Kubectl, calls: Calls): Promise<Ku
     eniConfigs:
       eniConfigs && textMap(Object.fromEntries(eniConfigs.map((item) => [nameOf(item), at(item, 'spec', 'subnet')]))),
     workloads: pods && { karpenter, autoscaler, otherCnis: [...otherCnis], awsNodeRuns: awsNode !== undefined },
-    nodePools,
-    nodeClasses: nodePools?.length
-      ? await custom('list ec2nodeclasses.karpenter.k8s.aws', 'karpenter.k8s.aws/v1/ec2nodeclasses')
-      : [],
+    nodePools: pools?.map((pool) => ({ pool, nodeClass: classes?.find((one) => nameOf(one) === classNameOf(pool)) })),
   };
 }
 
