@@ -12,7 +12,7 @@ import { fullness, type SubnetUsage } from '../count/subnet-usage';
 import { finding, simplified } from '../findings';
 import { hasAutoscalerTags } from '../inventory/aws-terms';
 import type { Inventory } from '../inventory/inventory';
-import { defined } from '../inventory/json-values';
+import { defined, unique } from '../inventory/json-values';
 import { groupName } from '../inventory/names';
 import { type NodeState, settledPool } from '../live/nodes';
 import { type FoundSpec, toSpec } from './to-spec';
@@ -21,6 +21,7 @@ import { type FoundSpec, toSpec } from './to-spec';
 const WORTH_TUNING = 0.5;
 /** A smaller gain is not worth a restart of aws-node. */
 const NOTABLE_SHARE = 0.2;
+const QUOTED_NAMES = /"[\w-]+"(, "[\w-]+")*/g;
 
 export interface Described extends Partial<FoundSpec> {
   readonly plan?: ClusterPlan;
@@ -78,8 +79,8 @@ function warnings(plan: ClusterPlan, { members }: FoundSpec, { cni, groups, auto
     'reserved-memory-high': 'own',
   };
   // The planner quotes a group's name in the spec, which may have been changed to fit there.
-  const knownName = (quoted: string, name: string): string => {
-    const group = members.get(name);
+  const knownName = (quoted: string): string => {
+    const group = members.get(quoted.slice(1, -1));
     return group ? `"${groupName(group)}"` : quoted;
   };
   return plan.findings.flatMap((one) => {
@@ -87,7 +88,7 @@ function warnings(plan: ClusterPlan, { members }: FoundSpec, { cni, groups, auto
     if (!severity) return [];
     const [top = '', name = ''] = one.path.split('.');
     const path = top === 'nodeGroups' ? members.get(name)?.source : top === 'cni' ? cni.source : undefined;
-    const message = one.message.replace(/"([\w-]+)"/g, knownName);
+    const message = one.message.replace(QUOTED_NAMES, (names) => unique(names.split(', ').map(knownName)).join(', '));
     const fix = `In the terms of the spec that --emit-spec writes: ${one.fix}`;
     return { ...one, severity: severity === 'own' ? one.severity : severity, path: path ?? top, message, fix };
   });

@@ -344,9 +344,8 @@ describe("a minimum of 40 IPs, above an m5.large's 27,", () => {
 
   test('is a warning where no type can have as many, and names each group as its owner does', () => {
     const found = withCode(beside('m6i.large'), 'target-exceeds-node');
-    expect(found.map(({ severity, message }) => [severity, /group "(.*)"/.exec(message)![1]]).sort()).toEqual([
-      ['warning', 'Other_Nodes'],
-      ['warning', 'system'],
+    expect(found.map(({ severity, message }) => [severity, message.match(/"[^"]*"/g)])).toEqual([
+      ['warning', ['"system"', '"Other_Nodes"']],
     ]);
   });
 });

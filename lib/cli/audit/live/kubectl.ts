@@ -84,7 +84,7 @@ function explain(error: unknown): Error {
   if (stderr === undefined) return failure('NotJson', 'kubectl printed something other than JSON');
   if (codeOf(error) === 'ENOENT') return failure('NoKubectl', 'kubectl is not on PATH');
   const line = stderr.trim().split('\n').at(-1)?.replace(/\.$/, '') || messageOf(error);
-  return failure(/^Error from server \((\w+)\)/m.exec(stderr)?.[1] ?? 'KubectlFailed', line);
+  return failure(/Error from server \((\w+)\)/.exec(stderr)?.[1] ?? 'KubectlFailed', line);
 }
 
 function hostOf(url: unknown): string | undefined {
