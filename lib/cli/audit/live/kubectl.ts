@@ -9,7 +9,6 @@ import type { Streams } from '../../context';
 import { failure, type LiveOptions, reasonOf } from './calls';
 
 const ATTEMPTS = 4;
-const TIMEOUT = '--request-timeout=120s';
 const TRANSIENT = /^(TooManyRequests|InternalError|ServiceUnavailable|Timeout|ServerTimeout|KubectlFailed)$/;
 
 export const CONFIG_MAPS = '/api/v1/namespaces/kube-system/configmaps';
@@ -32,7 +31,7 @@ export async function reach(cluster: Cluster, given: Kubectl): Promise<Kubectl> 
   const kubectl = { ...given, context };
   if (!matching.includes(context)) await checkAuthority(cluster, kubectl);
   // One try, since here a failure is most likely a lasting one, and each try may take minutes.
-  await run(kubectl, 'get', '--raw', '/version', TIMEOUT);
+  await get(kubectl, '/version', 1);
   return kubectl;
 }
 
@@ -50,13 +49,13 @@ async function checkAuthority({ name, certificateAuthority }: Cluster, kubectl: 
 }
 
 /** One object, or undefined if the server has none at this path. */
-export async function get(kubectl: Kubectl, path: string): Promise<unknown> {
+export async function get(kubectl: Kubectl, path: string, attempts = ATTEMPTS): Promise<unknown> {
   for (let attempt = 1; ; attempt += 1) {
     try {
-      return await run(kubectl, 'get', '--raw', path, TIMEOUT);
+      return await run(kubectl, 'get', '--raw', path, '--request-timeout=120s');
     } catch (error) {
       if (reasonOf(error) === 'NotFound') return undefined;
-      if (attempt === ATTEMPTS || !TRANSIENT.test(reasonOf(error))) throw error;
+      if (attempt === attempts || !TRANSIENT.test(reasonOf(error))) throw error;
       await setTimeout(100 * 3 ** attempt);
     }
   }
