@@ -1,6 +1,4 @@
 // The formulas and constants that other layers share with the planner, so that no number is worked out twice.
-export { stockTargets } from './cni/against-stock';
-export { NO_IP_TARGETS } from './cni/cooldown';
 export { givenTargets, TARGET_ENV, TARGET_KEYS } from './cni/warm-targets';
 export { ec2TcpTimeoutSeconds } from './groups/conntrack';
 export { reservedEnis } from './groups/node-classes';
@@ -36,7 +34,16 @@ export {
 export { addonDaemonSets, daemonCount, stockHostNetworkPods } from './node/daemons';
 export { efaDevices, efaHugePagesMiB } from './node/efa';
 export { type EniLayout, eniLayout, isXen, podAddresses } from './node/eni-layout';
-export { DEFAULT_COOLDOWN_SECONDS, holding, type Holding, peakSlots, poolRule, settledSlots } from './node/ip-pool';
+export {
+  DEFAULT_COOLDOWN_SECONDS,
+  holding,
+  type Holding,
+  NO_IP_TARGETS,
+  peakSlots,
+  poolRule,
+  settledSlots,
+  stockTargets,
+} from './node/ip-pool';
 export { defaultMaxPods, fullNodePods, kubeReservedMemoryMiB, networkMaxPods } from './node/max-pods';
 export { unsupportedEnis, unsupportedMode, unworkableTargets } from './node/unsupported';
 export {

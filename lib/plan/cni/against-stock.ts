@@ -1,14 +1,10 @@
-import type { IpMode, WarmTargets } from '../spec/cluster-spec';
+import type { WarmTargets } from '../spec/cluster-spec';
 import { cached, sum } from '../util/arithmetic';
-import { NO_IP_TARGETS, poolOf } from './cooldown';
+import { poolOf } from './cooldown';
+import { NO_IP_TARGETS } from '../node/ip-pool';
 import { scaleOutLoad } from './ec2-rate-limits';
 import { churnWait, fillWait, rolloutWait } from './pod-waits';
 import { expectedIps, fleetsOf, type SimilarNodes, type Workload } from './workload';
-
-/** The warm target that the add-on ships with, from `charts/aws-vpc-cni/values.yaml` of the VPC CNI v1.23.1. */
-export function stockTargets(ipMode: IpMode | undefined): WarmTargets {
-  return ipMode === 'prefix' ? { warmPrefixTarget: 1 } : { warmEniTarget: 1 };
-}
 
 /** Seconds beyond those under AWS's defaults. They are negative where the warm targets are faster. */
 export interface ExtraWaits {
@@ -53,11 +49,8 @@ export class AgainstStock {
   /** A search comes back to the same targets many times. */
   private readonly measured = new Map<string, ExtraWaits>();
 
-  constructor(
-    readonly workload: Workload,
-    readonly stock: WarmTargets,
-  ) {
-    const everywhere = { ...NO_IP_TARGETS, ...stock };
+  constructor(readonly workload: Workload) {
+    const everywhere = { ...NO_IP_TARGETS, ...workload.stock };
     this.stockIps = this.ips(everywhere);
     this.stockThrottledSeconds = this.throttledSeconds(everywhere);
     const heaviestFirst = workload.kinds.toSorted((a, b) => starts(b, 'fill') - starts(a, 'fill'));

@@ -21,9 +21,6 @@ export const poolOf = ({ layout, maxPods, ownTargets }: GroupType, targets: Warm
   rule: poolRule(layout, ownTargets ? { ...ownTargets, ...targets } : targets),
 });
 
-/** On the DaemonSet, these turn off both IP targets: a node's own, and any that aws-node had before. */
-export const NO_IP_TARGETS: WarmTargets = { warmIpTarget: 0, minimumIpTarget: 0 };
-
 /** The group's types whose IPs aws-node manages. A Windows or IPv6 group has none. */
 export const ipamdNodeTypes = (group: Group): GroupType[] =>
   group.nodeTypes.filter(({ layout }) => layout.pool === 'ipamd');

@@ -4,7 +4,7 @@ import type { Group, GroupType } from '../groups/resolve-groups';
 import { fullNodePods } from '../node/max-pods';
 import type { ClusterSpec, CniSpec, GroupTargets, NodeGroupSpec, WarmTargets } from '../spec/cluster-spec';
 import { cached, sum } from '../util/arithmetic';
-import { AgainstStock, stockTargets } from './against-stock';
+import { AgainstStock } from './against-stock';
 import { poolOf } from './cooldown';
 import { scaleOutLoad } from './ec2-rate-limits';
 import { peakSlots, settledSlots } from '../node/ip-pool';
@@ -61,20 +61,18 @@ function supplying(group: Group, ownTargets: GroupTargets | undefined): Group {
 
 /** The fewest IPs at which no kind of node does worse than under AWS's defaults. */
 function choose(workload: Workload, cni: CniSpec): GroupTargets | undefined {
-  const { kinds } = workload;
+  const { kinds, stock } = workload;
   if (kinds.length === 0) return undefined;
-  const stock = stockTargets(cni.ipMode);
-  const measureOf = (some: readonly SimilarNodes[]): AgainstStock => {
-    const oneOfEach = some.map((kind) => ({ ...kind, nodes: 1 }));
-    const mixes = oneOfEach.map((kind) => ({ kinds: [kind], nodes: 1 }));
-    return new AgainstStock({ ...workload, kinds: oneOfEach, mixes }, stock);
+  const oneOfEach = (some: readonly SimilarNodes[]): Workload => {
+    const ones = some.map((kind) => ({ ...kind, nodes: 1 }));
+    return { ...workload, kinds: ones, mixes: ones.map((kind) => ({ kinds: [kind], nodes: 1 })) };
   };
   const noMore = (cost: (kind: SimilarNodes, targets: WarmTargets) => number): TargetTest => {
     const most = kinds.map((kind) => cost(kind, stock));
     return (targets) => kinds.every((kind, index) => cost(kind, targets) <= (most[index] ?? 0));
   };
   const [typicalFits, fullFits, callsNoMore] = [noMore(typicalSlots), noMore(fullSlots), noMore(callsToFill)];
-  const [measure, nodes] = [measureOf(kinds), kinds.map((kind) => measureOf([kind]))];
+  const nodes = kinds.map((kind) => new AgainstStock(oneOfEach([kind])));
   const isFastEnough: TargetTest = (targets) =>
     cni.tuning === 'fewest-addresses' || nodes.every((node) => node.isAsFast(targets));
   // A pool that is above its minimum shrinks and grows as pods come and go. Under AWS's defaults it hardly does.
@@ -83,9 +81,12 @@ function choose(workload: Workload, cni: CniSpec): GroupTargets | undefined {
   const passes: TargetTest = (targets) =>
     targets === stock || (isSteady(targets) && callsNoMore(targets) && isFastEnough(targets));
 
-  const isAffordable: TargetTest = (targets) => typicalFits(targets) && fullFits(targets);
-  const candidates = byFewestIps(measure, isAffordable);
-  const best = cni.tuning === 'fastest-start' ? fastest(measure, candidates.filter(passes)) : candidates.find(passes);
+  const all = oneOfEach(kinds);
+  const candidates = byFewestIps(all, (targets) => typicalFits(targets) && fullFits(targets));
+  const best =
+    cni.tuning === 'fastest-start'
+      ? fastest(new AgainstStock(all), candidates.filter(passes))
+      : candidates.find(passes);
   const { warmIpTarget, minimumIpTarget } = best ?? stock;
   return warmIpTarget && minimumIpTarget ? { warmIpTarget, minimumIpTarget } : undefined;
 }

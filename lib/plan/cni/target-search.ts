@@ -4,6 +4,7 @@ import type { WarmTargets } from '../spec/cluster-spec';
 import { binarySearchLast, maxOf, minOf } from '../util/arithmetic';
 import { type AgainstStock, UNNOTICED } from './against-stock';
 import { warmMarginFor } from './cooldown';
+import { expectedIps, type Workload } from './workload';
 
 export type TargetTest = (targets: WarmTargets) => boolean;
 
@@ -17,8 +18,8 @@ const stepAt = (value: number, fine: number): number => (value < fine ? 1 : Math
  * them the higher targets do, since they are faster on a node with more pods than expected.
  * @param isAffordable If a pair is, any lower one must be too.
  */
-export function byFewestIps(measure: AgainstStock, isAffordable: TargetTest): WarmTargets[] {
-  const { kinds, cooldownSeconds, leastWarm } = measure.workload;
+export function byFewestIps(workload: Workload, isAffordable: TargetTest): WarmTargets[] {
+  const { kinds, cooldownSeconds, leastWarm, stock } = workload;
   // With this many spare IPs no pod waits, so more would buy nothing.
   const ample = maxOf(kinds, (kind) => Math.max(kind.pods, 4 * warmMarginFor(kind.churnPerMinute, cooldownSeconds)));
   const mostWarm = Math.max(leastWarm, ample);
@@ -30,12 +31,12 @@ export function byFewestIps(measure: AgainstStock, isAffordable: TargetTest): Wa
     if (highest < warm) break;
     const row: typeof found = [];
     for (let minimum = highest; minimum >= warm; minimum -= stepAt(minimum, 256)) {
-      row.unshift({ targets: pair(warm, minimum), ips: measure.ips(pair(warm, minimum)) });
+      row.unshift({ targets: pair(warm, minimum), ips: expectedIps(workload, pair(warm, minimum)) });
     }
     // Among minimums that hold the same IPs, the highest fetches them soonest and the lowest makes a node do least.
     found.push(...row.filter(({ ips }, index) => ips !== row[index - 1]?.ips || ips !== row[index + 1]?.ips));
   }
-  if (isAffordable(measure.stock)) found.push({ targets: measure.stock, ips: measure.stockIps });
+  if (isAffordable(stock)) found.push({ targets: stock, ips: expectedIps(workload, stock) });
   found.reverse().sort((a, b) => a.ips - b.ips);
   return found.map(({ targets }) => targets);
 }

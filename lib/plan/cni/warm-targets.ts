@@ -1,9 +1,9 @@
-import type { Group } from '../groups/resolve-groups';
 import type { CniSpec, CniTuning, WarmTargets } from '../spec/cluster-spec';
 import { formatNumber } from '../util/format';
-import { AgainstStock, stockTargets } from './against-stock';
+import { AgainstStock } from './against-stock';
+import { stockTargets } from '../node/ip-pool';
 import { byFewestIps, fastest, pair, type TargetTest } from './target-search';
-import { type Workload, workloadOf } from './workload';
+import type { Workload } from './workload';
 
 export const TARGET_ENV = {
   warmIpTarget: 'WARM_IP_TARGET',
@@ -46,9 +46,6 @@ export function fixedTuning(cni: CniSpec): Tuning | undefined {
   return cni.perGroup ? { targets: stockTargets(cni.ipMode), isStock: true, reason: WHY_PER_GROUP } : undefined;
 }
 
-export const measureOf = (groups: readonly Group[], cni: CniSpec): AgainstStock =>
-  new AgainstStock(workloadOf(groups, cni), stockTargets(cni.ipMode));
-
 /** The warm targets in aws-node's environment. The planner writes 0 for one that it leaves out. */
 export const targetsIn = (env: Readonly<Record<string, unknown>>): WarmTargets =>
   Object.fromEntries(
@@ -63,27 +60,29 @@ function keepsUp(measure: AgainstStock, tuning: CniTuning, targets: WarmTargets)
 
 /** The lock's targets, while they meet the conditions under which they were chosen. New ones would restart aws-node. */
 function keptTuning(kept: WarmTargets, measure: AgainstStock, tuning: CniTuning): Tuning | undefined {
+  const { stock, leastWarm } = measure.workload;
   const reason =
     'The lock keeps these settings, which still suit the cluster. `eks-headroom lock --reset` chooses afresh.';
-  if (JSON.stringify(kept) === JSON.stringify(measure.stock)) return { targets: measure.stock, isStock: true, reason };
+  if (JSON.stringify(kept) === JSON.stringify(stock)) return { targets: stock, isStock: true, reason };
   const { warmIpTarget = 0, minimumIpTarget } = kept;
   const suits =
     minimumIpTarget !== undefined &&
-    warmIpTarget >= measure.workload.leastWarm &&
+    warmIpTarget >= leastWarm &&
     (tuning === 'fastest-start' || measure.ips(kept) <= measure.stockIps) &&
     keepsUp(measure, tuning, kept);
   return suits ? { targets: { warmIpTarget, minimumIpTarget }, reason } : undefined;
 }
 
 function bestTargets(measure: AgainstStock, tuning: CniTuning, room: Room): WarmTargets {
-  let rivals = byFewestIps(measure, (targets) => measure.ips(targets) <= measure.stockIps && room.fits(targets));
+  const { workload } = measure;
+  let rivals = byFewestIps(workload, (targets) => measure.ips(targets) <= measure.stockIps && room.fits(targets));
   // AWS's defaults always keep up, so where nothing does, the subnets have no room for them.
   const frugal =
     rivals.find((targets) => keepsUp(measure, tuning, targets)) ??
     (tuning === 'fewest-addresses' ? rivals[0] : fastest(measure, rivals)) ??
-    pair(measure.workload.leastWarm, measure.workload.leastWarm);
+    pair(workload.leastWarm, workload.leastWarm);
   if (tuning === 'fastest-start') {
-    rivals = byFewestIps(measure, room.fits).filter((targets) => measure.isNoSlower(targets, frugal));
+    rivals = byFewestIps(workload, room.fits).filter((targets) => measure.isNoSlower(targets, frugal));
   }
   const best = (tuning === 'fastest-start' && fastest(measure, rivals)) || frugal;
   if (room.sparesLoadBalancers(best)) return best;
@@ -93,7 +92,7 @@ function bestTargets(measure: AgainstStock, tuning: CniTuning, room: Room): Warm
 
 /** Chooses the one set of warm targets that all groups share. `kept` are the lock's. */
 export function chooseTargets(workload: Workload, cni: CniSpec, room: Room, kept?: WarmTargets): Tuning {
-  const measure = new AgainstStock(workload, stockTargets(cni.ipMode));
+  const measure = new AgainstStock(workload);
   if (workload.kinds.length === 0) {
     return { targets: {}, reason: 'No group runs aws-node, so its warm targets are left alone.' };
   }
@@ -102,7 +101,7 @@ export function chooseTargets(workload: Workload, cni: CniSpec, room: Room, kept
   if (asLocked) return asLocked;
 
   const targets = bestTargets(measure, tuning, room);
-  if (targets === measure.stock) return { targets, isStock: true, reason: WHY_STOCK[tuning] };
+  if (targets === workload.stock) return { targets, isStock: true, reason: WHY_STOCK[tuning] };
 
   const lacksRoom = tuning !== 'fastest-start' && !keepsUp(measure, tuning, targets);
   const held =

@@ -4,7 +4,7 @@ import { cached, groupBy, maxOf, sum } from '../util/arithmetic';
 import { leastWarm, poolOf } from './cooldown';
 import type { Fleet } from './ec2-rate-limits';
 import { addressesOf } from '../util/cidr';
-import { DEFAULT_COOLDOWN_SECONDS, holding, type IpPool, settledSlots } from '../node/ip-pool';
+import { DEFAULT_COOLDOWN_SECONDS, holding, type IpPool, settledSlots, stockTargets } from '../node/ip-pool';
 
 /** Nodes that behave alike under any warm target, whichever groups they are in. */
 export interface SimilarNodes {
@@ -27,6 +27,8 @@ export interface Workload {
   readonly cooldownSeconds: number;
   /** No computed WARM_IP_TARGET is lower. */
   readonly leastWarm: number;
+  /** AWS's default warm targets for the cluster's IP mode. */
+  readonly stock: WarmTargets;
 }
 
 /** A group's nodes, by types that have one max-pods. Each type gets an equal part of `limits`, so a large one has few. */
@@ -62,6 +64,7 @@ export function workloadOf(groups: readonly Group[], cni: CniSpec): Workload {
     mixes: [...mixes.values()],
     cooldownSeconds: cni.cooldownSeconds ?? DEFAULT_COOLDOWN_SECONDS,
     leastWarm: leastWarm(groups, cni),
+    stock: stockTargets(cni.ipMode),
   };
 }
 

@@ -2,7 +2,7 @@
 // A slot is what EC2 assigns to an ENI: one secondary IP, or one /28 prefix.
 import { PREFIX_SIZE } from '../util/cidr';
 import { maxSlots, type EniLayout } from './eni-layout';
-import type { WarmTargets } from '../spec/cluster-spec';
+import type { IpMode, WarmTargets } from '../spec/cluster-spec';
 
 const { ceil, floor, max, min } = Math;
 
@@ -25,6 +25,14 @@ export interface IpPool {
   readonly rule: PoolRule;
   readonly maxPods: number;
 }
+
+/** The warm target that the add-on ships with, from `charts/aws-vpc-cni/values.yaml` of the VPC CNI v1.23.1. */
+export function stockTargets(ipMode: IpMode | undefined): WarmTargets {
+  return ipMode === 'prefix' ? { warmPrefixTarget: 1 } : { warmEniTarget: 1 };
+}
+
+/** On the DaemonSet, these turn off both IP targets: a node's own, and any that aws-node had before. */
+export const NO_IP_TARGETS: WarmTargets = { warmIpTarget: 0, minimumIpTarget: 0 };
 
 /**
  * The control plane's defaults for Windows, from `pkg/config/loader.go` of amazon-vpc-resource-controller-k8s (April

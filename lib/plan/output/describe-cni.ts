@@ -1,7 +1,6 @@
-import { NO_IP_TARGETS } from '../cni/cooldown';
 import { scaleOutLoad } from '../cni/ec2-rate-limits';
 import type { Model } from '../model';
-import { DEFAULT_COOLDOWN_SECONDS, windowsTargets } from '../node/ip-pool';
+import { DEFAULT_COOLDOWN_SECONDS, NO_IP_TARGETS, windowsTargets } from '../node/ip-pool';
 import type { CniPlan } from '../cluster-plan';
 import type { CniSpec, WarmTargets } from '../spec/cluster-spec';
 import { givenTargets, TARGET_ENV, type Tuning } from '../cni/warm-targets';

@@ -5,18 +5,17 @@ import { loadOf } from '../placement/ip-load';
 import { scaledLimits } from '../placement/pool-limits';
 import { overfullIfReplaced } from '../placement/subnet-usage';
 import { groupBy, maxOf, minOf } from '../util/arithmetic';
-import { churnSurvived, ipamdNodeTypes, NO_IP_TARGETS, poolOf, spareWhenFull } from '../cni/cooldown';
+import { churnSurvived, ipamdNodeTypes, poolOf, spareWhenFull } from '../cni/cooldown';
 import type { Group } from '../groups/resolve-groups';
 import type { Model } from '../model';
 import { ownTargetsOf } from '../cni/group-targets';
-import { DEFAULT_COOLDOWN_SECONDS, type IpPool, settledSlots, windowsTargets } from '../node/ip-pool';
+import { DEFAULT_COOLDOWN_SECONDS, type IpPool, NO_IP_TARGETS, settledSlots, windowsTargets } from '../node/ip-pool';
 import type { NodeGroupPlan, NodeMix, NodeStart, Placement, TypicalNode } from '../cluster-plan';
 import { allocatableOf, kubeReservedMiB } from '../node/allocatable';
 import { placementKey, type PlacedNodes, warmPoolOf, type ZoneDemand } from '../placement/placed-nodes';
 import { moreNodesOf } from '../placement/more-nodes';
 import { maxUnavailableOf, poolPeak, surgeOf } from '../placement/upgrade-surge';
 import { withPosition, type Subnet } from '../network/subnets';
-import { stockTargets } from '../cni/against-stock';
 import { fillWait } from '../cni/pod-waits';
 import { ipsAt, workloadOf } from '../cni/workload';
 
@@ -161,7 +160,7 @@ const servesAll = (pool: IpPool, pods: number): boolean =>
   settledSlots(pool, pods) * pool.layout.addressesPerSlot >= pods;
 
 function describeTypicalNode({ spec: { cni = {} }, tuning }: Model, group: Group): TypicalNode | undefined {
-  const { kinds } = workloadOf([group], cni);
+  const { kinds, stock } = workloadOf([group], cni);
   if (kinds.length === 0) return undefined;
   const under = (targets: WarmTargets): NodeStart => {
     const nodes = kinds.map(({ nodeType, pods }) => ({ pool: poolOf(nodeType, targets), pods }));
@@ -174,6 +173,6 @@ function describeTypicalNode({ spec: { cni = {} }, tuning }: Model, group: Group
   return {
     pods: maxOf(kinds, ({ pods }) => pods),
     planned: under(tuning.targets),
-    stock: under({ ...NO_IP_TARGETS, ...stockTargets(cni.ipMode) }),
+    stock: under({ ...NO_IP_TARGETS, ...stock }),
   };
 }

@@ -6,13 +6,13 @@ import { maxOf } from '../util/arithmetic';
 import { formatCidr } from '../util/cidr';
 import { formatValue } from '../util/format';
 import type { Problems } from '../validation/problems';
-import type { SubnetSet, ZoneDemand } from './placed-nodes';
+import { spansZones, type SubnetSet, type ZoneDemand } from './placed-nodes';
 
-/** The subnets of one zone that a group may use. Only custom networking has any for pods. */
-export type ZoneSubnets = { readonly zone: string } & Record<'node' | 'pod', readonly Subnet[]>;
+/** Where some of a group's nodes go: one zone, or all of the zones for a NodePool that spans them. */
+export type Area = { readonly zone?: string } & Pick<ZoneDemand, 'subnetSets' | 'primarySubnets'>;
 
-/** A group's zones with their subnets. It has none if one of them lacks a subnet, which is a problem. */
-export function zonesOf(spec: ClusterSpec, group: Group, all: readonly Subnet[], problems: Problems): ZoneSubnets[] {
+/** A group has no area if one of its zones lacks a subnet, which is a problem. */
+export function areasOf(spec: ClusterSpec, group: Group, all: readonly Subnet[], problems: Problems): Area[] {
   const named = (group.spec.subnets ?? []).flatMap((name, index) => find(name, all, problems.at('subnets', index)));
   const isNarrowed = (role: SubnetRole): boolean => named.some((subnet) => subnet.role === role);
   const roles: SubnetRole[] = group.nodeTypes[0]?.layout.customNetworking ? ['node', 'pod'] : ['node'];
@@ -33,7 +33,8 @@ export function zonesOf(spec: ClusterSpec, group: Group, all: readonly Subnet[],
       problems.add(`It has no ${role} subnet in ${zone}.`, remedy);
     }
   }
-  return own.some(({ lacks }) => lacks.length > 0) ? [] : own;
+  if (own.some(({ lacks }) => lacks.length > 0)) return [];
+  return spansZones(group) ? [areaOf(own)] : own.map((each) => ({ zone: each.zone, ...areaOf([each]) }));
 }
 
 const namesOf = ({ id, range }: Subnet): string[] => [id ?? [], range ? formatCidr(range) : []].flat();
@@ -47,8 +48,8 @@ function find(name: string, all: readonly Subnet[], problems: Problems): Subnet[
   return [];
 }
 
-/** Where nodes in these zones take their IPs from. A zone with fewer subnets than another repeats its last. */
-export function eligibleSubnets(zones: readonly ZoneSubnets[]): Pick<ZoneDemand, 'subnetSets' | 'primarySubnets'> {
+/** Only custom networking has subnets for pods. A zone with fewer subnets than another repeats its last. */
+function areaOf(zones: readonly Record<'node' | 'pod', readonly Subnet[]>[]): Area {
   const setsOf = (role: 'node' | 'pod'): SubnetSet[] =>
     Array.from({ length: maxOf(zones, (zone) => zone[role].length) }, (_, position) =>
       zones.map((zone) => (zone[role][position] ?? zone[role].at(-1)) as Subnet),

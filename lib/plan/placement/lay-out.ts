@@ -1,6 +1,6 @@
 // Decides which subnets are built, and each group's limit in each. The warm targets are chosen afterwards, among those
 // that fit, so a change of tuning never moves a subnet or a limit.
-import { stockTargets } from '../cni/against-stock';
+import { stockTargets } from '../node/ip-pool';
 import { ipamdNodeTypes, leastWarm } from '../cni/cooldown';
 import { fixedTuning } from '../cni/warm-targets';
 import type { Group } from '../groups/resolve-groups';

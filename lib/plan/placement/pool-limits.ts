@@ -3,7 +3,6 @@
 import type { Group } from '../groups/resolve-groups';
 import { heaviestMix, type Resources } from '../util/heaviest-mix';
 import type { NodeIps, PlacedNodes } from './placed-nodes';
-import { KARPENTER_BUDGET_PERCENT } from '../spec/node-spec';
 
 /** The part of a group's `limits` that so many of its `maxNodes` stand for. */
 export function scaledLimits(group: Group, nodes: number): Resources {
@@ -22,15 +21,4 @@ export function mostWithinLimits(
   if (!sizes) return (nodes ?? placed.nodes) * weightOf(placed.demand);
   const types = sizes.map((it) => ({ cpu: it.cpu, memoryMiB: it.memoryMiB, pods: it.pods, weight: weightOf(it) }));
   return heaviestMix(types, { ...scaledLimits(group, placed.nodes), nodes }).weight;
-}
-
-/**
- * The nodes that Karpenter may replace at once. A budget counts nodes, and the largest can all be among them. So by
- * default it is as many of the largest as hold a tenth of the NodePool's pods.
- */
-export function poolBudget(placed: PlacedNodes): number {
-  const { maxUnavailable } = placed.demand.group.spec;
-  if (typeof maxUnavailable === 'number') return maxUnavailable;
-  const podsOn = (nodes?: number): number => mostWithinLimits(placed, ({ pods = 0 }) => pods, nodes);
-  return Math.ceil((podsOn() * KARPENTER_BUDGET_PERCENT) / 100 / podsOn(1)) || 1;
 }

@@ -1,6 +1,6 @@
 import type { NodeDemand, PlacedNodes, ZoneDemand } from './placed-nodes';
 import { KARPENTER_BUDGET_PERCENT } from '../spec/node-spec';
-import { mostWithinLimits, poolBudget } from './pool-limits';
+import { mostWithinLimits } from './pool-limits';
 
 /** EKS replaces at most this many nodes of a group at once. */
 export const MOST_UNAVAILABLE = 100;
@@ -26,6 +26,17 @@ function defaultBatch({ group: { kind, spec }, rollsSlowly }: ZoneDemand, nodes:
   // EKS adds two nodes in any case, so a batch of two takes no more room than a batch of one.
   if (kind === 'managed') return Math.min(workingDayBatch(nodes), rollsSlowly ? FEWEST_UPGRADE_NODES : Infinity);
   return spec.rollingUpdate && !rollsSlowly ? workingDayBatch(nodes) : 1;
+}
+
+/**
+ * The nodes that Karpenter may replace at once. A budget counts nodes, and the largest can all be among them. So by
+ * default it is as many of the largest as hold a tenth of the NodePool's pods.
+ */
+function poolBudget(placed: PlacedNodes): number {
+  const { maxUnavailable } = placed.demand.group.spec;
+  if (typeof maxUnavailable === 'number') return maxUnavailable;
+  const podsOn = (nodes?: number): number => mostWithinLimits(placed, ({ pods = 0 }) => pods, nodes);
+  return Math.ceil((podsOn() * KARPENTER_BUDGET_PERCENT) / 100 / podsOn(1)) || 1;
 }
 
 /** How many of these nodes an update replaces at once. EKS refuses more than their limit. */

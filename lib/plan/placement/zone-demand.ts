@@ -10,7 +10,7 @@ import { cached, evenShare, groupBy, maxOf, minOf, shareBetween, sum } from '../
 import { addressesOf } from '../util/cidr';
 import { formatNumber, formatValue } from '../util/format';
 import { Problems, throwIfAny } from '../validation/problems';
-import { eligibleSubnets, zonesOf, type ZoneSubnets } from './eligible-subnets';
+import { type Area, areasOf } from './eligible-subnets';
 import { evenLimits, limitsOf } from './limits';
 import {
   type NodeDemand,
@@ -82,10 +82,10 @@ export function zoneDemandsOf(
   const problems = new Problems();
   const demands = groups.flatMap((group) => {
     const ownProblems = problems.at('nodeGroups', group.name);
-    const zones = zonesOf(spec, group, subnets, ownProblems);
-    if (zones.length === 0) return [];
-    const own = groupDemands(spec, group, zones, targets, locked.get(group.name));
-    const most = spansZones(group) ? group.spec.maxNodes : sum(evenLimits(spec, group, zones.length), Number);
+    const areas = areasOf(spec, group, subnets, ownProblems);
+    if (areas.length === 0) return [];
+    const own = groupDemands(spec, group, areas, targets, locked.get(group.name));
+    const most = spansZones(group) ? group.spec.maxNodes : sum(evenLimits(spec, group, areas.length), Number);
     if (group.spec.placements) checkPins(group.spec.placements, own, most, ownProblems.at('placements'));
     return own;
   });
@@ -96,15 +96,12 @@ export function zoneDemandsOf(
 function groupDemands(
   spec: ClusterSpec,
   group: Group,
-  zones: readonly ZoneSubnets[],
+  areas: readonly Area[],
   targets: WarmTargets,
   locked: LockedGroup | undefined,
 ): ZoneDemand[] {
   const { maxNodes, minNodes = 0, warmPool, placements } = group.spec;
   const isKarpenter = group.kind === 'karpenter';
-  const areas = spansZones(group)
-    ? [{ zone: undefined, ...eligibleSubnets(zones) }]
-    : zones.map((each) => ({ zone: each.zone, ...eligibleSubnets([each]) }));
   const parts = group.maxPodsClasses.flatMap((maxPodsClass) =>
     areas.map(({ zone, ...subnets }) => {
       const name = [isKarpenter && maxPodsClass.name, zone].filter(Boolean).join('-');

@@ -1,6 +1,6 @@
 import { TOLERATED_DELAY_SECONDS, topUps } from '../../cni/ec2-rate-limits';
 import { givenTargets } from '../../cni/warm-targets';
-import { fleetsOf, ipsAt, workloadOf } from '../../cni/workload';
+import { fleetsOf, ipsAt } from '../../cni/workload';
 import { finding } from '../../finding-codes';
 import type { Model } from '../../model';
 import { lackingFeatures } from '../../node/cni-version';
@@ -28,7 +28,7 @@ export function* cniFindings(model: Model): Findings {
 }
 
 function* throttling(model: Model): Findings {
-  const fleets = fleetsOf(workloadOf(model.groups, model.spec.cni ?? {}), model.tuning.targets);
+  const fleets = fleetsOf(model.workload, model.tuning.targets);
   const { calls, delaySeconds } = topUps(fleets);
   if (delaySeconds <= TOLERATED_DELAY_SECONDS) return;
   const message =
@@ -41,8 +41,8 @@ function* throttling(model: Model): Findings {
 }
 
 /** Prefixes waste IPs on nodes with few pods: each node holds at least 16. */
-function* sparsePrefixes({ groups, spec, tuning }: Model): Findings {
-  const fleets = fleetsOf(workloadOf(groups, spec.cni ?? {}), tuning.targets);
+function* sparsePrefixes({ workload, tuning }: Model): Findings {
+  const fleets = fleetsOf(workload, tuning.targets);
   const needsPrefixes = fleets.some(({ pool: { layout }, pods }) => pods > layout.podEnis * layout.slotsPerEni);
   const held = sum(fleets, ({ pool, pods, nodes }) => nodes * ipsAt(pool, pods));
   const without = sum(fleets, ({ pool, pods, nodes }) => {

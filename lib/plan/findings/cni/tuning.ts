@@ -1,7 +1,7 @@
 // Findings about what the warm targets cost: pods that wait longer than with the stock CNI, or IPs that stay idle.
-import { stockTargets, UNNOTICED, type WaitLimits } from '../../cni/against-stock';
+import { AgainstStock, UNNOTICED, type WaitLimits } from '../../cni/against-stock';
 import { canSupplyTargets, ownTargetsOf, withOwnTargets } from '../../cni/group-targets';
-import { fixedTuning, givenTargets, measureOf } from '../../cni/warm-targets';
+import { fixedTuning, givenTargets } from '../../cni/warm-targets';
 import { expectedIps, workloadOf } from '../../cni/workload';
 import { finding } from '../../finding-codes';
 import type { Group } from '../../groups/resolve-groups';
@@ -23,11 +23,11 @@ const ACCEPT = `If the IPs matter more, add '${SLOWER}' to \`acknowledge\`.`;
 const rounded = (value: number): string => formatNumber(Math.round(value));
 
 /** One dense or busy group can keep all the others from saving any IP. */
-export function* perGroupSaving({ groups, tuning, spec: { cni = {} } }: Model): Findings {
+export function* perGroupSaving({ groups, workload, tuning, spec: { cni = {} } }: Model): Findings {
   const perGroup = { ...cni, perGroup: true };
   if (fixedTuning(cni) || groups.length < 2 || !groups.some((group) => canSupplyTargets(group, perGroup))) return;
-  const now = expectedIps(workloadOf(groups, cni), tuning.targets);
-  const then = expectedIps(workloadOf(withOwnTargets(groups, perGroup, new Map()), cni), stockTargets(cni.ipMode));
+  const now = expectedIps(workload, tuning.targets);
+  const then = expectedIps(workloadOf(withOwnTargets(groups, perGroup, new Map()), cni), workload.stock);
   if (now - then < NOTABLE_SAVING * now) return;
   const message =
     `All groups share one set of warm targets, under which the nodes hold ${rounded(now)} IPs at their expected ` +
@@ -41,12 +41,13 @@ export function* perGroupSaving({ groups, tuning, spec: { cni = {} } }: Model): 
 /** What the targets cost these groups in time and save in IPs, if they are slower than the limits allow. */
 function priceOf({ spec: { cni = {} }, tuning }: Model, groups: readonly Group[], limits: WaitLimits): string | false {
   const { targets } = tuning;
-  const measure = measureOf(groups, cni);
+  const measureOf = (some: readonly Group[]): AgainstStock => new AgainstStock(workloadOf(some, cni));
+  const measure = measureOf(groups);
   const { fill, rollout, churn, slowestFill } = measure.extraWaits(targets);
   const waits = Object.entries({ 'on a new node': fill, 'in a rollout': rollout, 'at the declared churn': churn })
     .filter(([, seconds]) => seconds > limits.meanSeconds)
     .map(([when, seconds]) => `${rounded(seconds)} s longer ${when}`);
-  const isSlowest = (group: Group): boolean => measureOf([group], cni).extraWaits(targets).slowestFill === slowestFill;
+  const isSlowest = (group: Group): boolean => measureOf([group]).extraWaits(targets).slowestFill === slowestFill;
   const throttling = tuning.lacksRoom ? measure.throttledSeconds(targets) - measure.stockThrottledSeconds : 0;
   const costs = [
     waits.length > 0 && `a pod waits for its IP on average ${waits.join(', and ')}`,
@@ -87,7 +88,7 @@ export function* slowerThanStock(model: Model): Findings {
   const price = priceOf(model, model.groups, chosenSlow ? UNNOTICED : MUCH_SLOWER);
   if (!price) return;
 
-  const stock = replaceTargets(model, stockTargets(cni.ipMode));
+  const stock = replaceTargets(model, model.workload.stock);
   const resized = { ...stock, note: "which sizes the subnets for AWS's defaults and can move limits between them" };
   const fastest = { edits: { 'cni.tuning': 'fastest-start' } };
   if (given) {

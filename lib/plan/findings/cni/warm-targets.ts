@@ -2,7 +2,6 @@
 import { ipamdNodeTypes, leastWarm, warmMarginFor } from '../../cni/cooldown';
 import { ownTargetsOf } from '../../cni/group-targets';
 import { TARGET_ENV, TARGET_KEYS } from '../../cni/warm-targets';
-import { workloadOf } from '../../cni/workload';
 import { finding } from '../../finding-codes';
 import { typicalPods } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
@@ -75,7 +74,7 @@ function* unworkable(model: Model, cni: CniSpec): Findings {
   const edits = (): Edits => {
     if (fault.code === 'minimum-without-warm') return { 'cni.warmIpTarget': leastWarm(model.groups, cni) };
     if (fault.code !== 'warm-without-minimum') return { [`cni.${fault.key}`]: 1 };
-    const [commonest] = [...workloadOf(model.groups, cni).kinds].sort((a, b) => b.nodes - a.nodes);
+    const [commonest] = model.workload.kinds.toSorted((a, b) => b.nodes - a.nodes);
     return { 'cni.minimumIpTarget': (commonest?.pods ?? 0) + (cni.warmIpTarget ?? 0) };
   };
   const fix = 'Remove the warm targets, so that the planner chooses them.';
