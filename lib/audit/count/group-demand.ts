@@ -84,7 +84,8 @@ export function groupDemand(found: FoundGroup, facts: ClusterFacts): GroupDemand
   }
   const place = locate(found, facts);
   const isExcluded =
-    !('fix' in place) && place.nodeSubnets.some((subnet) => discoveryFrom(subnet, found, facts).excluded);
+    !('fix' in place) &&
+    place.nodeSubnets.some((subnet) => discoveryFrom(subnet, found, facts.inventory, facts.cni).excluded);
   // A NodePool without a limit has a finding of its own.
   const size = hasLimit(found) ? groupSize(found, facts, isExcluded) : undefined;
   if (size && 'fix' in size) return refuse(size);
@@ -209,7 +210,7 @@ function partsOf(
   podSubnets: readonly FoundSubnet[],
   facts: ClusterFacts,
 ): SubnetDemand['parts'] {
-  const discoveries = subnets.map((subnet) => discoveryFrom(subnet, node.group, facts));
+  const discoveries = subnets.map((subnet) => discoveryFrom(subnet, node.group, facts.inventory, facts.cni));
   const isExcluded = discoveries.every(({ excluded }) => excluded);
   const { full, idle } = heldBy(node, facts, isExcluded);
   const custom = podSubnets.filter(({ zone }) => zone === subnets[0]?.zone).slice(0, 1);

@@ -1,5 +1,5 @@
 import * as v from 'valibot';
-import type { AuditOptions } from '..';
+import type { CatalogOptions } from '../../catalog/types';
 import type { Finding } from '../../plan/cluster-plan';
 import { addonDaemonSets } from '../../plan/formulas';
 import { formatPath } from '../../plan/validation/problems';
@@ -17,8 +17,15 @@ import { autoModeNodes, fargatePods, ofNeighbour } from '../inventory/unknowns';
 import { readGroups } from './groups';
 import { controlPlaneSubnets, readNetwork } from './network';
 
+export interface EksctlOptions extends CatalogOptions {
+  /** The cluster's name, where the file holds several. */
+  readonly select?: string;
+  /** The subnets of a VPC that the file only names. */
+  readonly subnets?: readonly FoundSubnet[];
+}
+
 /** The cluster that eksctl would build from the ClusterConfig documents of a file. */
-export function readEksctl(configs: readonly unknown[], options: AuditOptions = {}): Inventory {
+export function readEksctl(configs: readonly unknown[], options: EksctlOptions = {}): Inventory {
   const config = choose(configs, options.select);
   const own = readCluster(config, options);
   // Only subnets that exist can be shared. Those that eksctl would make have the same names in every cluster.
@@ -38,7 +45,7 @@ export function readEksctl(configs: readonly unknown[], options: AuditOptions = 
   };
 }
 
-function readCluster(config: unknown, options: AuditOptions): Inventory {
+function readCluster(config: unknown, options: EksctlOptions): Inventory {
   checkConfig(config);
   const network = readNetwork(config, options.subnets ?? []);
   const profiles = list(at(config, 'fargateProfiles')).length;

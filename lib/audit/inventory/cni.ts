@@ -1,7 +1,6 @@
 // What aws-node's variables and the subnets' tags make the VPC CNI do.
 import { AUDIT_TAG, CNI_VERSION, cniAtLeast, TARGET_ENV } from '../../plan/formulas';
 import type { CniSpec, GroupTargets, WarmTargets } from '../../plan/spec/cluster-spec';
-import type { ClusterFacts } from '../count/group-size';
 import { DISCOVERY_TAG, KARPENTER_DISCOVERY_TAG } from './aws-terms';
 import { CNI_SWITCHES } from './cni-settings';
 import type { FoundCni, FoundGroup, FoundSubnet, Inventory } from './inventory';
@@ -71,7 +70,7 @@ interface Discovery {
 const taggedAmong = oncePer((subnets: readonly FoundSubnet[]) => subnets.filter(({ tags }) => DISCOVERY_TAG in tags));
 
 /** The subnets from which a node in `own` takes new ENIs. Follows `pkg/awsutils/awsutils.go` of the VPC CNI v1.23.1. */
-export function discoveryFrom(own: FoundSubnet, { os }: FoundGroup, { inventory, cni }: ClusterFacts): Discovery {
+export function discoveryFrom(own: FoundSubnet, { os }: FoundGroup, inventory: Inventory, cni: CniSpec): Discovery {
   const switchedOff = /^(0|f|false)$/i.test(inventory.cni.env.ENABLE_SUBNET_DISCOVERY ?? '');
   const applies = os !== 'windows' && !cni.customNetworking && cni.ipMode !== 'ipv6' && !inventory.cni.other;
   if (switchedOff || !applies || !cniAtLeast(cni.version, '1.18.0')) return { excluded: false, others: [] };
