@@ -104,7 +104,7 @@ function optionProblems(plan: ClusterPlan, { group, options }: Group, soFar: Gro
   const alike = soFar.filter((each) => (each.group.kind === 'karpenter') === (group.kind === 'karpenter'));
   if (group.kind === 'karpenter') {
     return [
-      ...karpenterGroupProblems(plan, group, options),
+      ...karpenterGroupProblems({ ...options, plan, group }),
       ...nodeRoleCountProblems(alike.map((each) => each.options)),
     ];
   }
@@ -118,7 +118,7 @@ function optionProblems(plan: ClusterPlan, { group, options }: Group, soFar: Gro
       'With no NAT gateway, nodes cannot pull from public.ecr.aws the image of the handler that drains them.',
       'Set it to a copy in ECR.',
     ),
-    ...nodeOptionProblems(plan, group, options),
+    ...nodeOptionProblems({ ...options, plan, group }),
     ...sharingProblems({ group, options }, alike),
   ];
 }

@@ -3,18 +3,6 @@ import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import { sum } from '../plan/util/arithmetic';
 import { discoveryTags } from './nodes/group-tags';
 
-export const AUTOSCALER_REPOSITORY = 'registry.k8s.io/autoscaling/cluster-autoscaler';
-
-/** By Kubernetes version. The autoscaler embeds the scheduler, so its minor must be the cluster's. */
-export const AUTOSCALER_TAGS: Readonly<Record<string, string>> = {
-  '1.32': 'v1.32.7',
-  '1.33': 'v1.33.6',
-  '1.34': 'v1.34.5',
-  '1.35': 'v1.35.2',
-  '1.36': 'v1.36.1',
-  '1.37': 'v1.37.0',
-};
-
 /** `overrides` are by flag name without the dashes. */
 export function autoscalerCommand(
   plan: ClusterPlan,

@@ -22,13 +22,7 @@ import {
   whole,
 } from '../../plan/validation/schema-parts';
 import { STRING_TOKENS } from '../../plan/validation/tokens';
-import {
-  AUTOSCALER_REPOSITORY,
-  AUTOSCALER_TAGS,
-  autoscalerCommand,
-  CLUSTER_RULES,
-  NAMESPACE_RULES,
-} from '../../render/autoscaler';
+import { autoscalerCommand, CLUSTER_RULES, NAMESPACE_RULES } from '../../render/autoscaler';
 import { autoscalerPolicy, roleNamePrefix } from '../../render/iam/cluster-policies';
 import { isTainted, systemHosts } from '../../render/system-pods';
 import { type CommonProps, entry } from '../common-props';
@@ -42,6 +36,18 @@ import { PLACEHOLDER_PRIORITY } from './spare-nodes';
 
 const NAME = 'cluster-autoscaler';
 const PRIORITY_CUTOFF = 'expendable-pods-priority-cutoff';
+
+const AUTOSCALER_REPOSITORY = 'registry.k8s.io/autoscaling/cluster-autoscaler';
+
+/** By Kubernetes version. The autoscaler embeds the scheduler, so its minor must be the cluster's. */
+const AUTOSCALER_TAGS: Readonly<Record<string, string>> = {
+  '1.32': 'v1.32.7',
+  '1.33': 'v1.33.6',
+  '1.34': 'v1.34.5',
+  '1.35': 'v1.35.2',
+  '1.36': 'v1.36.1',
+  '1.37': 'v1.37.0',
+};
 
 /** What only a deployment needs to know about Cluster Autoscaler. */
 export interface AutoscalerOptions {

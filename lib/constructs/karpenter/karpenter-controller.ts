@@ -4,19 +4,15 @@ import type { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { Annotations, dependable, type TerraformProvider, Token } from 'cdktf';
 import { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
+import { reservedEnis } from '../../plan/formulas';
 import { sum } from '../../plan/util/arithmetic';
 import { type Problem, Problems } from '../../plan/validation/problems';
 import { anyText, type Fields, flag, isMap, opaque, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { controllerPolicy } from '../../render/iam/karpenter-policies';
-import {
-  controllerValues,
-  KARPENTER_REPLICAS,
-  KARPENTER_SERVICE_ACCOUNT,
-  keepingTokenVolume,
-} from '../../render/karpenter/controller-values';
 import { jsonProblems } from '../../render/karpenter/further-fields';
 import { reservedEnisNeeded } from '../../render/karpenter/node-class';
+import { podIdentityEnv, tokenVolume } from '../../render/pod-identity';
 import { describeRoom, fitsEmptyNode, hostsSystemPods } from '../../render/system-pods';
 import { providerSchema } from '../checks';
 import { type CommonProps, entry } from '../common-props';
@@ -34,6 +30,8 @@ const FIRST_MINOR_WITH_CONNTRACK = 13;
 /** The last Kubernetes 1.x that `KARPENTER_VERSION` supports. */
 const LAST_KUBERNETES_MINOR = 36;
 
+const SERVICE_ACCOUNT = 'karpenter';
+const KARPENTER_REPLICAS = 2;
 const CONTROLLER_POD = { name: 'Karpenter', millicores: 1000, memoryMiB: 1024 };
 const NEEDS_HOSTS = `Karpenter's ${KARPENTER_REPLICAS} replicas each need a Linux node that Karpenter does not own`;
 const HOST_GROUP =
@@ -123,7 +121,7 @@ export class KarpenterController extends Construct {
       ...forPart(props),
       namePrefix,
       namespace: NAMESPACE,
-      serviceAccount: KARPENTER_SERVICE_ACCOUNT,
+      serviceAccount: SERVICE_ACCOUNT,
       statements: controllerPolicy(clusterLocation(this, props), queue.arn).Statement,
     });
     identity.association.dependsOn = dependsOn?.map(dependable);
@@ -146,12 +144,31 @@ export class KarpenterController extends Construct {
       chart: 'karpenter-crd',
       dependsOn,
     });
-    const settings = {
-      clusterName: cluster.name,
-      clusterEndpoint: cluster.endpoint,
-      interruptionQueue: queue.name,
-      isolatedVPC: isolatedVpc,
+    const { volume, mount } = tokenVolume();
+    const values = {
+      replicas: KARPENTER_REPLICAS,
+      serviceAccount: { name: SERVICE_ACCOUNT },
+      // CoreDNS may be waiting for one of Karpenter's nodes.
+      dnsPolicy: 'Default',
+      extraVolumes: [volume],
+      controller: {
+        env: podIdentityEnv(plan),
+        extraVolumeMounts: [mount],
+        resources: { requests: { cpu: '1', memory: '1Gi' }, limits: { memory: '1Gi' } },
+        ...(imageRepository !== undefined && { image: { repository: imageRepository } }),
+      },
+      settings: {
+        clusterName: cluster.name,
+        clusterEndpoint: cluster.endpoint,
+        interruptionQueue: queue.name,
+        isolatedVPC: isolatedVpc,
+        // Corrects Karpenter's formula, for each EC2NodeClass that states no max-pods.
+        reservedENIs: String(reservedEnis(plan.cni)),
+      },
     };
+    // A list in the user's values replaces ours. Without our volume, the controller's mount of it would be refused.
+    const theirs = props.values?.extraVolumes;
+    const userValues = { ...props.values, ...(Array.isArray(theirs) && { extraVolumes: [theirs, volume].flat() }) };
     this.release = helmRelease(this, 'Release', {
       ...source,
       name: 'karpenter',
@@ -159,8 +176,8 @@ export class KarpenterController extends Construct {
       skipCrds: true,
       timeout: 600,
       values: [
-        encodedValues(this, 'Values', controllerValues(plan, settings, imageRepository)),
-        ...(props.values ? [encodedValues(this, 'UserValues', keepingTokenVolume(props.values))] : []),
+        encodedValues(this, 'Values', values),
+        ...(props.values ? [encodedValues(this, 'UserValues', userValues)] : []),
       ],
       dependsOn: [this.crdRelease, this.policy, this.podIdentityAssociation, ...(dependsOn ?? [])],
     });

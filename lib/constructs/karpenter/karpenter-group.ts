@@ -2,7 +2,7 @@ import { join } from 'node:path';
 import type { IamInstanceProfile } from '@cdktf/provider-aws/lib/iam-instance-profile';
 import { TerraformAsset, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan, NodeGroupPlan, Placement } from '../../plan/cluster-plan';
+import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { POOLS_RELEASE_PREFIX } from '../../plan/formulas';
 import { maxOf } from '../../plan/util/arithmetic';
 import { type Problem, Problems } from '../../plan/validation/problems';
@@ -16,7 +16,7 @@ import { type CommonProps, entry } from '../common-props';
 import { Guard, IP_MODE_KEY } from '../guard/guard';
 import { placementGroupName } from '../nodes/efa-network';
 import { groupParts, nodeSubnetIds } from '../nodes/group-parts';
-import { namedGroupProblems, nodeOptionProblems } from '../nodes/node-option-problems';
+import { namedGroupProblems, nodeOptionProblems, type Unbuilt } from '../nodes/node-option-problems';
 import { nodeOptionsFields } from '../nodes/node-options';
 import type { NodeRole } from '../nodes/node-role';
 import { encodedValues, literal } from '../terraform/escape';
@@ -71,10 +71,7 @@ const enter = entry<KarpenterGroupProps>(
     cluster: clusterWith('securityGroupId'),
     helmProvider: providerSchema('helm'),
   },
-  {
-    rules: (props) =>
-      namedGroupProblems(props, 'Karpenter', (group) => karpenterGroupProblems(props.plan, group, props)),
-  },
+  { rules: (props) => namedGroupProblems(props, 'Karpenter', karpenterGroupProblems) },
 );
 
 /**
@@ -154,12 +151,9 @@ export class KarpenterGroup extends Construct {
 }
 
 /** Everything that `KarpenterGroup` would refuse in a group's options. */
-export function karpenterGroupProblems(
-  plan: ClusterPlan,
-  group: NodeGroupPlan,
-  options: KarpenterGroupOptions,
-): Problem[] {
-  const problems = new Problems([...nodeOptionProblems(plan, group, options), ...furtherFieldProblems(group, options)]);
+export function karpenterGroupProblems(nodes: Unbuilt<KarpenterGroupOptions>): Problem[] {
+  const { group, imageId, tags = {} } = nodes;
+  const problems = new Problems([...nodeOptionProblems(nodes), ...furtherFieldProblems(group, nodes)]);
   const labels = maxOf(group.placements, (placement) => Object.keys(placement.labels).length);
   if (labels > MAX_LABELS) {
     problems.add(
@@ -168,21 +162,20 @@ export function karpenterGroupProblems(
     );
   }
   // Karpenter matches an AMI by architecture. An EC2NodeClass with no instance type for its AMI never becomes ready.
-  if (options.imageId !== undefined && architecturesOf(group).length > 1) {
+  if (imageId !== undefined && architecturesOf(group).length > 1) {
     const remedy = 'Use `imageVersion`, or a group for each architecture.';
     problems.at('imageId').add('It is one AMI, and the group has x86_64 and arm64 types.', remedy);
   }
   const has = (kind: string): boolean => group.instanceTypes.some((type) => type.accelerator?.kind === kind);
   // AL2023's accelerated AMIs also run on types that have no accelerator.
-  const cannotShare = (): boolean =>
-    group.os === 'al2023' ? has('nvidia') && has('neuron') : mixesImages({ plan, group });
+  const cannotShare = group.os === 'al2023' ? has('nvidia') && has('neuron') : mixesImages(nodes);
   // Only an alias lets Karpenter choose an AMI by accelerator, and an alias follows the control plane's version.
-  if (options.imageId === undefined && group.kubernetesVersion !== undefined && cannotShare()) {
+  if (imageId === undefined && group.kubernetesVersion !== undefined && cannotShare) {
     const message =
       "With its own `kubernetesVersion`, the group's types would share one AMI, and they need different ones.";
     problems.add(message, 'Make a group for each kind of accelerator.');
   }
-  for (const key of Object.keys(options.tags ?? {}).filter((each) => RESERVED_TAG.test(each))) {
+  for (const key of Object.keys(tags).filter((each) => RESERVED_TAG.test(each))) {
     problems.at('tags', key).add('Karpenter sets the tag itself, and refuses it in an EC2NodeClass.', 'Remove it.');
   }
   return problems.found;

@@ -2,7 +2,7 @@ import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { dependable, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
 import * as v from 'valibot';
-import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
+import type { ClusterPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { anyText, fields, type Fields, map, optional, type Schema } from '../../plan/validation/schema-parts';
 import { KEY_STATEMENT_ROOM, launchPolicy, MAX_NODE_ROLES } from '../../render/iam/karpenter-policies';
@@ -118,7 +118,7 @@ export class Karpenter extends Construct {
         helmProvider: this.helmProvider,
       });
     }
-    for (const { name } of karpenterGroups(plan)) this._addGroup(plan, name, props.groupOptions?.[name]);
+    for (const name of karpenterGroups(plan)) this._addGroup(plan, name, props.groupOptions?.[name]);
   }
 
   /** Lets the controller pass the node roles to EC2, and use the volumes' KMS keys. Absent without a group, or a role to attach it to. */
@@ -159,26 +159,23 @@ export class Karpenter extends Construct {
   }
 }
 
-const karpenterGroups = (plan: ClusterPlan): NodeGroupPlan[] =>
-  Object.values(plan.nodeGroups).filter(({ kind }) => kind === 'karpenter');
+const karpenterGroups = ({ nodeGroups }: ClusterPlan): string[] =>
+  Object.keys(nodeGroups).filter((name) => nodeGroups[name]?.kind === 'karpenter');
 
 function karpenterProblems(props: KarpenterProps): Problem[] {
   const { plan, tags, controller, existingController, groupOptions = {} } = props;
-  const names = karpenterGroups(plan).map(({ name }) => name);
+  const names = karpenterGroups(plan);
   const problems = [...new Set([...Object.keys(groupOptions), ...names])].flatMap((name) => {
-    const options = { ...groupOptions[name], tags: { ...tags, ...groupOptions[name]?.tags } };
-    const rules = (group: NodeGroupPlan): Problem[] => karpenterGroupProblems(plan, group, options);
-    return under(['groupOptions', name], namedGroupProblems({ plan, group: name }, 'Karpenter', rules, []));
+    const nodes = { ...groupOptions[name], tags: { ...tags, ...groupOptions[name]?.tags }, plan, group: name };
+    return under(['groupOptions', name], namedGroupProblems(nodes, 'Karpenter', karpenterGroupProblems, []));
   });
-  if (!existingController) problems.push(...under(['controller'], controllerProblems(plan, controller)));
+  const both = '`controller` installs Karpenter, and `existingController` does not.';
+  if (existingController) problems.push(...problemIf(controller, ['existingController'], both, 'Give one of them.'));
+  else problems.push(...under(['controller'], controllerProblems(plan, controller)));
   if (!existingController || existingController.roleName !== undefined) {
     problems.push(...under(['groupOptions'], nodeRoleCountProblems(names.map((name) => groupOptions[name] ?? {}))));
   }
-  const message = '`controller` installs Karpenter, and `existingController` does not.';
-  return [
-    ...problems,
-    ...problemIf(existingController && controller, ['existingController'], message, 'Give one of them.'),
-  ];
+  return problems;
 }
 
 /** The controller's IAM policy names the node role and the volumes' keys of each of these groups. */

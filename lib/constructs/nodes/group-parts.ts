@@ -14,7 +14,7 @@ import { warnOfNodeOptions } from './node-option-problems';
 import type { GroupInput } from './node-options';
 import { nodeIamPrefix, nodeProfile, NodeRole } from './node-role';
 
-/** Warns of doubtful options, and makes the role unless there is one, the instance profile and the plan-time checks. */
+/** Makes the nodes' role, their instance profile and the checks at plan time, and warns of doubtful options. */
 export function groupParts(
   scope: Construct,
   nodes: GroupInput,

@@ -48,8 +48,7 @@ const enter = entry<NodeGroupProps>(
     cluster: clusterWith('endpoint', 'certificateAuthority', 'serviceCidr', 'securityGroupId'),
   },
   {
-    rules: (props) =>
-      namedGroupProblems(props, 'NodeGroup', (group) => nodeOptionProblems(props.plan, group, props, props.cluster)),
+    rules: (props) => namedGroupProblems(props, 'NodeGroup', (nodes) => nodeOptionProblems(nodes, props.cluster)),
     mistaken: MISTAKEN_PROPS,
   },
 );
@@ -118,7 +117,7 @@ export class NodeGroup extends Construct {
     const imageId = imageIdOf(this, nodes);
 
     const guard = Guard.of(this, props);
-    const startSize = startSizes(this, guard, group, { provider, dependsOn });
+    const startSize = startSizes(this, { ...nodes, dependsOn }, guard);
 
     const newTemplate = (parent: Construct, placement?: string): NodeLaunchTemplate =>
       new NodeLaunchTemplate(parent, 'Launch', {
@@ -140,9 +139,8 @@ export class NodeGroup extends Construct {
           ? (shared ??= newTemplate(this))
           : newTemplate(place, placement.key);
       const placed = { ...nodes, placement, guard, template, startSize: startSize(placement) };
-      if (isManaged)
-        return { template, ...managedGroup(place, placed, props.roleArn ?? (nodeRole?.role.arn as string)) };
-      return { template, autoScalingGroup: selfManagedGroup(place, placed) };
+      if (!isManaged) return { template, autoScalingGroup: selfManagedGroup(place, placed) };
+      return { template, ...managedGroup(place, placed, props.roleArn ?? (nodeRole?.role.arn as string)) };
     };
     this.placements = Object.fromEntries(group.placements.map((placement) => [placement.key, build(placement)]));
     const built = Object.values(this.placements);

@@ -17,7 +17,7 @@ import { literal, literalMap } from '../terraform/escape';
 import { type ClusterReference, clusterWith, isPart, type PlanProps, wiring } from '../wiring';
 import { placementGroupName, securityGroupsOf } from './efa-network';
 import { imageIdOf } from './group-parts';
-import { machineProblems, namedGroupProblems, warnOfNodeOptions } from './node-option-problems';
+import { machineProblems, namedGroupProblems, type Unbuilt, warnOfNodeOptions } from './node-option-problems';
 import { type GroupInput, nodeOptionsFields } from './node-options';
 
 // Any change to a template's tags makes Terraform show its version as unknown, which looks like a roll. These audit tags
@@ -51,7 +51,7 @@ const enter = entry<NodeLaunchTemplateProps>(
     cluster: clusterWith('endpoint', 'certificateAuthority', 'serviceCidr', 'securityGroupId'),
     instanceProfileArn: optional(orToken(text(/^arn:/, "Give an instance profile's ARN."))),
   },
-  { rules: (props) => namedGroupProblems(props, 'NodeGroup', (group) => templateProblems(group, props)) },
+  { rules: (props) => namedGroupProblems(props, 'NodeGroup', templateProblems) },
 );
 
 /**
@@ -143,8 +143,8 @@ function placementOf(group: NodeGroupPlan, key?: string): Placement | undefined 
   return group.placements.find((each) => (key === undefined ? !needsOwnTemplate(group, each) : each.key === key));
 }
 
-function templateProblems(group: NodeGroupPlan, props: NodeLaunchTemplateProps): Problem[] {
-  const key = props.placement;
+function templateProblems(props: Unbuilt<Omit<NodeLaunchTemplateProps, 'group'>>): Problem[] {
+  const { group, placement: key } = props;
   const placement = placementOf(group, key);
   if (!placement) {
     const message = `Group "${group.name}" ${key === undefined ? 'needs one' : `has no placement ${JSON.stringify(key)}`}.`;
@@ -153,7 +153,7 @@ function templateProblems(group: NodeGroupPlan, props: NodeLaunchTemplateProps):
   }
   const hasProfile = group.kind === 'managed' && props.instanceProfileArn;
   return [
-    ...machineProblems({ ...props, group, placement }),
+    ...machineProblems({ ...props, placement }),
     ...problemIf(hasProfile, ['instanceProfileArn'], "EKS refuses one in a managed group's template.", 'Remove it.'),
   ];
 }

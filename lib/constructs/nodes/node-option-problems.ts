@@ -33,19 +33,18 @@ const TOKEN = Token.asString(null);
 /** Stands in for a cluster that is not built yet, whose attributes will all be tokens. */
 const UNBUILT = { name: TOKEN, endpoint: TOKEN, certificateAuthority: TOKEN, serviceCidr: TOKEN };
 
+/** A group and its options, which can be checked before there is a cluster. */
+export type Unbuilt<Options = NodeOptions> = Options & Pick<Nodes, 'plan' | 'group'>;
+
 /** What is refused in the options of a group of any kind. */
-export function nodeOptionProblems(
-  plan: ClusterPlan,
-  group: NodeGroupPlan,
-  options: NodeOptions,
-  cluster: Nodes['cluster'] = UNBUILT,
-): Problem[] {
+export function nodeOptionProblems(nodes: Unbuilt, cluster: Nodes['cluster'] = UNBUILT): Problem[] {
+  const { plan, group } = nodes;
   // Placements differ only in their key and labels, so the one with the longest speaks for the others.
   const length = ({ key, labels }: Placement): number => JSON.stringify([key, labels]).length;
   const [longest] = group.placements.toSorted((a, b) => length(b) - length(a));
-  const placed = { ...options, plan, group, cluster, placement: longest as Placement };
+  const placed = { ...nodes, cluster, placement: longest as Placement };
   const tags = group.kind === 'karpenter' ? [] : tagProblems(placed);
-  return [...machineProblems(placed), ...roleProblems(plan, group.os, options), ...tags];
+  return [...machineProblems(placed), ...roleProblems(plan, group.os, nodes), ...tags];
 }
 
 /** The problems of what goes into a launch template or an EC2NodeClass. */
@@ -230,19 +229,20 @@ function tagProblems(placed: PlacedNodes): Problem[] {
 }
 
 /** The problems of a prop that names one of the plan's groups, or else those that `rules` finds for that group. */
-export function namedGroupProblems(
-  { plan, group: name }: { readonly plan: ClusterPlan; readonly group: string },
+export function namedGroupProblems<Props extends { readonly plan: ClusterPlan; readonly group: string }>(
+  props: Props,
   builder: 'NodeGroup' | 'Karpenter',
-  rules: (group: NodeGroupPlan) => Problem[],
+  rules: (nodes: Unbuilt<Omit<Props, 'group'>>) => Problem[],
   path: Problem['path'] = ['group'],
 ): Problem[] {
+  const { plan, group: name } = props;
   const group = Object.hasOwn(plan.nodeGroups, name) ? plan.nodeGroups[name] : undefined;
   if (!group) {
     const remedy = `Choose one of: ${Object.keys(plan.nodeGroups).join(', ')}.`;
     return [{ path, message: `The plan has no node group ${JSON.stringify(name)}.`, remedy }];
   }
   const needed = group.kind === 'karpenter' ? 'Karpenter' : 'NodeGroup';
-  if (builder === needed) return rules(group);
+  if (builder === needed) return rules({ ...props, group });
   const remedy = `Build it with the ${needed} construct, or change its \`kind\`.`;
   return [{ path, message: `The kind of group "${name}" is ${group.kind}.`, remedy }];
 }

@@ -1,6 +1,6 @@
-import { type ITerraformDependable, type TerraformProvider, TerraformStack, Token } from 'cdktf';
+import { type ITerraformDependable, TerraformStack, Token } from 'cdktf';
 import type { Construct } from 'constructs';
-import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
+import type { Placement } from '../../plan/cluster-plan';
 import { uniqueName } from '../../render/text';
 import type { Guard } from '../guard/guard';
 import { condition, Lookup, terraformData } from '../terraform/blocks';
@@ -33,23 +33,16 @@ export function successorPrefix({ plan, group, placement }: PlacedGroup): string
  * Gives the size that a zone's new group starts at: as many nodes as the group that it replaces has. The autoscaler goes
  * on working after the plan, so the size of a group that is replaced, or whose limit falls, is read again in the apply.
  */
-export function startSizes(
-  scope: Construct,
-  guard: Guard,
-  group: NodeGroupPlan,
-  meta: { readonly provider?: TerraformProvider; readonly dependsOn: ITerraformDependable[] },
-): (placement: Placement) => number {
+export function startSizes(scope: Construct, nodes: GroupInput, guard: Guard): (placement: Placement) => number {
+  const { group, provider, dependsOn = [] } = nodes;
   const hasNotOutgrown = condition(
     'self.desired_capacity <= each.value',
     '${each.key} has grown to ${self.desired_capacity} nodes since the plan, above its new limit. It is unchanged. Plan again.',
   );
   // Only the apply knows timestamp(), so Terraform cannot read this any earlier.
   const query = { name: '${timestamp() == "" ? "" : each.key}' };
-  const now = new Lookup(scope, 'SizeNow', 'aws_autoscaling_group', {
-    ...meta,
-    query,
-    postcondition: [hasNotOutgrown],
-  });
+  const config = { provider, dependsOn: [...dependsOn], query, postcondition: [hasNotOutgrown] };
+  const now = new Lookup(scope, 'SizeNow', 'aws_autoscaling_group', config);
   const toRead = (placement: Placement): string => guard.about(group, placement, 'read_again');
   now.addOverride('for_each', `\${merge(${group.placements.map(toRead).join(', ')})}`);
 
@@ -64,11 +57,8 @@ export function startSizes(
  * Terraform sees no link between them. This resource has the same address for every kind and depends on both in turn:
  * Terraform updates it after it has made the new ones, and before it destroys old ones that were create_before_destroy.
  */
-export function handOver(
-  scope: Construct,
-  { plan, group, provider }: GroupInput,
-  dependsOn: ITerraformDependable[],
-): void {
+export function handOver(scope: Construct, nodes: GroupInput, dependsOn: ITerraformDependable[]): void {
+  const { plan, group, provider } = nodes;
   const id = ['EksHeadroomKind', uniqueName([plan.name, group.name], 80, [plan.region]), provider?.alias];
   terraformData(TerraformStack.of(scope), id.filter(Boolean).join('-'), { input: group.kind, dependsOn });
 }

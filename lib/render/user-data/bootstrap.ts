@@ -22,15 +22,17 @@ export function hasLifecycleHook(group: NodeGroupPlan): boolean {
 export const isAscii = (text: string): boolean => Buffer.byteLength(text) === text.length;
 
 /** One of kubelet's flags, unless it has no values. They need no quoting: the spec allows no space or comma in them. */
-export const listFlag = (name: string, values: readonly string[]): string[] =>
+const listFlag = (name: string, values: readonly string[]): string[] =>
   values.length > 0 ? [`--${name}=${values.join(',')}`] : [];
 
-export const joinPairs = (map: Readonly<Record<string, string>> = {}, sign = '='): string[] =>
-  Object.entries(map).map((pair) => pair.join(sign));
+export function mapFlag(name: string, map: Readonly<Record<string, string>> = {}, sign = '='): string[] {
+  const pairs = Object.entries(map).map((pair) => pair.join(sign));
+  return listFlag(name, pairs);
+}
 
 export function registrationFlags({ group, placement }: PlacedNodes): string[] {
-  const labels = joinPairs(nodeLabels(group, placement));
-  return [...listFlag('node-labels', labels), ...listFlag('register-with-taints', group.taints.map(taintText))];
+  const taints = listFlag('register-with-taints', group.taints.map(taintText));
+  return [...mapFlag('node-labels', nodeLabels(group, placement)), ...taints];
 }
 
 /** `ctr` knows no default registry or tag, so a name gets those that kubelet would give it. */

@@ -1,13 +1,5 @@
 import { kubeletSettings } from '../nodes/kubelet-settings';
-import {
-  type Bootstrap,
-  ecrPattern,
-  joinPairs,
-  LIFECYCLE_HOOK,
-  listFlag,
-  qualifiedImage,
-  registrationFlags,
-} from './bootstrap';
+import { type Bootstrap, ecrPattern, LIFECYCLE_HOOK, mapFlag, qualifiedImage, registrationFlags } from './bootstrap';
 
 const quote = (text: string): string => `'${text.replaceAll("'", "''")}'`;
 
@@ -40,9 +32,9 @@ function joinCommand(bootstrap: Bootstrap): string {
     ServiceCIDR: cluster.serviceCidr,
     KubeletExtraArgs: [
       `--max-pods=${placement.maxPods}`,
-      ...listFlag('kube-reserved', joinPairs(kubelet.kubeReserved)),
-      ...listFlag('system-reserved', joinPairs(kubelet.systemReserved)),
-      ...listFlag('eviction-hard', joinPairs(kubelet.evictionHard, '<')),
+      ...mapFlag('kube-reserved', kubelet.kubeReserved),
+      ...mapFlag('system-reserved', kubelet.systemReserved),
+      ...mapFlag('eviction-hard', kubelet.evictionHard, '<'),
       ...registrationFlags(bootstrap),
     ].join(' '),
   };

@@ -1,9 +1,12 @@
+import { HelmProvider } from '@cdktf/provider-helm/lib/provider';
 import { parse as parseToml } from 'smol-toml';
 import catalog from '../../../lib/catalog/instance-types.json';
 import { planWithoutFixes } from '../../../lib/plan/plan-cluster';
 import type { CniSpec, NodeGroupSpec, NodeOs } from '../../../lib/plan/spec/cluster-spec';
 import { karpenterGroupProblems } from '../../../lib/constructs/karpenter/karpenter-group';
-import { controllerValues } from '../../../lib/render/karpenter/controller-values';
+import { KarpenterController } from '../../../lib/constructs/karpenter/karpenter-controller';
+import { forPart } from '../../../lib/constructs/wiring';
+import type { ClusterPlan } from '../../../lib/plan/cluster-plan';
 import { nodeClass } from '../../../lib/render/karpenter/node-class';
 import { nodePool } from '../../../lib/render/karpenter/node-pool';
 import {
@@ -16,9 +19,18 @@ import {
 import { classUserData } from '../../../lib/render/user-data';
 import { userDataProblems } from '../../../lib/render/user-data/review';
 import { throwIfAny } from '../../../lib/plan/validation/problems';
+import { cluster, local, release } from '../../constructs/karpenter/support';
+import { newStack, synth } from '../../constructs/nodes/support';
 import { bootstrapOf, HOSTILE, mimeParts } from '../../support/user-data';
 
 const TYPES: Record<string, any> = catalog.instanceTypes;
+
+function controllerValues(plan: ClusterPlan) {
+  const stack = newStack();
+  new KarpenterController(stack, 'K', { ...forPart({ plan, cluster }), helmProvider: new HelmProvider(stack, 'helm') });
+  const { json } = synth(stack);
+  return local(json, release(json, 'karpenter').values[0]);
+}
 
 function render(group: Partial<NodeGroupSpec>, cni: CniSpec = {}) {
   const plan = planWithoutFixes({
@@ -87,7 +99,7 @@ describe('every catalog type lands in a class whose max-pods its addresses can s
     const names = Object.keys(TYPES).filter((name) => served(name) > 0);
     const group = { instanceTypes: names, os, conntrack: false, maxNodes: undefined, limits: { cpu: 60 } } as const;
     const { plan, pools } = render(group, { ...cni, warmIpTarget: 2 });
-    const reserved = Number((controllerValues(plan, {}) as any).settings.reservedENIs);
+    const reserved = Number(controllerValues(plan).settings.reservedENIs);
     const wrong = pools.flatMap(({ wants, nodeClass, placement }) =>
       wants['instance-type'].filter((name: string) => {
         // `pods` in Karpenter's pkg/providers/instancetype/types.go.
@@ -207,7 +219,7 @@ describe('a pool', () => {
   test('refuses the labels that its CRD refuses', () => {
     const problems = (labels: Record<string, string>) => {
       const { plan, work } = render({ labels });
-      return karpenterGroupProblems(plan, work, {});
+      return karpenterGroupProblems({ plan, group: work });
     };
     const many = (length: number) => Object.fromEntries(Array.from({ length }, (_, index) => [`l${index}`, '']));
     expect(() => problems({ 'kubernetes.io/hostname': 'a', 'mykarpenter.sh/a': 'a', 'a/karpenter.sh': 'a' })).toThrow(

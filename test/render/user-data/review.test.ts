@@ -1,4 +1,4 @@
-import { gzipSync } from 'node:zlib';
+import zlib, { gzipSync } from 'node:zlib';
 import type { NodeOs as Os } from '../../../lib/plan/spec/cluster-spec';
 import { classUserData, renderUserData, unguessedServiceCidr } from '../../../lib/render/user-data';
 import { ecrPattern } from '../../../lib/render/user-data/bootstrap';
@@ -82,6 +82,13 @@ test.each<[Os, string]>([
   const refusal = expect.objectContaining({ remedy: expect.stringContaining('`maxPods`') });
   expect(userDataProblems(bootstrapOf(os, [entry]))).toContainEqual(refusal);
   expect(userDataProblems(bootstrapOf(os, [entry], { kind: 'karpenter' }))).toContainEqual(refusal);
+});
+
+test('an entry is read once, for its errors and its warnings', () => {
+  const unpack = jest.spyOn(zlib, 'gunzipSync');
+  const { errors, warnings } = review('al2023', file('gz+b64', base64(gzipSync('maxPods: 200\npodsPerCore: 2'))));
+  expect([errors.length, warnings.length, unpack.mock.calls.length]).toEqual([1, 1, 1]);
+  unpack.mockRestore();
 });
 
 test("Karpenter's Bottlerocket entries are reviewed as the one document that they make", () => {
