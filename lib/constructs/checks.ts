@@ -7,11 +7,11 @@ import { type Problem, SpecError, formatPath } from '../plan/validation/problems
 import { schemaProblems } from '../plan/validation/schema-problems';
 import { formatFinding, PlanError } from '../plan/finding-codes';
 
-/**
- * Throws one error with every problem of a construct's props.
- * @param rules Problems between fields. They are looked for only once the schema has accepted each field.
- */
-export function checkProps<T>(scope: IConstruct, schema: Schema<T>, props: T, rules?: (props: T) => Problem[]): void {
+/** Finds the problems between fields. They are looked for only once the schema has accepted each field. */
+export type Rules<T> = (props: T) => Iterable<Problem>;
+
+/** Throws one error with every problem of a construct's props. */
+export function checkProps<T>(scope: IConstruct, schema: Schema<T>, props: T, rules?: Rules<T>): void {
   checkCore(scope);
   const problems = schemaProblems(schema, props);
   throwProblems(scope, problems.length > 0 ? problems : (rules?.(props) ?? []));
@@ -26,7 +26,7 @@ export function planAndCheck(
   scope: IConstruct,
   makePlan: () => OpenPlan,
   malformed: readonly Problem[],
-  rules: (plan: ClusterPlan) => Problem[],
+  rules: Rules<ClusterPlan>,
 ): OpenPlan {
   checkCore(scope);
   let open: OpenPlan;
@@ -41,13 +41,15 @@ export function planAndCheck(
   return open;
 }
 
-export function throwProblems(scope: IConstruct, problems: readonly Problem[]): void {
+export function throwProblems(scope: IConstruct, [...problems]: Iterable<Problem>): void {
   if (problems.length > 0) throw new SpecError(problems, scope.node.path);
 }
 
+export const problem = (path: Problem['path'], message: string, remedy: string): Problem => ({ path, message, remedy });
+
 /** Moves the problems of nested options under the path at which the caller wrote them. */
-export function under(path: Problem['path'], problems: readonly Problem[]): Problem[] {
-  return problems.map((problem) => ({ ...problem, path: [...path, ...problem.path] }));
+export function under(path: Problem['path'], problems: Iterable<Problem>): Problem[] {
+  return [...problems].map((each) => ({ ...each, path: [...path, ...each.path] }));
 }
 
 /** A list of one problem if `isWrong`, else an empty one. */
@@ -97,7 +99,7 @@ export function enforcePlan(construct: IConstruct, plan: ClusterPlan): void {
 }
 
 /** Warns of options that are doubtful. `subject` says whose options they are. */
-export function warnOf(construct: IConstruct, subject: string, problems: readonly Problem[]): void {
+export function warnOf(construct: IConstruct, subject: string, problems: Iterable<Problem>): void {
   for (const { path, message, remedy } of problems) {
     warnOnce(construct, subject, `${subject}, ${formatPath(path)}: ${message} ${remedy}`);
   }

@@ -10,7 +10,6 @@ import type { Construct } from 'constructs';
 import * as v from 'valibot';
 import type { ClusterPlan } from '../plan/cluster-plan';
 import { AUDIT_TAG_PREFIX } from '../plan/spec/kubernetes-names';
-import type { Problem } from '../plan/validation/problems';
 import {
   type Fields,
   list,
@@ -22,7 +21,15 @@ import {
   text,
 } from '../plan/validation/schema-parts';
 import { MAX_USER_TAGS, TAG_LIMITS, TAG_TEXT } from '../render/nodes/group-tags';
-import { checkProps, dependableSchema, enforcePlan, providerSchema, requireJsonSynth, throwProblems } from './checks';
+import {
+  checkProps,
+  dependableSchema,
+  enforcePlan,
+  providerSchema,
+  requireJsonSynth,
+  type Rules,
+  throwProblems,
+} from './checks';
 import { applyRoleOptions, roleFields, type RoleOptions } from './iam/role';
 import { checkRegion } from './providers/aws-provider';
 import { literalMap } from './terraform/escape';
@@ -84,8 +91,7 @@ export const commonFields: Fields<CommonProps> = {
 };
 
 interface Checks<T> {
-  /** Problems between fields. They are looked for only once the schema has accepted each field. */
-  readonly rules?: (props: T) => Problem[];
+  readonly rules?: Rules<T>;
   /** A construct ignores props that it does not know. These were surely meant for it: each with what to use instead. */
   readonly mistaken?: Readonly<Record<string, string>>;
   /** For a construct with no AWS resource. */

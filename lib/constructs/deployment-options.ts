@@ -11,7 +11,7 @@ import type { AddonOptions } from './addons/addon';
 import { clusterAddonProblems, clusterAddonsSchema } from './addons/cluster-addons';
 import { autoscalerFields, type AutoscalerOptions, autoscalerProblems } from './autoscaler/cluster-autoscaler';
 import { placeholderFields, placeholderImageKey, type PlaceholderOptions } from './autoscaler/spare-nodes';
-import { problemIf, under } from './checks';
+import { problem, under } from './checks';
 import { cniModeFor } from './cluster/adopt';
 import { controlPlaneFields, type ControlPlaneOptions, controlPlaneProblems } from './cluster/control-plane-options';
 import { vpcCniFields, type VpcCniOptions, vpcCniProblems } from './cni/vpc-cni';
@@ -72,113 +72,86 @@ export function controllerOptions({ vpc, karpenter }: DeploymentOptions): Karpen
   return { isolatedVpc: isIsolated(vpc), ...karpenter?.controller };
 }
 
-/**
- * The problems between options, and between options and the plan, at the paths where the user wrote them.
- * @param isSound Whether the schema accepted these props. A rule about any other is skipped.
- */
-export function deploymentProblems(
+/** Whether the schema accepted these props. A rule that reads any other is skipped. */
+type IsSound = (...keys: (keyof DeploymentOptions)[]) => boolean;
+
+/** The problems between options, and between options and the plan, at the paths where the user wrote them. */
+export function* deploymentProblems(
   plan: ClusterPlan,
   options: DeploymentOptions & Pick<ClusterSpec, 'acknowledge'>,
-  isSound: (key: keyof DeploymentOptions) => boolean,
-): Problem[] {
+  isSound: IsSound,
+): Iterable<Problem> {
   const hosts = systemHosts(plan);
-  // An override or an add-on's values can lower the requests, which cannot be seen from here.
-  const checksRoom = !options.acknowledge?.includes('no-room-for-pods');
-  const checksGroups = isSound('nodeDefaults') && isSound('nodeOptions') && isSound('tags');
-  return [
-    ...problemIf(
-      hosts.length === 0,
+  if (hosts.length === 0) {
+    yield problem(
       ['nodeGroups'],
       'CoreDNS and the autoscalers would have no node to run on.',
       'Give `minNodes: 2` to a managed or self-managed Linux group with no taint but CriticalAddonsOnly, or add ' +
         "`system: { instanceTypes: ['m7i.large'], minNodes: 2, maxNodes: 4 }`.",
-    ),
-    ...(checksRoom ? systemRoomProblems(hosts, options.autoscaler !== false) : []),
-    ...partProblems(plan, options, isSound),
-    ...(checksGroups ? groupProblems(plan, options) : []),
-  ];
+    );
+  }
+  // An override or an add-on's values can lower the requests, which cannot be seen from here.
+  const checksRoom = !options.acknowledge?.includes('no-room-for-pods');
+  if (checksRoom) yield* systemRoomProblems(hosts, options.autoscaler !== false);
+  yield* partProblems(plan, options, isSound);
+  if (isSound('nodeDefaults', 'nodeOptions', 'tags')) yield* groupProblems(plan, options);
 }
 
 /** What stands in the way of extending the plan `before` by the group `name`. `options` hold that group's too. */
-export function additionProblems(
+export function* additionProblems(
   plan: ClusterPlan,
   options: DeploymentOptions,
   name: string,
   before: ClusterPlan,
-): Problem[] {
+): Iterable<Problem> {
+  yield* groupProblems(plan, options, name);
+  yield* partProblems(plan, options, () => true);
   const built = endpointServices(before, options.vpc);
   const missing = endpointServices(plan, options.vpc).filter((service) => !built.includes(service));
-  return [
-    ...groupProblems(plan, options, name),
-    ...partProblems(plan, options, () => true),
-    ...problemIf(
-      missing.length > 0,
-      ['nodeGroups', name],
-      `The VPC was built without endpoints for ${formatList(missing)}, which this group needs.`,
-      'Move the group into `nodeGroups`, or list `vpc.interfaceEndpoints`.',
-    ),
-  ];
+  if (missing.length === 0) return;
+  const message = `The VPC was built without endpoints for ${formatList(missing)}, which this group needs.`;
+  yield problem(['nodeGroups', name], message, 'Move the group into `nodeGroups`, or list `vpc.interfaceEndpoints`.');
 }
 
-function partProblems(
-  plan: ClusterPlan,
-  options: DeploymentOptions,
-  isSound: (key: keyof DeploymentOptions) => boolean,
-): Problem[] {
-  const { vpc, controlPlane = {}, autoscaler = {} } = options;
-  /** The problems of the first prop, by a rule that also reads the others. */
-  const of = (keys: (keyof DeploymentOptions)[], rule: () => Problem[]): Problem[] =>
-    keys.every(isSound) ? under(keys.slice(0, 1), rule()) : [];
-  const hasPools = Object.values(plan.nodeGroups).some(({ kind }) => kind === 'karpenter');
-  return [
-    ...of(['placeholders', 'vpc'], () =>
-      isIsolated(vpc) ? isolatedPlaceholderProblems(plan, options.placeholders) : [],
-    ),
-    ...of(['vpc'], () => (vpc || !plan.existingNetwork ? vpcProblems({ ...vpc, plan }) : [])),
-    ...of(['controlPlane'], () => controlPlaneProblems({ ...controlPlane, plan })),
-    ...of(['autoscaler', 'vpc'], () => (autoscaler ? clusterAutoscalerProblems(plan, autoscaler, vpc) : [])),
-    ...of(['addons', 'controlPlane'], () => clusterAddonProblems(options.addons, controlPlane.adopt)),
-    ...of(['vpcCni', 'controlPlane'], () =>
-      vpcCniProblems({ ...options.vpcCni, plan, mode: cniModeFor(controlPlane.adopt) }),
-    ),
-    ...of(['nodeIngress'], () => ingressProblems(options.nodeIngress)),
-    ...of(['karpenter', 'vpc'], () =>
-      hasPools ? under(['controller'], controllerProblems(plan, controllerOptions(options))) : [],
-    ),
-  ];
-}
-
-function isolatedPlaceholderProblems(plan: ClusterPlan, placeholders: PlaceholderOptions = {}): Problem[] {
-  const spare = Object.values(plan.nodeGroups).filter(({ spareNodes }) => spareNodes);
-  const message = 'With no NAT gateway, nodes cannot pull the public image that keeps `spareNodes` free.';
-  return [...new Set(spare.map(({ os }) => placeholderImageKey(os)))].flatMap((key) =>
-    problemIf(!placeholders[key], [key], message, 'Set it to a copy in ECR.'),
-  );
-}
-
-function clusterAutoscalerProblems(plan: ClusterPlan, autoscaler: AutoscalerOptions, vpc?: VpcOptions): Problem[] {
-  if (!isIsolated(vpc) || autoscaler.image) return autoscalerProblems(plan, autoscaler);
-  const message = 'With no NAT gateway, nodes cannot pull the image from registry.k8s.io.';
-  return [{ path: ['image'], message, remedy: 'Set it to a copy in ECR, or set `autoscaler: false`.' }];
+function* partProblems(plan: ClusterPlan, options: DeploymentOptions, isSound: IsSound): Iterable<Problem> {
+  const { vpc, controlPlane = {}, autoscaler = {}, addons = {} } = options;
+  const groups = Object.values(plan.nodeGroups);
+  if (isSound('placeholders', 'vpc') && isIsolated(vpc)) {
+    const message = 'With no NAT gateway, nodes cannot pull the public image that keeps `spareNodes` free.';
+    for (const key of new Set(groups.filter((each) => each.spareNodes).map(({ os }) => placeholderImageKey(os)))) {
+      if (!options.placeholders?.[key]) yield problem(['placeholders', key], message, 'Set it to a copy in ECR.');
+    }
+  }
+  if (isSound('vpc') && (vpc || !plan.existingNetwork)) yield* under(['vpc'], vpcProblems({ ...vpc, plan }));
+  if (isSound('controlPlane')) yield* under(['controlPlane'], controlPlaneProblems({ ...controlPlane, plan }));
+  if (isSound('autoscaler', 'vpc') && autoscaler) {
+    const message = 'With no NAT gateway, nodes cannot pull the image from registry.k8s.io.';
+    if (autoscaler.image || !isIsolated(vpc)) yield* under(['autoscaler'], autoscalerProblems(plan, autoscaler));
+    else yield problem(['autoscaler', 'image'], message, 'Set it to a copy in ECR, or set `autoscaler: false`.');
+  }
+  for (const [name, addon] of isSound('addons', 'controlPlane') ? Object.entries(addons) : []) {
+    yield* under(['addons', name], clusterAddonProblems(name, addon, controlPlane.adopt));
+  }
+  if (isSound('vpcCni', 'controlPlane')) {
+    yield* under(['vpcCni'], vpcCniProblems({ ...options.vpcCni, plan, mode: cniModeFor(controlPlane.adopt) }));
+  }
+  if (isSound('nodeIngress')) yield* under(['nodeIngress'], ingressProblems(options.nodeIngress));
+  if (isSound('karpenter', 'vpc') && groups.some(({ kind }) => kind === 'karpenter')) {
+    yield* under(['karpenter', 'controller'], controllerProblems(plan, controllerOptions(options)));
+  }
 }
 
 /** What the plan counts on Cluster Autoscaler for: to enforce the cap, and to start nodes for placeholders. */
-export function noAutoscalerWarnings(plan: ClusterPlan): Problem[] {
-  const isAccepted = plan.findings.some(({ code, acknowledged }) => code === 'spare-nodes-cost' && acknowledged);
-  return [
-    ...problemIf(
-      plan.findings.some(({ code, acknowledged }) => code === 'total-nodes-capped' && !acknowledged),
-      ['maxTotalNodes'],
-      'The subnets are sized for it, but with `autoscaler: false` nothing here enforces it.',
-      `Give your own Cluster Autoscaler --max-nodes-total=${plan.maxTotalNodes}, then add 'total-nodes-capped' to \`acknowledge\`.`,
-    ),
-    ...Object.values(plan.nodeGroups).flatMap(({ name, kind, spareNodes }) =>
-      problemIf(
-        spareNodes && kind !== 'karpenter' && !isAccepted,
-        ['nodeGroups', name, 'spareNodes'],
-        'With `autoscaler: false`, nothing here starts a node for a placeholder, so none is kept free.',
-        "Remove it, or run a Cluster Autoscaler of your own and add 'spare-nodes-cost' to `acknowledge`.",
-      ),
-    ),
-  ];
+export function* noAutoscalerWarnings(plan: ClusterPlan): Iterable<Problem> {
+  if (plan.findings.some(({ code, acknowledged }) => code === 'total-nodes-capped' && !acknowledged)) {
+    const message = 'The subnets are sized for it, but with `autoscaler: false` nothing here enforces it.';
+    const remedy = `Give your own Cluster Autoscaler --max-nodes-total=${plan.maxTotalNodes}, then add 'total-nodes-capped' to \`acknowledge\`.`;
+    yield problem(['maxTotalNodes'], message, remedy);
+  }
+  if (plan.findings.some(({ code, acknowledged }) => code === 'spare-nodes-cost' && acknowledged)) return;
+  const message = 'With `autoscaler: false`, nothing here starts a node for a placeholder, so none is kept free.';
+  const remedy = "Remove it, or run a Cluster Autoscaler of your own and add 'spare-nodes-cost' to `acknowledge`.";
+  for (const { name, kind, spareNodes } of Object.values(plan.nodeGroups)) {
+    if (spareNodes && kind !== 'karpenter') yield problem(['nodeGroups', name, 'spareNodes'], message, remedy);
+  }
 }

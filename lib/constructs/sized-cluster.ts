@@ -5,7 +5,6 @@ import { Construct } from 'constructs';
 import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import { clusterSpecFields, openPlan, type OpenPlan } from '../plan/internal';
 import type { ClusterSpec, NodeGroupSpec } from '../plan/spec/cluster-spec';
-import type { Problem } from '../plan/validation/problems';
 import { anyText, checkedElsewhere, fields, optional } from '../plan/validation/schema-parts';
 import { schemaProblems } from '../plan/validation/schema-problems';
 import { roleNamePrefix } from '../render/iam/cluster-policies';
@@ -16,7 +15,7 @@ import type { Addon, AddonOptions, AddonProps } from './addons/addon';
 import { checkAddedAddon, installAddon, isBuiltIn } from './addons/cluster-addons';
 import { ClusterAutoscaler } from './autoscaler/cluster-autoscaler';
 import { SpareNodes } from './autoscaler/spare-nodes';
-import { enforcePlan, planAndCheck, requireJsonSynth, under, warnOf } from './checks';
+import { enforcePlan, planAndCheck, requireJsonSynth, type Rules, under, warnOf } from './checks';
 import { cniModeFor } from './cluster/adopt';
 import { ControlPlane } from './cluster/control-plane';
 import { VpcCni } from './cni/vpc-cni';
@@ -109,10 +108,11 @@ export class SizedCluster extends Construct {
   ) {
     super(scope, id);
     const malformed = schemaProblems(propsSchema, props);
-    const isSound = (key: string): boolean => !malformed.some(({ path }) => path.length === 0 || path[0] === key);
+    const isSound = (...keys: unknown[]): boolean =>
+      malformed.every(({ path }) => path.length > 0 && !keys.includes(path[0]));
     const lockPath = isSound('lockFile') ? props.lockFile : undefined;
     const spec = { ...specOf(props), ...(lockPath && { lock: readLockFile(lockPath) }) };
-    const problems = (plan: ClusterPlan): Problem[] => deploymentProblems(plan, props, isSound);
+    const problems: Rules<ClusterPlan> = (plan) => deploymentProblems(plan, props, isSound);
     this.open = planAndCheck(this, () => openPlan(spec), malformed, problems);
     const { plan } = this;
     const { provider, tags, dependsOn, nodeIngress: rules, addons = {} } = props;
@@ -181,7 +181,7 @@ export class SizedCluster extends Construct {
   ): NodeGroup | KarpenterGroup {
     const props = { ...this.props, nodeOptions: { ...this.props.nodeOptions, [name]: options } };
     const malformed = under(['options'], schemaProblems(groupOptionsSchema, options));
-    const problems = (plan: ClusterPlan): Problem[] =>
+    const problems: Rules<ClusterPlan> = (plan) =>
       malformed.length > 0 ? [] : additionProblems(plan, props, name, this.plan);
     const open = planAndCheck(this, () => this.open.withGroup(name, group), malformed, problems);
     const added = open.plan.nodeGroups[name] as NodeGroupPlan;

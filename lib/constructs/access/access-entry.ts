@@ -4,7 +4,7 @@ import { Construct } from 'constructs';
 import * as v from 'valibot';
 import type { Problem } from '../../plan/validation/problems';
 import { either, type Fields, list, map, optional, orToken, text } from '../../plan/validation/schema-parts';
-import { problemIf } from '../checks';
+import { problem } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { mapValues } from '../keyed';
 import { partitionOf } from '../providers/aws-provider';
@@ -68,13 +68,10 @@ const enter = entry<AccessEntryProps>(
   },
 );
 
-export function accessProblems({ policies = {}, kubernetesGroups = [] }: AccessOptions): Problem[] {
-  return problemIf(
-    Object.keys(policies).length + kubernetesGroups.length === 0,
-    ['policies'],
-    'Without it or `kubernetesGroups`, the principal could do nothing.',
-    "Add one, such as { AmazonEKSViewPolicy: 'cluster' }.",
-  );
+export function* accessProblems({ policies = {}, kubernetesGroups = [] }: AccessOptions): Iterable<Problem> {
+  if (Object.keys(policies).length + kubernetesGroups.length > 0) return;
+  const message = 'Without it or `kubernetesGroups`, the principal could do nothing.';
+  yield problem(['policies'], message, "Add one, such as { AmazonEKSViewPolicy: 'cluster' }.");
 }
 
 /**

@@ -1,6 +1,6 @@
 import { Ec2ManagedPrefixList } from '@cdktf/provider-aws/lib/ec2-managed-prefix-list';
 import { SecurityGroupRule } from '@cdktf/provider-aws/lib/security-group-rule';
-import { Fn, TerraformIterator, Token, type Postcondition } from 'cdktf';
+import { Fn, TerraformIterator, type Postcondition } from 'cdktf';
 import type { Construct } from 'constructs';
 import { IPv6 } from 'ipaddr.js';
 import * as v from 'valibot';
@@ -10,7 +10,7 @@ import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, list, optional, orToken } from '../../plan/validation/schema-parts';
 import { resolveCommon, type CommonProps } from '../common-props';
 import { literal } from '../terraform/escape';
-import { problemIf } from '../checks';
+import { problem } from '../checks';
 import { condition } from '../terraform/blocks';
 import type { EksClusterVpcConfig } from '@cdktf/provider-aws/lib/eks-cluster';
 
@@ -76,30 +76,19 @@ export const apiAccessFields: Fields<ApiAccessOptions> = {
   privateAccessCidrs: optional(orToken(list(ipv4CidrSchema, 0))),
 };
 
-export function apiAccessProblems(plan: ClusterPlan, options: ApiAccessOptions): Problem[] {
+export function* apiAccessProblems(plan: ClusterPlan, options: ApiAccessOptions): Iterable<Problem> {
   const { publicAccess = true, publicAccessCidrs, privateAccessCidrs } = options;
-  return [
-    ...problemIf(
-      publicAccessCidrs && !publicAccess,
-      ['publicAccessCidrs'],
-      'It has no effect with `publicAccess: false`.',
-      'Remove one of them.',
-    ),
-    ...problemIf(
-      !publicAccess && !privateAccessCidrs && plan.cidrs.length === 0,
-      ['privateAccessCidrs'],
-      'Without it and without a public endpoint, only nodes could reach the API.',
-      'List where Terraform runs.',
-    ),
-    ...(publicAccessCidrs ?? []).flatMap((cidr, index) =>
-      problemIf(
-        plan.cni.ipMode !== 'ipv6' && !Token.isUnresolved(cidr) && isIpv6(cidr),
-        ['publicAccessCidrs', index],
-        `${cidr} is IPv6, and the cluster is not.`,
-        IPV4_REMEDY,
-      ),
-    ),
-  ];
+  if (publicAccessCidrs && !publicAccess) {
+    yield problem(['publicAccessCidrs'], 'It has no effect with `publicAccess: false`.', 'Remove one of them.');
+  }
+  if (!publicAccess && !privateAccessCidrs && plan.cidrs.length === 0) {
+    const message = 'Without it and without a public endpoint, only nodes could reach the API.';
+    yield problem(['privateAccessCidrs'], message, 'List where Terraform runs.');
+  }
+  for (const [index, cidr] of publicAccessCidrs?.entries() ?? []) {
+    if (plan.cni.ipMode === 'ipv6' || !isIpv6(cidr)) continue;
+    yield problem(['publicAccessCidrs', index], `${cidr} is IPv6, and the cluster is not.`, IPV4_REMEDY);
+  }
 }
 
 /**

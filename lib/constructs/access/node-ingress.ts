@@ -2,7 +2,7 @@ import { VpcSecurityGroupIngressRule } from '@cdktf/provider-aws/lib/vpc-securit
 import { Construct } from 'constructs';
 import type { Problem } from '../../plan/validation/problems';
 import { fields, map, oneOf, optional, orToken, text, whole } from '../../plan/validation/schema-parts';
-import { idPartSchema, problemIf, under } from '../checks';
+import { idPartSchema, problem, under } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { mapValues } from '../keyed';
 import { literal } from '../terraform/escape';
@@ -57,26 +57,23 @@ const enter = entry<NodeIngressProps>(
 const trafficOf = ({ protocol = 'tcp', port, lastPort = port, ...rule }: IngressRule): string =>
   JSON.stringify([protocol, port, lastPort, ...SOURCES.map((key) => rule[key])]);
 
-export function ingressProblems(rules: NodeIngressProps['rules'] = {}): Problem[] {
+export function* ingressProblems(rules: NodeIngressProps['rules'] = {}): Iterable<Problem> {
   const entries = Object.entries(rules);
-  return entries.flatMap(([name, rule], index) => {
-    const [twin] = entries.slice(0, index).find(([, other]) => trafficOf(other) === trafficOf(rule)) ?? [];
+  for (const [name, rule] of entries) {
     const { protocol, port, lastPort } = rule;
     const sources = SOURCES.filter((key) => rule[key] !== undefined).length;
-    const isAll = protocol === 'all';
-    return [
-      ...problemIf(sources !== 1, [name], `It has ${sources} sources.`, `Give exactly one of ${SOURCES.join(', ')}.`),
-      ...problemIf(!isAll && port === undefined, [name, 'port'], 'It is missing.', "Add it, or set `protocol: 'all'`."),
-      ...problemIf(
-        isAll && (port ?? lastPort) !== undefined,
-        [name, 'port'],
-        "'all' opens every port.",
-        'Remove the ports.',
-      ),
-      ...problemIf((lastPort ?? Infinity) < (port ?? 0), [name, 'lastPort'], 'It is below `port`.', 'Swap them.'),
-      ...problemIf(twin, [name], `It is the same as "${twin}", and EC2 refuses a rule twice.`, 'Remove one.'),
-    ];
-  });
+    if (sources !== 1)
+      yield problem([name], `It has ${sources} sources.`, `Give exactly one of ${SOURCES.join(', ')}.`);
+    if (protocol !== 'all' && port === undefined) {
+      yield problem([name, 'port'], 'It is missing.', "Add it, or set `protocol: 'all'`.");
+    } else if (protocol === 'all' && (port ?? lastPort) !== undefined) {
+      yield problem([name, 'port'], "'all' opens every port.", 'Remove the ports.');
+    }
+    if ((lastPort ?? Infinity) < (port ?? 0)) yield problem([name, 'lastPort'], 'It is below `port`.', 'Swap them.');
+    const [first] = entries.find(([, other]) => trafficOf(other) === trafficOf(rule)) ?? [];
+    if (first !== name)
+      yield problem([name], `It is the same as "${first}", and EC2 refuses a rule twice.`, 'Remove one.');
+  }
 }
 
 /**

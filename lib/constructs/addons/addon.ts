@@ -18,7 +18,7 @@ import {
   similarAddon,
 } from '../../render/addons';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
-import { perStack, problemIf, warnAtSynth } from '../checks';
+import { perStack, problem, warnAtSynth } from '../checks';
 import { type CommonProps, entry, portable } from '../common-props';
 import {
   podIdentityFields,
@@ -104,32 +104,21 @@ const enter = entry<AddonProps>(
   },
 );
 
-export function addonProblems({ name, identity, defaultStorageClass, hostedZoneIds }: NamedAddon): Problem[] {
+export function* addonProblems({ name, identity, defaultStorageClass, hostedZoneIds }: NamedAddon): Iterable<Problem> {
+  if (defaultStorageClass && name !== EBS_ADDON) {
+    yield problem(['defaultStorageClass'], `It is for ${EBS_ADDON}.`, 'Remove it.');
+  }
   const needsZones = name === DNS_ADDON && identity !== false;
-  const needed = identity && !knownAddon(name).identity ? (['namespace', 'serviceAccount'] as const) : [];
-  return [
-    ...problemIf(
-      defaultStorageClass && name !== EBS_ADDON,
-      ['defaultStorageClass'],
-      `It is for ${EBS_ADDON}.`,
-      'Remove it.',
-    ),
-    ...problemIf(
-      needsZones && !hostedZoneIds,
-      ['hostedZoneIds'],
-      `It is missing, and ${DNS_ADDON} may change only the hosted zones that you name.`,
-      'Add their ids. `aws route53 list-hosted-zones` lists them.',
-    ),
-    ...problemIf(
-      !needsZones && hostedZoneIds,
-      ['hostedZoneIds'],
-      `It is for the role that the library makes for ${DNS_ADDON}.`,
-      'Remove it.',
-    ),
-    ...needed.flatMap((key) =>
-      problemIf(identity && !identity[key], ['identity', key], `The library does not know it for ${name}.`, 'Add it.'),
-    ),
-  ];
+  if (needsZones && !hostedZoneIds) {
+    const message = `It is missing, and ${DNS_ADDON} may change only the hosted zones that you name.`;
+    yield problem(['hostedZoneIds'], message, 'Add their ids. `aws route53 list-hosted-zones` lists them.');
+  } else if (!needsZones && hostedZoneIds) {
+    yield problem(['hostedZoneIds'], `It is for the role that the library makes for ${DNS_ADDON}.`, 'Remove it.');
+  }
+  if (!identity || knownAddon(name).identity) return;
+  for (const key of ['namespace', 'serviceAccount'] as const) {
+    if (!identity[key]) yield problem(['identity', key], `The library does not know it for ${name}.`, 'Add it.');
+  }
 }
 
 /**

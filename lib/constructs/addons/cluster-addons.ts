@@ -5,7 +5,7 @@ import type { Problem } from '../../plan/validation/problems';
 import { fields, map } from '../../plan/validation/schema-parts';
 import { addonValues, EBS_ADDON, knownAddon } from '../../render/addons';
 import { admitsPods } from '../../render/system-pods';
-import { checkProps, problemIf, under, warnAtSynth } from '../checks';
+import { checkProps, problem, under, warnAtSynth } from '../checks';
 import { adoptAddon } from '../cluster/adopt';
 import type { AdoptOptions } from '../cluster/control-plane-options';
 import { secondRoleProblems } from '../iam/pod-identity-role';
@@ -30,26 +30,14 @@ export const clusterAddonsSchema = map(addonNameSchema, fields(addonFields));
 /** Whether ControlPlane or VpcCni installs the add-on. */
 export const isBuiltIn = (name: string): boolean => name === 'vpc-cni' || CORE_ADDONS.includes(name);
 
-export function clusterAddonProblems(
-  addons: Readonly<Record<string, AddonOptions>> = {},
-  adopt?: AdoptOptions,
-): Problem[] {
-  return Object.entries(addons).flatMap(([name, options]) =>
-    under(
-      [name],
-      isBuiltIn(name) ? builtInProblems(name, options) : addonProblems(adopted({ ...options, name }, adopt)),
-    ),
-  );
-}
-
-function builtInProblems(name: string, options: AddonOptions): Problem[] {
+/** The paths are relative to the add-on's options. */
+export function* clusterAddonProblems(name: string, options: AddonOptions, adopt?: AdoptOptions): Iterable<Problem> {
+  if (!isBuiltIn(name)) return yield* addonProblems(adopted({ ...options, name }, adopt));
+  yield* addonProblems({ ...options, name, identity: false });
+  if (options.identity) yield problem(['identity'], 'This add-on takes no role of its own.', 'Remove it.');
   const { version, values } = name === 'vpc-cni' ? options : {};
-  return [
-    ...addonProblems({ ...options, name, identity: false }),
-    ...problemIf(options.identity, ['identity'], 'This add-on takes no role of its own.', 'Remove it.'),
-    ...problemIf(version, ['version'], "The plan depends on the CNI's version.", 'Move it to `cni.version`.'),
-    ...problemIf(values, ['values'], "The plan sets most of the CNI's values.", 'Move them to `vpcCni.values`.'),
-  ];
+  if (version) yield problem(['version'], "The plan depends on the CNI's version.", 'Move it to `cni.version`.');
+  if (values) yield problem(['values'], "The plan sets most of the CNI's values.", 'Move them to `vpcCni.values`.');
 }
 
 /** An add-on that is adopted has its role already. */
@@ -71,8 +59,7 @@ export function checkAddedAddon(
 ): void {
   checkProps(scope, addedSchema, { name, options }, () => {
     if (isBuiltIn(name) || scope.node.tryFindChild(`addon-${name}`)) {
-      const remedy = 'Give its options once, in the prop `addons`.';
-      return [{ path: ['name'], message: `The cluster has ${name} already.`, remedy }];
+      return [problem(['name'], `The cluster has ${name} already.`, 'Give its options once, in the prop `addons`.')];
     }
     const addon = adopted({ ...options, name }, adopt);
     const account = accountOf(addon);

@@ -1,4 +1,3 @@
-import type { ClusterPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import {
   fields,
@@ -15,7 +14,7 @@ import { accessFields, type AccessOptions, accessProblems } from '../access/acce
 import { apiAccessFields, type ApiAccessOptions, apiAccessProblems } from '../access/api-access';
 import { adminFields, type AdminOptions, repeatedPrincipals } from '../access/cluster-admins';
 import { addonNameSchema } from '../addons/addon';
-import { idPartSchema, problemIf, under } from '../checks';
+import { idPartSchema, problem, under } from '../checks';
 import { roleArnSchema } from '../iam/role';
 import type { PlanProps } from '../wiring';
 
@@ -82,36 +81,21 @@ export const controlPlaneFields: Fields<ControlPlaneOptions> = {
   adopt: optional(fields<AdoptOptions>({ addons: list(addonNameSchema, 0) })),
 };
 
-export function controlPlaneProblems(options: ControlPlaneOptions & PlanProps): Problem[] {
-  const access = Object.entries(options.access ?? {});
-  return [
-    ...problemIf(
-      options.creatorIsAdmin === false && Object.keys(options.admins ?? {}).length === 0 && !options.adopt,
-      ['creatorIsAdmin'],
-      'With it off and no `admins`, nobody could use this cluster.',
-      'List `admins`, or leave it on.',
-    ),
-    ...repeatedPrincipals(options.admins, options.access),
-    ...access.flatMap(([name, each]) => under(['access', name], accessProblems(each))),
-    ...apiAccessProblems(options.plan, options),
-    ...(options.adopt ? adoptProblems(options.plan, options) : []),
-  ];
-}
-
-function adoptProblems(plan: ClusterPlan, { roleArn, logRetentionDays }: ControlPlaneOptions): Problem[] {
-  return [
-    ...problemIf(
-      !plan.existingNetwork,
-      ['adopt'],
-      'The spec asks for a new VPC, and a cluster cannot move.',
-      'List the subnets of its VPC in `network.subnets`.',
-    ),
-    ...problemIf(roleArn, ['roleArn'], 'An adopted cluster keeps the role that it has.', 'Remove it.'),
-    ...problemIf(
-      logRetentionDays,
-      ['logRetentionDays'],
-      "An adopted cluster's log group stays yours.",
-      'Set it there.',
-    ),
-  ];
+export function* controlPlaneProblems(options: ControlPlaneOptions & PlanProps): Iterable<Problem> {
+  const { plan, admins = {}, access = {}, adopt, roleArn, logRetentionDays } = options;
+  if (options.creatorIsAdmin === false && Object.keys(admins).length === 0 && !adopt) {
+    const message = 'With it off and no `admins`, nobody could use this cluster.';
+    yield problem(['creatorIsAdmin'], message, 'List `admins`, or leave it on.');
+  }
+  yield* repeatedPrincipals(admins, access);
+  for (const [name, each] of Object.entries(access)) yield* under(['access', name], accessProblems(each));
+  yield* apiAccessProblems(plan, options);
+  if (!adopt) return;
+  if (!plan.existingNetwork) {
+    const message = 'The spec asks for a new VPC, and a cluster cannot move.';
+    yield problem(['adopt'], message, 'List the subnets of its VPC in `network.subnets`.');
+  }
+  if (roleArn) yield problem(['roleArn'], 'An adopted cluster keeps the role that it has.', 'Remove it.');
+  if (logRetentionDays)
+    yield problem(['logRetentionDays'], "An adopted cluster's log group stays yours.", 'Set it there.');
 }

@@ -4,7 +4,7 @@ import { Construct } from 'constructs';
 import type { Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, oneOf, optional } from '../../plan/validation/schema-parts';
 import { cniAddonValues, extraCniValuesSchema, multiNicProblems } from '../../render/cni-values';
-import { problemIf, warnOf } from '../checks';
+import { problem, warnOf } from '../checks';
 import { type CommonProps, entry, portable } from '../common-props';
 import { checkSubnets, podSubnetIds } from '../network/subnet-check';
 import { kubernetesProviderOf } from '../providers/kubernetes-access';
@@ -97,20 +97,13 @@ export class VpcCni extends Construct {
   }
 }
 
-export function vpcCniProblems({ plan, mode, values }: Pick<VpcCniProps, 'plan' | 'mode' | 'values'>): Problem[] {
-  return [
-    ...multiNicProblems('error', plan, values),
-    ...problemIf(
-      values && (mode === 'self-managed' || mode === 'stated'),
-      ['values'],
-      `They are for the add-on, and mode "${mode}" has none.`,
-      'Remove them.',
-    ),
-    ...problemIf(
-      mode === 'stated' && plan.cni.tuning && !plan.cni.perGroup && Object.keys(plan.cni.targets).length > 0,
-      ['mode'],
-      '"stated" changes nothing, but the plan counts on warm targets that the planner chose.',
-      "State the cluster's real ones in `cni`: for AWS's defaults, `warmEniTarget: 1`.",
-    ),
-  ];
+export function* vpcCniProblems({ plan, mode, values }: Omit<VpcCniProps, 'cluster'>): Iterable<Problem> {
+  yield* multiNicProblems('error', plan, values);
+  if (values && (mode === 'self-managed' || mode === 'stated')) {
+    yield problem(['values'], `They are for the add-on, and mode "${mode}" has none.`, 'Remove them.');
+  }
+  if (mode === 'stated' && plan.cni.tuning && !plan.cni.perGroup && Object.keys(plan.cni.targets).length > 0) {
+    const message = '"stated" changes nothing, but the plan counts on warm targets that the planner chose.';
+    yield problem(['mode'], message, "State the cluster's real ones in `cni`: for AWS's defaults, `warmEniTarget: 1`.");
+  }
 }

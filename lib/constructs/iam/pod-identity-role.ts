@@ -21,7 +21,7 @@ import {
 } from '../../plan/validation/schema-parts';
 import { holdsToken } from '../../plan/validation/tokens';
 import { allow, podIdentityTrust } from '../../render/iam/cluster-policies';
-import { checkProps, idPartSchema, perStack, problemIf, throwProblems, under } from '../checks';
+import { checkProps, idPartSchema, perStack, problem, throwProblems, under } from '../checks';
 import { type CommonProps, entry, portable, resolveCommon } from '../common-props';
 import { literal, policyJson } from '../terraform/escape';
 import { type ClusterReference, wiring } from '../wiring';
@@ -175,10 +175,10 @@ export function checkAddedIdentity(
   options: PodIdentityOptions,
   wiring: Omit<Account, keyof PodIdentityOptions>,
 ): void {
-  checkProps(scope, addedSchema, { id, options }, () => [
-    ...problemIf(scope.node.tryFindChild(`identity-${id}`), ['id'], `"${id}" is in use.`, 'Choose another.'),
-    ...under(['options'], secondRoleProblems(scope, { ...options, ...wiring })),
-  ]);
+  checkProps(scope, addedSchema, { id, options }, function* () {
+    if (scope.node.tryFindChild(`identity-${id}`)) yield problem(['id'], `"${id}" is in use.`, 'Choose another.');
+    yield* under(['options'], secondRoleProblems(scope, { ...options, ...wiring }));
+  });
 }
 
 type Account = Pick<PodIdentityRoleProps, 'cluster' | 'namespace' | 'serviceAccount' | 'provider'>;
@@ -194,5 +194,5 @@ export function secondRoleProblems(scope: Construct, account: Account): Problem[
   const other = rolesOf(scope).get(accountKey(account));
   const message = `${account.namespace}/${account.serviceAccount} has a role already, from ${other}.`;
   const remedy = 'Give that role the further policies. For an add-on, you can also set `identity: false`.';
-  return problemIf(other, ['serviceAccount'], message, remedy);
+  return other ? [problem(['serviceAccount'], message, remedy)] : [];
 }

@@ -11,7 +11,7 @@ import { AUDIT_TAG, isLocalZone } from '../../plan/formulas';
 import type { Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, list, map, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { isDrained } from '../nodes/termination-handler';
-import { problemIf, under } from '../checks';
+import { problem, under } from '../checks';
 import { type CommonProps, entry, portable } from '../common-props';
 import { Guard } from '../guard/guard';
 import { keyed, mapValues } from '../keyed';
@@ -55,29 +55,25 @@ export const vpcFields: Fields<VpcOptions> = {
 
 const enter = entry<SizedVpcProps>({ ...vpcFields, ...wiring('plan', 'confirm') }, { rules: vpcProblems });
 
-export function vpcProblems(options: VpcOptions & PlanProps): Problem[] {
+export function* vpcProblems(options: VpcOptions & PlanProps): Iterable<Problem> {
   const { plan } = options;
-  const blocks = [...plan.cidrs, ...plan.podCidrs];
-  const useBlock = `Use one of ${blocks.join(', ')}, or add it to network.cidrs.`;
-  return [
-    ...problemIf(
-      plan.existingNetwork,
-      [],
-      'This makes a new VPC, but `network.subnets` names the subnets of an existing one.',
-      'Remove one of them.',
-    ),
-    ...problemIf(
-      !plan.existingNetwork && plan.cni.ipMode === 'ipv6' && plan.zones.some(({ zone }) => isLocalZone(zone)),
+  if (plan.existingNetwork) {
+    const message = 'This makes a new VPC, but `network.subnets` names the subnets of an existing one.';
+    yield problem([], message, 'Remove one of them.');
+  } else if (plan.cni.ipMode === 'ipv6' && plan.zones.some(({ zone }) => isLocalZone(zone))) {
+    yield problem(
       [],
       "A new VPC's IPv6 block belongs to the region, and a Local Zone needs one of its own network border group.",
       'Remove the Local Zone, or make the VPC yourself and list its subnets in `network.subnets`.',
-    ),
-    ...routeProblems(options),
-    ...Object.keys(options.ipamPoolIds ?? {}).flatMap((cidr) =>
-      problemIf(!blocks.includes(cidr), ['ipamPoolIds', cidr], 'The VPC has no such CIDR block.', useBlock),
-    ),
-    ...under(['interfaceEndpoints'], endpointProblems(plan, endpointServices(plan, options))),
-  ];
+    );
+  }
+  yield* routeProblems(options);
+  const blocks = [...plan.cidrs, ...plan.podCidrs];
+  const useBlock = `Use one of ${blocks.join(', ')}, or add it to network.cidrs.`;
+  for (const cidr of Object.keys(options.ipamPoolIds ?? {})) {
+    if (!blocks.includes(cidr)) yield problem(['ipamPoolIds', cidr], 'The VPC has no such CIDR block.', useBlock);
+  }
+  yield* under(['interfaceEndpoints'], endpointProblems(plan, endpointServices(plan, options)));
 }
 
 /**

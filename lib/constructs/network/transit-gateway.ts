@@ -12,7 +12,7 @@ import type { Problem } from '../../plan/validation/problems';
 import { fields, flag, list, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { condition, Lookup } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
-import { problemIf } from '../checks';
+import { problem } from '../checks';
 import { subnetIdOf } from './subnet-check';
 import { cidrId, inVpc, regionalControlPlaneSubnets, type VpcPartProps } from './vpc-part';
 
@@ -38,24 +38,18 @@ export const transitGatewaySchema = fields<TransitGatewayOptions>({
   propagateRoutes: optional(flag),
 });
 
-/** The paths are relative to the options. */
-export function transitGatewayProblems(plan: ClusterPlan, options: TransitGatewayOptions, hasNat: boolean): Problem[] {
+export function* destinationProblems(plan: ClusterPlan, cidrs: readonly string[], hasNat: boolean): Iterable<Problem> {
   const own = [...plan.cidrs, ...plan.podCidrs].map(parseCidr);
-  return options.destinationCidrs.flatMap((cidr, index, all) => {
-    const path = ['destinationCidrs', index];
-    const inside = own.some((block) => contains(block, parseCidr(cidr)));
-    const twoWaysOut = `The NAT gateways have the route to ${EVERYWHERE}.`;
-    return [
-      ...problemIf(
-        cidr === EVERYWHERE && hasNat,
-        path,
-        twoWaysOut,
-        "Set `natGateways: 'none'`, or list narrower blocks.",
-      ),
-      ...problemIf(inside, path, `${cidr} is inside the VPC, so AWS refuses the route.`, 'Remove it.'),
-      ...problemIf(all.indexOf(cidr) < index, path, `${cidr} is listed twice.`, 'Remove one.'),
-    ];
-  });
+  for (const [index, cidr] of cidrs.entries()) {
+    const path = ['transitGateway', 'destinationCidrs', index];
+    if (cidr === EVERYWHERE && hasNat) {
+      const remedy = "Set `natGateways: 'none'`, or list narrower blocks.";
+      yield problem(path, `The NAT gateways have the route to ${EVERYWHERE}.`, remedy);
+    }
+    const isInside = own.some((block) => contains(block, parseCidr(cidr)));
+    if (isInside) yield problem(path, `${cidr} is inside the VPC, so AWS refuses the route.`, 'Remove it.');
+    if (cidrs.indexOf(cidr) < index) yield problem(path, `${cidr} is listed twice.`, 'Remove one.');
+  }
 }
 
 /** Attaches the VPC in its control-plane subnets, which are routable and hold no pods, and routes each zone to it. */

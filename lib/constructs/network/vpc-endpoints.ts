@@ -4,7 +4,7 @@ import { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
 import { list, text } from '../../plan/validation/schema-parts';
-import { problemIf, under } from '../checks';
+import { problem, under } from '../checks';
 import { entry } from '../common-props';
 import { keyed } from '../keyed';
 import { Lookup } from '../terraform/blocks';
@@ -32,31 +32,26 @@ const enter = entry<InterfaceEndpointsProps>(
 );
 
 /** Each endpoint takes one IP in each control-plane subnet. The paths are relative to the list. */
-export function endpointProblems(plan: ClusterPlan, services: readonly string[]): Problem[] {
+export function* endpointProblems(plan: ClusterPlan, services: readonly string[]): Iterable<Problem> {
   const count = new Set(services).size;
-  const full = regionalControlPlaneSubnets(plan).find(
-    (subnet) => (subnet.usable ?? Infinity) < count + ADVISED_FREE_IPS,
-  );
-  return problemIf(
-    count > 0 && full,
-    [],
-    `${count} interface endpoints leave EKS fewer than ${ADVISED_FREE_IPS} IPs in ${full?.cidr}.`,
-    (full?.usable ?? 0) > ADVISED_FREE_IPS
+  const full = regionalControlPlaneSubnets(plan).find(({ usable = Infinity }) => usable < count + ADVISED_FREE_IPS);
+  if (count === 0 || !full) return;
+  const remedy =
+    (full.usable ?? 0) > ADVISED_FREE_IPS
       ? 'List fewer, or make the others in subnets of your choice.'
-      : 'Make the first of `network.cidrs` a /23 or larger, or list none and make them in subnets of your choice.',
+      : 'Make the first of `network.cidrs` a /23 or larger, or list none and make them in subnets of your choice.';
+  yield problem(
+    [],
+    `${count} interface endpoints leave EKS fewer than ${ADVISED_FREE_IPS} IPs in ${full.cidr}.`,
+    remedy,
   );
 }
 
-function propsProblems({ plan, services }: InterfaceEndpointsProps): Problem[] {
-  return [
-    ...under(['services'], endpointProblems(plan, services)),
-    ...problemIf(
-      regionalControlPlaneSubnets(plan).length === 0 || plan.cidrs.length === 0,
-      ['plan'],
-      'It is for existing subnets, so it does not say where endpoints go or who may reach them.',
-      'Make the endpoints with the rest of that VPC.',
-    ),
-  ];
+function* propsProblems({ plan, services }: InterfaceEndpointsProps): Iterable<Problem> {
+  yield* under(['services'], endpointProblems(plan, services));
+  if (regionalControlPlaneSubnets(plan).length > 0 && plan.cidrs.length > 0) return;
+  const message = 'It is for existing subnets, so it does not say where endpoints go or who may reach them.';
+  yield problem(['plan'], message, 'Make the endpoints with the rest of that VPC.');
 }
 
 /** Interface endpoints in the control-plane subnets, where they take no IP from pods. SizedVpc makes one of these. */

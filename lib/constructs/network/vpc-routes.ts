@@ -11,16 +11,16 @@ import { Construct } from 'constructs';
 import { isLocalZone } from '../../plan/formulas';
 import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, oneOf, optional } from '../../plan/validation/schema-parts';
-import { constructError, problemIf, under } from '../checks';
+import { constructError, problem } from '../checks';
 import { entry, portable } from '../common-props';
 import { keyed } from '../keyed';
 import type { PlanProps } from '../wiring';
 import { subnetIdOf } from './subnet-check';
 import {
   connectTransitGateway,
+  destinationProblems,
   EVERYWHERE,
   type TransitGatewayOptions,
-  transitGatewayProblems,
   transitGatewaySchema,
 } from './transit-gateway';
 import { inVpc, vpcPartFields, type VpcPartProps } from './vpc-part';
@@ -50,22 +50,12 @@ export const routeFields: Fields<RouteOptions> = {
 
 const enter = entry<VpcRoutesProps>({ ...routeFields, ...vpcPartFields }, { rules: routeProblems });
 
-export function routeProblems({
-  plan,
-  natGateways,
-  internetGateway,
-  transitGateway,
-}: RouteOptions & PlanProps): Problem[] {
-  const hasNat = natGateways !== 'none';
-  return [
-    ...problemIf(
-      internetGateway === false && hasNat,
-      ['internetGateway'],
-      'NAT gateways need an internet gateway.',
-      "Set `natGateways: 'none'` too.",
-    ),
-    ...(transitGateway ? under(['transitGateway'], transitGatewayProblems(plan, transitGateway, hasNat)) : []),
-  ];
+export function* routeProblems(options: RouteOptions & PlanProps): Iterable<Problem> {
+  const hasNat = options.natGateways !== 'none';
+  if (options.internetGateway === false && hasNat) {
+    yield problem(['internetGateway'], 'NAT gateways need an internet gateway.', "Set `natGateways: 'none'` too.");
+  }
+  yield* destinationProblems(options.plan, options.transitGateway?.destinationCidrs ?? [], hasNat);
 }
 
 /** Whether nodes have no route to the internet, through NAT gateways or a transit gateway. */
