@@ -134,16 +134,12 @@ function guardedMix({ cni }: ClusterPlan, { instanceTypes }: NodeGroupPlan, mix:
     );
     const byEnis = maxOf(own.length > 0 ? own : all, ([, { enis, addressesPerEni }]) => enis * addressesPerEni);
     const most = { 'secondary-ip': byEnis, prefix: PREFIX_NODE_IPS, ipv6: 1 }[cni.ipMode];
-    return { pattern: `*.${size}`, ips, most_ips: Math.max(ips, most) };
+    return { pattern: `*.${size}`, held: { ips, most_ips: Math.max(ips, most) } };
   });
-  const alike = [...groupBy(sizes, ({ ips, most_ips }) => `${ips} ${most_ips}`).values()];
+  const alike = [...groupBy(sizes, ({ held }) => JSON.stringify(held)).values()];
   return {
     shape: nameDigest([mix.kubelet]),
     ips_at_limits: mix.ipsAtLimits,
-    sizes: alike.map((same) => ({
-      types: same.map(({ pattern }) => pattern),
-      ips: same[0]?.ips,
-      most_ips: same[0]?.most_ips,
-    })),
+    sizes: alike.map((same) => ({ types: same.map(({ pattern }) => pattern), ...same[0].held })),
   };
 }

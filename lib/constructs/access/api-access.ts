@@ -1,6 +1,6 @@
 import { Ec2ManagedPrefixList } from '@cdktf/provider-aws/lib/ec2-managed-prefix-list';
 import { SecurityGroupRule } from '@cdktf/provider-aws/lib/security-group-rule';
-import { Fn, TerraformIterator, type Postcondition } from 'cdktf';
+import { Fn, TerraformIterator, type TerraformResourceLifecycle } from 'cdktf';
 import type { Construct } from 'constructs';
 import { IPv6 } from 'ipaddr.js';
 import * as v from 'valibot';
@@ -9,10 +9,8 @@ import { contains, parseCidr, tryParseCidr } from '../../plan/util/cidr';
 import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, list, optional, orToken } from '../../plan/validation/schema-parts';
 import { resolveCommon, type CommonProps } from '../common-props';
-import { literal } from '../terraform/escape';
 import { problem } from '../checks';
 import { condition } from '../terraform/blocks';
-import type { EksClusterVpcConfig } from '@cdktf/provider-aws/lib/eks-cluster';
 
 // The quota "Public endpoint access CIDR ranges per cluster", which AWS does not raise.
 const MAX_PUBLIC_CIDRS = 40;
@@ -95,17 +93,12 @@ export function* apiAccessProblems(plan: ClusterPlan, options: ApiAccessOptions)
  * The endpoint's settings never widen access unasked. The provider keeps the list of CIDR blocks when it is left out.
  * The switch has no such state, so a change of it is ignored, and the plan stops until the user says which it is to be.
  */
-export function publicEndpoint({ publicAccess, publicAccessCidrs }: ApiAccessOptions): {
-  config: Pick<EksClusterVpcConfig, 'endpointPublicAccess' | 'publicAccessCidrs'>;
-  ignored: string[];
-  postcondition?: Postcondition[];
-} {
-  const config = { endpointPublicAccess: publicAccess ?? true, publicAccessCidrs: publicAccessCidrs?.map(literal) };
-  if (publicAccess !== undefined || publicAccessCidrs) return { config, ignored: [] };
+export function endpointLifecycle(options: ApiAccessOptions, ignoreChanges: string[]): TerraformResourceLifecycle {
+  if (options.publicAccess !== undefined || options.publicAccessCidrs) return { ignoreChanges };
   const attribute = 'vpc_config[0].endpoint_public_access';
   const message =
     "The cluster's public endpoint is switched off. Set publicAccess: false to keep it so, or true to open it.";
-  return { config, ignored: [attribute], postcondition: [condition(`self.${attribute}`, message)] };
+  return { ignoreChanges: [...ignoreChanges, attribute], postcondition: [condition(`self.${attribute}`, message)] };
 }
 
 /**

@@ -11,7 +11,7 @@ import { REFUSED_ZONE_IDS } from '../../plan/formulas';
 import { formatList } from '../../plan/util/format';
 import { fields, optional } from '../../plan/validation/schema-parts';
 import { AccessEntry } from '../access/access-entry';
-import { allowPrivateAccess, publicEndpoint } from '../access/api-access';
+import { allowPrivateAccess, endpointLifecycle } from '../access/api-access';
 import { ClusterAdmins } from '../access/cluster-admins';
 import { configuredAddon, type CoreAddonName, type CoreAddons, coreAddonsSchema } from '../addons/eks-addon';
 import { checkProps, constructError } from '../checks';
@@ -168,22 +168,19 @@ export class ControlPlane extends Construct {
   }
 
   private buildCluster(roleArn: string, common: Common): EksCluster {
-    const { plan, provider, kmsKeyArn, subnetIds, logTypes } = this.props;
-    const { config, ignored, postcondition } = publicEndpoint(this.props);
+    const { plan, provider, kmsKeyArn, subnetIds, logTypes, publicAccess = true, publicAccessCidrs } = this.props;
     return new EksCluster(this, 'Cluster', {
       ...common,
       name: plan.name,
       version: plan.kubernetesVersion,
       roleArn,
       // Removing `roleArn` or `kmsKeyArn` would replace the cluster.
-      lifecycle: {
-        ignoreChanges: ['role_arn', ...(kmsKeyArn ? [] : ['encryption_config']), ...ignored],
-        postcondition,
-      },
+      lifecycle: endpointLifecycle(this.props, ['role_arn', ...(kmsKeyArn ? [] : ['encryption_config'])]),
       vpcConfig: {
         subnetIds: controlPlaneSubnets(this, plan).map((subnet) => literal(subnetIdOf(this, subnet, subnetIds))),
         endpointPrivateAccess: true,
-        ...config,
+        endpointPublicAccess: publicAccess,
+        publicAccessCidrs: publicAccessCidrs?.map(literal),
       },
       kubernetesNetworkConfig: {
         ipFamily: plan.cni.ipMode === 'ipv6' ? 'ipv6' : 'ipv4',
@@ -204,15 +201,9 @@ export class ControlPlane extends Construct {
   private addon(scope: Construct, name: CoreAddonName, dependsOn?: readonly ITerraformDependable[]): EksAddon {
     const { plan, addons, adopt } = this.props;
     const { version, values } = addons?.[name] ?? {};
-    const addon = configuredAddon(scope, name, {
-      ...this.props,
-      cluster: this.reference,
-      name,
-      version,
-      values,
-      dependsOn,
-    });
-    if (adopt?.addons.includes(name)) adoptAddon(addon, plan.name, { version, values });
+    const input = { ...this.props, cluster: this.reference, name, version, values, dependsOn };
+    const addon = configuredAddon(scope, name, input);
+    if (adopt?.addons.includes(name)) adoptAddon(addon, plan.name, input);
     else if (adopt && name !== 'eks-pod-identity-agent' && !values) {
       Annotations.of(addon).addWarning(
         `The ${name} add-on takes over the cluster's self-managed one, and resets any edits to its configuration. ` +

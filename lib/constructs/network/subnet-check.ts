@@ -1,11 +1,5 @@
-import {
-  type ITerraformDependable,
-  type Precondition,
-  type TerraformProvider,
-  type TerraformResource,
-  TerraformStack,
-} from 'cdktf';
-import { Construct, type IConstruct } from 'constructs';
+import { type ITerraformDependable, type Precondition, type TerraformProvider, TerraformStack } from 'cdktf';
+import { Construct } from 'constructs';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { AWS_RESERVED } from '../../plan/util/cidr';
 import { formatNumber } from '../../plan/util/format';
@@ -49,31 +43,26 @@ export function checkSubnets(
   if (subnets.length === 0) return [];
   const stack = TerraformStack.of(scope);
   const name = `EksHeadroomSubnets${provider?.alias ? `-${provider.alias}` : ''}--${plan.name}`;
-  const check = stack.node.tryFindChild(name) ?? new Construct(stack, name);
-  const checked = checkedBy.get(check) ?? new Map<string, Checked>();
-  checkedBy.set(check, checked);
-  for (const { subnet, id } of subnets) {
-    const earlier = checked.get(`${subnet.key} ${id}`);
+  const check = (stack.node.tryFindChild(name) as SubnetCheck | undefined) ?? new SubnetCheck(stack, name);
+  for (const { subnet, id } of subnets) check.add(subnet, id, provider);
+  return [check.holder];
+}
+
+class SubnetCheck extends Construct {
+  readonly holder = terraformData(this, 'Check', {});
+  private readonly checked = new Map<string, { subnet: SubnetPlan; real: Lookup; conditions: Precondition[] }>();
+
+  add(subnet: SubnetPlan, id: string, provider?: TerraformProvider): void {
+    const earlier = this.checked.get(`${subnet.key} ${id}`);
     // A group added later raises the demand; an older plan must not lower it again.
-    if (earlier && (earlier.subnet === subnet || earlier.subnet.worstCase > subnet.worstCase)) continue;
+    if (earlier && (earlier.subnet === subnet || earlier.subnet.worstCase > subnet.worstCase)) return;
     // Two plans for one cluster may give the same key to different subnets.
-    const unique = check.node.tryFindChild(subnet.key) ? `${subnet.key}--${checked.size}` : subnet.key;
-    const real = earlier?.real ?? new Lookup(check, unique, 'aws_subnet', { query: { id: literal(id) }, provider });
-    checked.set(`${subnet.key} ${id}`, { subnet, real, conditions: conditions(subnet, real) });
+    const unique = this.node.tryFindChild(subnet.key) ? `${subnet.key}--${this.checked.size}` : subnet.key;
+    const real = earlier?.real ?? new Lookup(this, unique, 'aws_subnet', { query: { id: literal(id) }, provider });
+    this.checked.set(`${subnet.key} ${id}`, { subnet, real, conditions: conditions(subnet, real) });
+    this.holder.lifecycle = { precondition: [...this.checked.values()].flatMap((each) => each.conditions) };
   }
-  const holder =
-    (check.node.tryFindChild('Check') as TerraformResource | undefined) ?? terraformData(check, 'Check', {});
-  holder.lifecycle = { precondition: [...checked.values()].flatMap((each) => each.conditions) };
-  return [holder];
 }
-
-interface Checked {
-  readonly subnet: SubnetPlan;
-  readonly real: Lookup;
-  readonly conditions: Precondition[];
-}
-
-const checkedBy = new WeakMap<IConstruct, Map<string, Checked>>();
 
 function conditions(subnet: SubnetPlan, real: Lookup): Precondition[] {
   const [id, block, realZone] = ['id', 'cidr_block', 'availability_zone'].map((key) => real.getStringAttribute(key));
