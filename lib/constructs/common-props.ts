@@ -7,7 +7,6 @@ import {
   TerraformStack,
 } from 'cdktf';
 import type { Construct } from 'constructs';
-import * as v from 'valibot';
 import type { ClusterPlan } from '../plan/cluster-plan';
 import { AUDIT_TAG_PREFIX } from '../plan/spec/kubernetes-names';
 import {
@@ -19,6 +18,7 @@ import {
   orToken,
   type Schema,
   text,
+  v,
 } from '../plan/validation/schema-parts';
 import { MAX_USER_TAGS, TAG_LIMITS, TAG_TEXT } from '../render/nodes/group-tags';
 import {

@@ -1,9 +1,8 @@
-import * as v from 'valibot';
 import type { ClusterPlan } from '../plan/cluster-plan';
 import type { ClusterSpec } from '../plan/spec/cluster-spec';
 import { formatList } from '../plan/util/format';
 import type { Problem } from '../plan/validation/problems';
-import { either, fields, type Fields, map, optional } from '../plan/validation/schema-parts';
+import { either, fields, type Fields, map, optional, v } from '../plan/validation/schema-parts';
 import type { NodeOptions } from '../render/nodes/node-options';
 import { systemHosts, systemRoomProblems } from '../render/system-pods';
 import { ingressProblems, type IngressRule, ingressRulesSchema } from './access/node-ingress';

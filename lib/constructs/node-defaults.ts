@@ -1,9 +1,8 @@
 import { Fn, Token } from 'cdktf';
-import * as v from 'valibot';
 import { didYouMean } from '../catalog/nearest';
 import type { ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import type { Problem } from '../plan/validation/problems';
-import { fields, flag, optional, type Schema } from '../plan/validation/schema-parts';
+import { fields, flag, optional, type Schema, v } from '../plan/validation/schema-parts';
 import { mergeValues } from '../render/merge-values';
 import type { NodeOptions } from '../render/nodes/node-options';
 import { problem } from './checks';

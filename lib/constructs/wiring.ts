@@ -1,7 +1,6 @@
 // The props that tie constructs to each other, and how a construct hands them on to its parts.
-import * as v from 'valibot';
 import { type ClusterPlan, planSchema } from '../plan/cluster-plan';
-import { anyText, isMap, list, map, optional, type Schema, textOrEmpty } from '../plan/validation/schema-parts';
+import { anyText, isMap, list, map, optional, type Schema, textOrEmpty, v } from '../plan/validation/schema-parts';
 import { providerSchema } from './checks';
 
 /** An EKS cluster, ours or anyone's. Every field may be a token. */

@@ -1,5 +1,4 @@
-import * as v from 'valibot';
-import { isMap, map, type Schema } from '../plan/validation/schema-parts';
+import { isMap, map, type Schema, v } from '../plan/validation/schema-parts';
 import type { CniPlan, ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import { PREFIX_SIZE } from '../plan/util/cidr';
 import { maxOf, sum } from '../plan/util/arithmetic';

@@ -1,9 +1,8 @@
 import { EksAccessEntry } from '@cdktf/provider-aws/lib/eks-access-entry';
 import { EksAccessPolicyAssociation } from '@cdktf/provider-aws/lib/eks-access-policy-association';
 import { Construct } from 'constructs';
-import * as v from 'valibot';
 import type { Problem } from '../../plan/validation/problems';
-import { either, type Fields, list, map, optional, orToken, text } from '../../plan/validation/schema-parts';
+import { either, type Fields, list, map, optional, orToken, text, v } from '../../plan/validation/schema-parts';
 import { problem } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { mapValues } from '../keyed';

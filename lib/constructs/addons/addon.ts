@@ -2,12 +2,21 @@ import type { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import { StorageClassV1 } from '@cdktf/provider-kubernetes/lib/storage-class-v1';
 import { Annotations, type ITerraformDependable, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import * as v from 'valibot';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { addonDaemonSets, stockHostNetworkPods } from '../../plan/formulas';
 import { formatList } from '../../plan/util/format';
 import type { Problem } from '../../plan/validation/problems';
-import { either, fields, type Fields, flag, list, optional, orToken, text } from '../../plan/validation/schema-parts';
+import {
+  either,
+  fields,
+  type Fields,
+  flag,
+  list,
+  optional,
+  orToken,
+  text,
+  v,
+} from '../../plan/validation/schema-parts';
 import {
   addonValues,
   DNS_ADDON,

@@ -1,7 +1,6 @@
 import { EksAddon } from '@cdktf/provider-aws/lib/eks-addon';
 import type { Construct } from 'constructs';
-import * as v from 'valibot';
-import { fields, type Fields, map, optional, orToken, text } from '../../plan/validation/schema-parts';
+import { fields, type Fields, map, optional, orToken, text, v } from '../../plan/validation/schema-parts';
 import { type CommonProps, inThisStack, resolveCommon } from '../common-props';
 import { keyed } from '../keyed';
 import { keptValue, Lookup } from '../terraform/blocks';

@@ -4,7 +4,6 @@ import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import type { IamRolePolicyAttachment } from '@cdktf/provider-aws/lib/iam-role-policy-attachment';
 import type { ITerraformDependable } from 'cdktf';
 import { Construct } from 'constructs';
-import * as v from 'valibot';
 import type { Problem } from '../../plan/validation/problems';
 import {
   anyText,
@@ -18,6 +17,7 @@ import {
   orToken,
   type Schema,
   text,
+  v,
 } from '../../plan/validation/schema-parts';
 import { holdsToken } from '../../plan/validation/tokens';
 import { allow, podIdentityTrust } from '../../render/iam/cluster-policies';

@@ -1,5 +1,4 @@
 import type { TerraformProvider } from 'cdktf';
-import * as v from 'valibot';
 import {
   anyText,
   fields,
@@ -12,6 +11,7 @@ import {
   orToken,
   text,
   textOrEmpty,
+  v,
   whole,
 } from '../../plan/validation/schema-parts';
 import { WINDOWS_BUILDS } from '../../render/nodes/ami';

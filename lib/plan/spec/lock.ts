@@ -1,8 +1,7 @@
 // The lock's format. The planner takes its own earlier choices from it: limits, CIDR blocks and warm targets. The other
 // fields describe the plan that those were made for, so that `diff` has something to compare an edit with.
-import * as v from 'valibot';
 import { tryParseCidr } from '../util/cidr';
-import { anyText, flag, list, map, oneOf, optional, text, whole } from '../validation/schema-parts';
+import { anyText, flag, list, map, oneOf, optional, text, v, whole } from '../validation/schema-parts';
 import { CAPACITY_TYPES, GROUP_KINDS, IP_MODES, NODE_OSES } from './choices';
 
 const count = whole(0, 10_000_000);

@@ -5,6 +5,9 @@ import { holdsToken, isToken, isTokenCollection, NUMBER_TOKENS } from './tokens'
 // What every schema is built from, for the spec and for props alike. Each message here is a remedy:
 // schema-problems.ts adds the path and the value.
 
+// Each `import * as v` copies valibot's 300 exports when its module loads, so other modules take this copy.
+export { v };
+
 export type Schema<T> = v.GenericSchema<T>;
 
 /** A schema for each field of `T`, so that the compiler notices one that is missing, mistyped or wrongly optional. */
