@@ -101,7 +101,7 @@ test('the calculator loads no cdktf', async () => {
   expect(stdout).not.toMatch(/node_modules\/(@?cdktf|constructs)\//);
 });
 
-describe.each(installs)('installed from $from', ({ folder, helm }) => {
+describe.each(installs)('installed from $from', ({ folder, helm, rig }) => {
   const run = (command: string, ...args: string[]) => runTool(command, args, { cwd: folder });
 
   test(`the README's example type-checks ${helm ? 'with' : 'without'} the Helm bindings`, async () => {
@@ -124,6 +124,15 @@ describe.each(installs)('installed from $from', ({ folder, helm }) => {
     for (const file of ['calculator.js', 'calculator.mjs']) expect((await run('node', file)).stdout).toBe('29\n');
     const { stdout } = await run(join(folder, 'node_modules/.bin/eks-headroom'), 'node', 'm5.large', '--json');
     expect(JSON.parse(stdout)).toMatchObject([{ maxPods: 29 }]);
+  });
+
+  test('a command that calls AWS prints no warning about Node', async () => {
+    // The rig silences the AWS SDK for its own clients, and a user's shell does not.
+    const unset = ['-u', 'AWS_SDK_JS_NODE_VERSION_SUPPORT_WARNING_DISABLED'];
+    const command = ['node_modules/.bin/eks-headroom', 'catalog', 'refresh', '--out', 'types.json'];
+    const { stderr } = await rig.run('env', [...unset, ...command], { cwd: folder });
+    expect(stderr).toMatch(/^us-east-1: [\d,]+ types\n$/);
+    expect(readFileSync(join(folder, 'types.json'), 'utf8')).toContain('"m5.large"');
   });
 });
 
