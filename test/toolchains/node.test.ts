@@ -9,6 +9,19 @@ import { TOOLCHAINS } from './global-setup';
 const env = { PATH: join(TOOLCHAINS, 'bin') + delimiter + toolEnv().PATH };
 const npm = (cwd: string, ...args: string[]) => runTool('npm', args, { cwd, env });
 
+/** cdktf-cli ships its terminal module built for Node 22 at most, so an install on a later Node compiles it. */
+const compileTerminal = (cwd: string) =>
+  runTool('npm', ['rebuild', '--offline', '@cdktf/node-pty-prebuilt-multiarch'], {
+    cwd,
+    // With conda-forge's headers, so that nothing is downloaded.
+    env: {
+      ...env,
+      npm_config_build_from_source: 'true',
+      npm_config_nodedir: TOOLCHAINS,
+      CPATH: join(TOOLCHAINS, 'include'),
+    },
+  });
+
 test('these tests run a current Node', async () => {
   expect((await runTool('node', ['--version'], { env })).stdout).toMatch(/^v24\./);
 });
@@ -23,6 +36,7 @@ test('the starter plans, synthesises and passes its own test on it', async () =>
     await npm(ROOT, 'run', 'build');
     await runTool('node', [join(ROOT, 'dist/cli/bin.js'), 'init', project], { env });
     await installOffline(project);
+    await compileTerminal(project);
     expect((await npm(project, 'run', 'plan')).stdout).toContain('Fits.');
     expect((await npm(project, 'run', '--silent', 'synth')).stderr).toBe('');
     expect((await npm(project, 'test', '--', '--ci=false')).stderr).toMatch(/Tests: +2 passed/);
