@@ -1,10 +1,11 @@
 import type { Manifest } from '../lib/cli/manifest';
 
-// The Kubernetes and Helm ranges are open because those bindings are untested: their own peer ranges pick the release.
+// Each major release of the bindings accepts one minor release of cdktn, and these are the ones for 0.24. An open range
+// would not do: npm takes the newest release in a range, and then fails on its peers.
 const PEERS = {
   '@cdktn/provider-aws': '^25.7.0',
-  '@cdktn/provider-helm': '>=14.0.0',
-  '@cdktn/provider-kubernetes': '>=14.0.0',
+  '@cdktn/provider-helm': '^15.0.0',
+  '@cdktn/provider-kubernetes': '^17.0.0',
   cdktn: '^0.24.0',
   constructs: '>=10.6.0 <10.8.0',
 };
@@ -14,7 +15,7 @@ export function toTerrain(text: string): string {
   return text.replace(/\bcdktf\b(?!\.(json|out)\b)/g, 'cdktn');
 }
 
-export function terrainManifest(manifest: Manifest): object {
+export function terrainManifest(manifest: Manifest): Manifest & Record<string, unknown> {
   const renamed = JSON.parse(toTerrain(JSON.stringify(manifest))) as Manifest;
   return {
     ...renamed,

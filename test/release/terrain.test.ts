@@ -74,7 +74,7 @@ test('init writes a project for CDK Terrain, which type-checks and synthesises',
     dependencies: {
       cdktn: '^0.24.0',
       '@cdktn/provider-aws': '^25.7.0',
-      '@cdktn/provider-kubernetes': expect.any(String),
+      '@cdktn/provider-kubernetes': '^17.0.0',
       'cdktn-eks-headroom': expect.stringMatching(/^file:vendor\/cdktn-eks-headroom-/),
     },
     devDependencies: { 'cdktn-cli': '^0.24.0' },

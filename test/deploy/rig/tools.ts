@@ -9,8 +9,6 @@ export const ROOT = resolve(__dirname, '../../..');
 export const TOOLS = resolve(ROOT, process.env.RIG_TOOLS ?? '.tools');
 
 const CLIENTS = ['micromamba', 'mamba', 'conda'];
-const LAUNCHERS = join(TOOLS, 'provider-launchers');
-const CLI_CONFIG = join(LAUNCHERS, 'rig.tfrc');
 
 /** Anything that could lead a tool to a real account, cluster or proxy. */
 const DROPPED = /^(AWS_|TF_|KUBE|HELM_|CDKTF_|MOTO_|ETCD_|BOTO_|(https?|all)_proxy$)/i;
@@ -49,17 +47,25 @@ export function installEnvironment(file: string, prefix: string) {
 
 export function installTools() {
   installEnvironment('environment.yml', TOOLS);
+  mirrorProviders(TOOLS);
+}
+
+/** The `TF_CLI_CONFIG_FILE` that offers a prefix's providers, and no others. */
+export const cliConfigOf = (prefix: string) => join(prefix, 'provider-launchers/rig.tfrc');
+
+export function mirrorProviders(prefix: string) {
   // Every Terraform command hashes its providers, which for AWS's 1.2 GB takes a second. So the mirror holds scripts
   // that start them.
-  const plugins = join(TOOLS, 'plugins');
+  const plugins = join(prefix, 'plugins');
+  const launchers = dirname(cliConfigOf(prefix));
   for (const path of readdirSync(plugins, { recursive: true, encoding: 'utf8' })) {
     if (!basename(path).startsWith('terraform-provider-')) continue;
-    ensureFile(join(LAUNCHERS, path), `#!/bin/sh\nexec ${JSON.stringify(join(plugins, path))} "$@"\n`);
+    ensureFile(join(launchers, path), `#!/bin/sh\nexec ${JSON.stringify(join(plugins, path))} "$@"\n`);
   }
   // With no `direct` block, Terraform never asks a registry.
   ensureFile(
-    CLI_CONFIG,
-    `provider_installation {\n  filesystem_mirror {\n    path = ${JSON.stringify(LAUNCHERS)}\n  }\n}\n`,
+    cliConfigOf(prefix),
+    `provider_installation {\n  filesystem_mirror {\n    path = ${JSON.stringify(launchers)}\n  }\n}\n`,
   );
 }
 
@@ -84,7 +90,7 @@ export function toolEnv(): Record<string, string> {
     // A test that plans an example with charts but without a chart server fails here, and asks no registry.
     KARPENTER_CHARTS: 'http://127.0.0.1:1/no-chart-server',
     DEVICE_PLUGIN_CHARTS: 'http://127.0.0.1:1/no-chart-server',
-    TF_CLI_CONFIG_FILE: CLI_CONFIG,
+    TF_CLI_CONFIG_FILE: cliConfigOf(TOOLS),
     TF_IN_AUTOMATION: '1',
     CHECKPOINT_DISABLE: '1',
     DISABLE_VERSION_CHECK: 'true',
