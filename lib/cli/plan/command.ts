@@ -50,8 +50,8 @@ async function runPlan(path: string, flags: Flags, context: Context): Promise<vo
   else {
     const layout = { ...context.layout, details: flags.details };
     context.print(sections(formatPlan(plan, layout), ...tables.map((table) => formatTable(table, layout))));
+    if (!plan.existingNetwork && !Object.values(plan.nodeGroups).some(hostsSystemPods)) context.note(NO_SYSTEM_GROUP);
   }
-  if (!plan.existingNetwork && !Object.values(plan.nodeGroups).some(hostsSystemPods)) context.note(NO_SYSTEM_GROUP);
   if (flags.html === undefined) return;
   const notes = [PATCHES, catalogNote(plan.catalogDate)];
   writeFileAtomic(flags.html, renderReport(plan, { verdict: verdict(plan), notes, tables, stock: stockPlan(spec) }));

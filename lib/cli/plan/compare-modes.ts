@@ -5,10 +5,11 @@ import { type FindingCode, FINDINGS, isError } from '../../plan/finding-codes';
 import { planWithoutFixes } from '../../plan/internal';
 import { formatPath, SpecError } from '../../plan/validation/problems';
 import type { ClusterPlan, NodeGroupPlan } from '../../plan/cluster-plan';
-import { type ClusterSpec, IP_MODES, type IpMode, type WarmTargets } from '../../plan/spec/cluster-spec';
+import type { ClusterSpec, IpMode, WarmTargets } from '../../plan/spec/cluster-spec';
 import { describeTargets, fillCell, fullestSubnet } from '../../report/plan-tables';
 import type { Cell, TableData } from '../../report/table';
 import { verdict } from '../../report/verdict';
+import { IP_MODES } from '../../plan/spec/choices';
 
 export interface Alternative {
   readonly name: 'stock' | 'given' | IpMode;
