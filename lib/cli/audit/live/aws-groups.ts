@@ -1,13 +1,5 @@
-import {
-  type AutoScalingGroup,
-  DescribeAutoScalingGroupsCommand,
-  DescribePoliciesCommand,
-  DescribeScheduledActionsCommand,
-  DescribeWarmPoolCommand,
-  type LaunchTemplateSpecification,
-} from '@aws-sdk/client-auto-scaling';
-import { DescribeLaunchTemplateVersionsCommand } from '@aws-sdk/client-ec2';
-import { DescribeNodegroupCommand, ListNodegroupsCommand, type Nodegroup } from '@aws-sdk/client-eks';
+import type { AutoScalingGroup, LaunchTemplateSpecification } from '@aws-sdk/client-auto-scaling';
+import type { Nodegroup } from '@aws-sdk/client-eks';
 import {
   type LaunchTemplate,
   launchTemplate,
@@ -32,16 +24,17 @@ export async function describeGroups(
   nodeInstances: ReadonlySet<string | undefined>,
 ): Promise<FoundGroup[]> {
   const names = await aws.calls.list('eks:ListNodegroups', 'nodegroups', (nextToken) =>
-    aws.eks.send(new ListNodegroupsCommand({ clusterName, maxResults: LARGEST_PAGE, nextToken })),
+    aws.eks.listNodegroups({ clusterName, maxResults: LARGEST_PAGE, nextToken }),
   );
   const all = await aws.calls.list('autoscaling:DescribeAutoScalingGroups', 'AutoScalingGroups', (NextToken) =>
-    aws.scaling.send(new DescribeAutoScalingGroupsCommand({ MaxRecords: LARGEST_PAGE, NextToken })),
+    aws.scaling.describeAutoScalingGroups({ MaxRecords: LARGEST_PAGE, NextToken }),
   );
   const scaling = new Map(all?.map((one) => [one.AutoScalingGroupName, one]));
   const groups: FoundGroup[] = [];
   for (const nodegroupName of names ?? []) {
-    const command = new DescribeNodegroupCommand({ clusterName, nodegroupName });
-    const { nodegroup } = (await aws.calls.attempt('eks:DescribeNodegroup', () => aws.eks.send(command))) ?? {};
+    const describe = (): Promise<{ nodegroup?: Nodegroup }> =>
+      aws.eks.describeNodegroup({ clusterName, nodegroupName });
+    const { nodegroup } = (await aws.calls.attempt('eks:DescribeNodegroup', describe)) ?? {};
     if (!nodegroup) continue;
     const own = scaling.get(nodegroup.resources?.autoScalingGroups?.[0]?.name);
     scaling.delete(own?.AutoScalingGroupName);
@@ -62,13 +55,13 @@ async function withScaling(aws: Aws, found: FoundGroup, group: AutoScalingGroup 
   const [warm = [], actions = [], policies = []] = await Promise.all([
     WarmPoolConfiguration &&
       aws.calls.list('autoscaling:DescribeWarmPool', 'Instances', (NextToken) =>
-        aws.scaling.send(new DescribeWarmPoolCommand({ AutoScalingGroupName, NextToken })),
+        aws.scaling.describeWarmPool({ AutoScalingGroupName, NextToken }),
       ),
     aws.calls.list('autoscaling:DescribeScheduledActions', 'ScheduledUpdateGroupActions', (NextToken) =>
-      aws.scaling.send(new DescribeScheduledActionsCommand({ AutoScalingGroupName, NextToken })),
+      aws.scaling.describeScheduledActions({ AutoScalingGroupName, NextToken }),
     ),
     aws.calls.list('autoscaling:DescribePolicies', 'ScalingPolicies', (NextToken) =>
-      aws.scaling.send(new DescribePoliciesCommand({ AutoScalingGroupName, NextToken })),
+      aws.scaling.describePolicies({ AutoScalingGroupName, NextToken }),
     ),
   ]);
   const schedules = actions.map((values) => ({ address: `scheduled action ${values.ScheduledActionName}`, values }));
@@ -91,7 +84,7 @@ async function describeTemplate(
   if (!LaunchTemplateId && !LaunchTemplateName) return undefined;
   const input = { ...(LaunchTemplateId ? { LaunchTemplateId } : { LaunchTemplateName }), Versions: [Version] };
   const answer = await aws.calls.attempt('ec2:DescribeLaunchTemplateVersions', () =>
-    aws.ec2.send(new DescribeLaunchTemplateVersionsCommand(input)),
+    aws.ec2.describeLaunchTemplateVersions(input),
   );
   const values = answer?.LaunchTemplateVersions?.[0]?.LaunchTemplateData;
   const userData = decodeUserData(values?.UserData ?? '');

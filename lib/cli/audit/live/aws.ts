@@ -1,15 +1,6 @@
-import { AutoScalingClient } from '@aws-sdk/client-auto-scaling';
-import {
-  DescribeInstanceTypesCommand,
-  DescribeNetworkInterfacesCommand,
-  DescribeSubnetsCommand,
-  EC2Client,
-  type Filter,
-  GetSubnetCidrReservationsCommand,
-  type NetworkInterface,
-  type Subnet,
-} from '@aws-sdk/client-ec2';
-import { type Cluster, DescribeAddonCommand, DescribeClusterCommand, EKSClient } from '@aws-sdk/client-eks';
+import { AutoScaling } from '@aws-sdk/client-auto-scaling';
+import { EC2, type Filter, type NetworkInterface, type Subnet } from '@aws-sdk/client-ec2';
+import { type Cluster, EKS } from '@aws-sdk/client-eks';
 import { timeoutsOf } from '../../../audit/inventory/aws-groups';
 import { isDiscoveryTag } from '../../../audit/inventory/cni';
 import { readChartValues } from '../../../audit/inventory/cni-settings';
@@ -25,9 +16,9 @@ import { Calls, isDenied, type LiveOptions, reasonOf } from './calls';
 export interface Aws {
   readonly calls: Calls;
   readonly region: string;
-  readonly eks: EKSClient;
-  readonly ec2: EC2Client;
-  readonly scaling: AutoScalingClient;
+  readonly eks: EKS;
+  readonly ec2: EC2;
+  readonly scaling: AutoScaling;
 }
 
 const TIMEOUTS = { connectionTimeout: 10_000, requestTimeout: 120_000, throwOnRequestTimeout: true };
@@ -37,17 +28,17 @@ const ATTEMPTS = 8;
 export async function connect({ region, profile }: LiveOptions, calls: Calls): Promise<Aws> {
   const maxAttempts = process.env.AWS_MAX_ATTEMPTS ? undefined : ATTEMPTS;
   const config = { region, profile, maxAttempts, requestHandler: TIMEOUTS };
-  const eks = new EKSClient(config);
+  const eks = new EKS(config);
   const resolved = await eks.config.region().catch((error: unknown) => {
     throw new InputError(`${messageOf(error)}. Pass --region, or set AWS_REGION.`);
   });
-  return { calls, region: resolved, eks, ec2: new EC2Client(config), scaling: new AutoScalingClient(config) };
+  return { calls, region: resolved, eks, ec2: new EC2(config), scaling: new AutoScaling(config) };
 }
 
 /** The first call. Whatever fails here but a denial would fail in every other, so it stops the audit. */
 export async function describeCluster(aws: Aws, name: string): Promise<Cluster | undefined> {
   try {
-    return (await aws.eks.send(new DescribeClusterCommand({ name }))).cluster;
+    return (await aws.eks.describeCluster({ name })).cluster;
   } catch (error) {
     if (isDenied(error)) return aws.calls.attempt('eks:DescribeCluster', () => Promise.reject(error));
     const reason = reasonOf(error);
@@ -66,7 +57,7 @@ export async function describeCluster(aws: Aws, name: string): Promise<Cluster |
 export function describeCni(aws: Aws, clusterName: string): Promise<FoundCni | undefined> {
   return aws.calls.attempt('eks:DescribeAddon', async () => {
     try {
-      const { addon } = await aws.eks.send(new DescribeAddonCommand({ clusterName, addonName: 'vpc-cni' }));
+      const { addon } = await aws.eks.describeAddon({ clusterName, addonName: 'vpc-cni' });
       return { ...readChartValues(parseDocuments(addon?.configurationValues ?? '')[0]), version: addon?.addonVersion };
     } catch (error) {
       if (reasonOf(error) === 'ResourceNotFoundException') return undefined;
@@ -83,7 +74,7 @@ const LARGEST_PAGE = 1000;
 
 export function describeSubnets({ ec2, calls }: Aws, filter: Filter): Promise<Subnet[] | undefined> {
   return calls.list('ec2:DescribeSubnets', 'Subnets', (NextToken) =>
-    ec2.send(new DescribeSubnetsCommand({ Filters: [filter], MaxResults: LARGEST_PAGE, NextToken })),
+    ec2.describeSubnets({ Filters: [filter], MaxResults: LARGEST_PAGE, NextToken }),
   );
 }
 
@@ -91,7 +82,7 @@ export async function describeEnis({ ec2, calls }: Aws, vpcId: string): Promise<
   // Otherwise EC2 may hide the ENIs of instances that a service manages, such as EKS Auto Mode's nodes.
   const input = { Filters: [{ Name: 'vpc-id', Values: [vpcId] }], IncludeManagedResources: true };
   const enis = await calls.list('ec2:DescribeNetworkInterfaces', 'NetworkInterfaces', (NextToken) =>
-    ec2.send(new DescribeNetworkInterfacesCommand({ ...input, MaxResults: LARGEST_PAGE, NextToken })),
+    ec2.describeNetworkInterfaces({ ...input, MaxResults: LARGEST_PAGE, NextToken }),
   );
   return enis?.map(toEni);
 }
@@ -107,7 +98,7 @@ export async function withReservations(
     if (!id || !cidr) continue;
     const all = used.has(id)
       ? await calls.list('ec2:GetSubnetCidrReservations', 'SubnetIpv4CidrReservations', (NextToken) =>
-          ec2.send(new GetSubnetCidrReservationsCommand({ SubnetId: id, NextToken })),
+          ec2.getSubnetCidrReservations({ SubnetId: id, NextToken }),
         )
       : [];
     const ofType = (type: string): string[] => texts(all?.map((one) => one.ReservationType === type && one.Cidr));
@@ -160,7 +151,7 @@ function kindOf({ Description = '', InterfaceType, Status, Attachment }: Network
 /** The facts of the region's types that the bundled catalog lacks. */
 export async function describeNewerTypes(aws: Aws, date: string): Promise<Catalog | undefined> {
   const types = await aws.calls.list('ec2:DescribeInstanceTypes', 'InstanceTypes', (NextToken) =>
-    aws.ec2.send(new DescribeInstanceTypesCommand({ MaxResults: 100, NextToken })),
+    aws.ec2.describeInstanceTypes({ MaxResults: 100, NextToken }),
   );
   if (!types) return undefined;
   const newer = types.filter(({ InstanceType = '' }) => !findInstanceType(InstanceType));

@@ -16,11 +16,15 @@ async function live(Overrides: object[], answers: object = {}) {
   };
   const aws: any = {
     calls: new Calls({ note: () => undefined } as any),
-    eks: { send: async () => ({}) },
-    scaling: { send: async () => ({ AutoScalingGroups: [group], ...answers }) },
+    eks: { listNodegroups: async () => ({}) },
+    scaling: {
+      describeAutoScalingGroups: async () => ({ AutoScalingGroups: [group] }),
+      describeScheduledActions: async () => answers,
+      describePolicies: async () => answers,
+    },
     ec2: {
-      send: async ({ input }) => ({
-        LaunchTemplateVersions: [{ LaunchTemplateData: TEMPLATES[input.LaunchTemplateId] }],
+      describeLaunchTemplateVersions: async ({ LaunchTemplateId }) => ({
+        LaunchTemplateVersions: [{ LaunchTemplateData: TEMPLATES[LaunchTemplateId] }],
       }),
     },
   };
