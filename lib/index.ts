@@ -71,14 +71,4 @@ export { formatPlan, type PlanFormatOptions } from './report/format-plan';
 export type { FormatOptions } from './report/text';
 export type { DeploymentOptions } from './constructs/deployment-options';
 export { SizedCluster, type SizedClusterProps } from './constructs/sized-cluster';
-export {
-  comparePlans,
-  listInstanceTypes,
-  nodeCapacity,
-  nodeFootprint,
-  planCluster,
-  PlanError,
-  simulateNode,
-  SpecError,
-} from './plan';
-export type * from './plan';
+export * from './plan';

@@ -2,13 +2,13 @@
 import type { ClusterPlan, Finding, NamedInstanceType, NodeGroupPlan, Placement } from '../plan/cluster-plan';
 import { AUDIT_TAG, DEFAULT_COOLDOWN_SECONDS, eniLayout, SUBNET_AUDIT_TAG_PREFIX } from '../plan/formulas';
 import type { CniSpec, WarmTargets } from '../plan/spec/cluster-spec';
-import { groupBy, sum } from '../plan/util/arithmetic';
+import { defined, groupBy, sum } from '../plan/util/arithmetic';
 import { formatCount, formatLimits, formatList, formatNumber } from '../plan/util/format';
 import type { ClusterFacts } from './count/group-size';
 import { finding, notChecked } from './findings';
 import { cniSpec, suppliedTargets } from './inventory/cni';
 import type { FoundCni, FoundGroup } from './inventory/inventory';
-import { defined, unique } from './inventory/json-values';
+import { unique } from './inventory/json-values';
 import { groupName } from './inventory/names';
 import { addressesOn, type ClusterView, type LiveEni, type LiveNode, podIpsOn } from './live/cluster-view';
 import { describeTimeouts, settledPool } from './live/nodes';

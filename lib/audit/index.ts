@@ -18,7 +18,6 @@ import { notChecked, verdictOf } from './findings';
 import { bindingCap } from './inventory/aws-terms';
 import { withOpenSwitches } from './inventory/cni-settings';
 import type { FoundManifest, FoundSubnet, Inventory } from './inventory/inventory';
-import { defined } from './inventory/json-values';
 import { applySubnetHints, withDescribedSubnets, withIpsInUse } from './inventory/subnets';
 import { manifestsAlone, withManifests } from './kubernetes/manifests';
 import { liveInventory } from './live';
@@ -29,6 +28,7 @@ import { inspectSubnets } from './live/subnets';
 import type { AuditResult } from './result';
 import { describeAsSpec } from './spec/advice';
 import { readTerraform } from './terraform';
+import { defined } from '../plan/util/arithmetic';
 
 export { AuditInputError } from './inventory/inventory';
 export { checkSnapshot, type Snapshot } from './live/snapshot';

@@ -1,9 +1,10 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { CatalogOptions } from '../catalog/types';
 import { type Problem, SpecError } from '../plan/validation/problems';
-import { type CniFeatures, IP_MODES, type WarmTargets } from '../plan/spec/cluster-spec';
+import type { CniFeatures, WarmTargets } from '../plan/spec/cluster-spec';
 import { InputError } from '../files/errors';
 import { readCatalog } from '../files/read-catalog';
+import { IP_MODES } from '../plan/spec/choices';
 
 export interface CommonFlags {
   readonly json?: boolean;

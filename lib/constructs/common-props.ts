@@ -9,6 +9,8 @@ import {
 import type { Construct } from 'constructs';
 import type { ClusterPlan } from '../plan/cluster-plan';
 import { AUDIT_TAG_PREFIX } from '../plan/spec/kubernetes-names';
+import { defined } from '../plan/util/arithmetic';
+import { formatList } from '../plan/util/format';
 import {
   type Fields,
   list,
@@ -33,7 +35,7 @@ import {
 import { applyRoleOptions, roleFields, type RoleOptions } from './iam/role';
 import { checkRegion } from './providers/aws-provider';
 import { literalMap } from './terraform/escape';
-import { isPart } from './wiring';
+import { isPart, isWiring } from './wiring';
 
 /** What every construct of this library accepts. */
 export interface CommonProps extends RoleOptions {
@@ -92,8 +94,6 @@ export const commonFields: Fields<CommonProps> = {
 
 interface Checks<T> {
   readonly rules?: Rules<T>;
-  /** A construct ignores props that it does not know. These were surely meant for it: each with what to use instead. */
-  readonly mistaken?: Readonly<Record<string, string>>;
   /** For a construct with no AWS resource. */
   readonly anyRegion?: true;
 }
@@ -104,9 +104,10 @@ interface Checks<T> {
  */
 export function entry<T extends CommonProps & { readonly plan?: ClusterPlan }>(
   own: Fields<Omit<T, keyof CommonProps | 'plan' | `_${string}`>> & { readonly plan?: Schema<ClusterPlan> },
-  { rules, mistaken = {}, anyRegion }: Checks<T> = {},
+  { rules, anyRegion }: Checks<T> = {},
 ): (scope: Construct, props: T) => Common {
-  const schema = openFields({ ...commonFields, ...own } as Fields<T>);
+  const known = { ...commonFields, ...own } as Fields<T>;
+  const schema = openFields(known);
   return (scope, props) => {
     if (!isPart(props)) {
       checkProps(scope, schema, props);
@@ -115,9 +116,10 @@ export function entry<T extends CommonProps & { readonly plan?: ClusterPlan }>(
       throwProblems(scope, rules?.(props) ?? []);
       if (plan && !anyRegion) checkRegion(scope, plan, props.provider);
       requireJsonSynth(scope);
-      for (const key of Object.keys(mistaken).filter((each) => props[each as keyof T] !== undefined)) {
-        Annotations.of(scope).addWarning(`The prop \`${key}\` has no effect here. Use ${mistaken[key]}.`);
-      }
+      // Callers spread objects of their own into props, so this is no error. But nothing is dropped in silence.
+      const ignored = Object.keys(defined(props)).filter((key) => !(key in known) && !isWiring(key));
+      const remedy = `Its props are: ${Object.keys(known).join(', ')}. A group's types and sizes go in the spec.`;
+      if (ignored.length > 0) Annotations.of(scope).addWarning(`It ignores ${formatList(ignored)}. ${remedy}`);
     }
     applyRoleOptions(scope, props);
     return resolveCommon(scope, props);

@@ -1,7 +1,8 @@
 // The props that tie constructs to each other, and how a construct hands them on to its parts.
-import { type ClusterPlan, planSchema } from '../plan/cluster-plan';
+import type { ClusterPlan } from '../plan/cluster-plan';
 import { anyText, isMap, list, map, optional, type Schema, textOrEmpty, v } from '../plan/validation/schema-parts';
 import { providerSchema } from './checks';
+import { planSchema } from '../plan/internal';
 
 /** An EKS cluster, ours or anyone's. Every field may be a token. */
 export interface ClusterReference {
@@ -63,6 +64,9 @@ const WIRING = {
 export function wiring<K extends keyof typeof WIRING>(...keys: K[]): Pick<typeof WIRING, K> {
   return Object.fromEntries(keys.map((key) => [key, WIRING[key]])) as Pick<typeof WIRING, K>;
 }
+
+/** One object with all of these can be spread into any construct. */
+export const isWiring = (key: string): boolean => key in WIRING;
 
 const TRUSTED = Symbol('trusted');
 const HANDED_ON = ['plan', '_latestPlan', 'cluster', 'subnetIds', 'kubernetesProvider', 'provider', 'tags'] as const;

@@ -14,7 +14,6 @@ import type {
   WarmTargets,
 } from './spec/cluster-spec';
 import type { DaemonsSpec, KubeletSpec, SpareNodesSpec } from './spec/node-spec';
-import { isMap, opaque } from './validation/schema-parts';
 
 export type Severity = 'error' | 'warning' | 'info';
 
@@ -332,12 +331,6 @@ export interface NodeStart {
   /** The IPs that the node then holds, each ENI's own included. Branch ENIs are left out. */
   readonly addresses: number;
 }
-
-/** Tells a plan from a spec or a construct. Its fields are not checked, since only the planner writes them. */
-export const planSchema = opaque<ClusterPlan>(
-  (input) => isMap(input) && Array.isArray(input.findings),
-  'Pass planCluster(spec), or the `plan` of a SizedCluster.',
-);
 
 /** One ENI that a node of an EFA group launches with. */
 export interface EfaInterface {

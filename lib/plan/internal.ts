@@ -4,6 +4,6 @@ export { type LockInput, nextLock, type SpecInCode, SPECS_VARIABLE } from './cha
 export { type OpenPlan, openPlan } from './changes/open-plan';
 export { PRIVATE_RANGES } from './check/check-network';
 export { checkSpec } from './check/check-spec';
-export { catalogSchema, cidrSchema, clusterSpecFields, clusterSpecSchema } from './check/schema';
+export { catalogSchema, cidrSchema, clusterSpecFields, clusterSpecSchema, planSchema } from './check/schema';
 export { resolveNode } from './node-calculator';
 export { planWithoutFixes } from './plan-cluster';

@@ -2,7 +2,7 @@ import { fields, isMap, oneOf, opaque, optional, type Schema, whole } from './va
 import { findInstanceType } from '../catalog/lookup';
 import type { Catalog, CatalogOptions, InstanceTypeTable } from '../catalog/types';
 import type { NamedInstanceType } from './cluster-plan';
-import { type CniFeatures, type CniSpec, NODE_OSES, type NodeOs, type WarmTargets } from './spec/cluster-spec';
+import type { CniFeatures, CniSpec, NodeOs, WarmTargets } from './spec/cluster-spec';
 import { cniFields, factsSchema } from './check/schema';
 import { type Problem, Problems, SpecError, throwIfAny } from './validation/problems';
 import { schemaProblems } from './validation/schema-problems';
@@ -12,6 +12,7 @@ import { NO_PREFIX_TARGET, unsupportedEnis, unsupportedMode } from './node/unsup
 import { defaultMaxPods, kubeReservedMemoryMiB, networkMaxPods } from './node/max-pods';
 import { addressesOf } from './util/cidr';
 import { holding, type IpPool, poolRule, settledSlots } from './node/ip-pool';
+import { NODE_OSES } from './spec/choices';
 
 export interface NodeCapacityOptions extends CniFeatures, CatalogOptions {
   /** The node's operating system. @default 'al2023' */

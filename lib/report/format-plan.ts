@@ -1,5 +1,5 @@
 import { catalogNote } from '../catalog/lookup';
-import { type ClusterPlan, planSchema } from '../plan/cluster-plan';
+import type { ClusterPlan } from '../plan/cluster-plan';
 import { throwIfAny } from '../plan/validation/problems';
 import { schemaProblems } from '../plan/validation/schema-problems';
 import { describeCluster, planTables } from './plan-tables';
@@ -7,6 +7,7 @@ import { formatFindings } from './findings';
 import { type FormatOptions, layout, paragraph, sections } from './text';
 import { formatTable, PAINTS } from './table';
 import { verdict } from './verdict';
+import { planSchema } from '../plan/internal';
 
 /** No apply brings patches by itself, which nobody should have to find in the manual. */
 export const PATCHES =

@@ -1,11 +1,11 @@
 // Launch templates, managed groups and Auto Scaling groups. Terraform's attributes have the names of AWS's APIs in
 // another case, so one reader serves a file and a live cluster. Terraform writes 0 for a number that is not set.
 import { AUDIT_TAG, AUTOSCALER_PREFIX } from '../../plan/formulas';
-import { maxOf, sum } from '../../plan/util/arithmetic';
+import { defined, maxOf, sum } from '../../plan/util/arithmetic';
 import { PREFIX_SIZE } from '../../plan/util/cidr';
 import { groupTags, osOfImage, TYPE_LABEL } from './aws-terms';
 import type { FoundGroup, Lack, Override, Requirement, SizeLimit, Timeouts } from './inventory';
-import { blocks, count, defined, field, list, record, text, textMap, texts } from './json-values';
+import { blocks, count, field, list, record, text, textMap, texts } from './json-values';
 import { readUserData, toTaint, type UserDataFacts } from './user-data';
 
 /** A Terraform resource, or an object in the answer of an API. */

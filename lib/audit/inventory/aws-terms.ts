@@ -1,9 +1,9 @@
 // The tags and labels that the audit knows, and what they and a group's limits mean, whatever the source.
 import { AUTOSCALER_PREFIX } from '../../plan/formulas';
 import { AUDIT_TAG_PREFIX } from '../../plan/spec/kubernetes-names';
-import { sum } from '../../plan/util/arithmetic';
+import { defined, sum } from '../../plan/util/arithmetic';
 import type { FoundGroup, Inventory } from './inventory';
-import { defined, oncePer } from './json-values';
+import { oncePer } from './json-values';
 
 export const DISCOVERY_TAG = 'kubernetes.io/role/cni';
 export const KARPENTER_DISCOVERY_TAG = 'karpenter.sh/discovery';

@@ -4,7 +4,8 @@ import type { CniSpec, GroupTargets, WarmTargets } from '../../plan/spec/cluster
 import { DISCOVERY_TAG, KARPENTER_DISCOVERY_TAG } from './aws-terms';
 import { CNI_SWITCHES } from './cni-settings';
 import type { FoundCni, FoundGroup, FoundSubnet, Inventory } from './inventory';
-import { count, defined, oncePer } from './json-values';
+import { count, oncePer } from './json-values';
+import { defined } from '../../plan/util/arithmetic';
 
 /** The variables of aws-node that hold a whole number. */
 export const CNI_NUMBERS = ['MAX_ENI', 'IP_COOLDOWN_PERIOD', ...Object.values(TARGET_ENV)];

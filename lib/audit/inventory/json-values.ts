@@ -75,11 +75,6 @@ export function median(numbers: readonly number[]): number | undefined {
   return numbers.toSorted((a, b) => a - b)[Math.floor(numbers.length / 2)];
 }
 
-/** Leaves out the keys whose value is `undefined`. */
-export function defined<T extends object>(object: T): T {
-  return Object.fromEntries(Object.entries(object).filter(([, value]) => value !== undefined)) as T;
-}
-
 /** The value and all that it holds, outside what `isLeaf`. YAML aliases can make a cycle, so each object is opened once. */
 export function valuesIn(root: unknown, isLeaf?: (value: unknown) => boolean): unknown[] {
   const [all, opened] = [[root], new Set<unknown>()];

@@ -1,9 +1,9 @@
 // What `--subnets` and the tags of this package's constructs add to the subnets of a source.
 import { AWS_RESERVED, tryParseCidr, usableAddresses } from '../../plan/util/cidr';
 import { SUBNET_AUDIT_TAG_PREFIX } from '../../plan/formulas';
-import { sum } from '../../plan/util/arithmetic';
+import { defined, sum } from '../../plan/util/arithmetic';
 import { AuditInputError, type FoundGroup, type FoundSubnet, type Inventory } from './inventory';
-import { at, count, defined, list, sole, text, textMap } from './json-values';
+import { at, count, list, sole, text, textMap } from './json-values';
 
 export const SAVE_SUBNETS = 'Save the output of `aws ec2 describe-subnets --output json`';
 

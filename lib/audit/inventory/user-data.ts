@@ -1,7 +1,8 @@
 import { gunzipSync } from 'node:zlib';
 import type { FoundGroup } from './inventory';
-import { count, defined } from './json-values';
+import { count } from './json-values';
 import { asFlag, asKey } from '../../plan/spec/kubernetes-names';
+import { defined } from '../../plan/util/arithmetic';
 
 /** All that the audit keeps of user data, which may hold secrets. */
 export interface UserDataFacts {

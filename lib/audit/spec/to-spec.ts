@@ -17,7 +17,7 @@ import type {
   SubnetRole,
   SubnetSpec,
 } from '../../plan/spec/cluster-spec';
-import { sum } from '../../plan/util/arithmetic';
+import { defined, sum } from '../../plan/util/arithmetic';
 import { type CountedGroup, isCounted, unavailable } from '../count/group-demand';
 import { type GroupSize, hostPodsOf, listedNodes, nodesOf } from '../count/group-size';
 import { ClusterReading } from '../count/readings';
@@ -25,7 +25,7 @@ import type { SubnetUsage } from '../count/subnet-usage';
 import { bindingCap, hasTimeouts, isEniConfigLabel } from '../inventory/aws-terms';
 import { suppliedTargets } from '../inventory/cni';
 import type { FoundGroup, FoundSubnet, Inventory } from '../inventory/inventory';
-import { count, defined, texts, unique } from '../inventory/json-values';
+import { count, texts, unique } from '../inventory/json-values';
 import { groupName } from '../inventory/names';
 import { allowsOnDemand } from '../kubernetes/node-pool';
 

@@ -3,11 +3,12 @@ import { catalogDate, catalogNote } from '../../catalog/lookup';
 import type { CatalogOptions } from '../../catalog/types';
 import { nodeCapacity, type NodeCapacity, type NodeFootprint, nodeFootprint } from '../../plan';
 import { givenTargets, kubeReservedMemoryMiB } from '../../plan/formulas';
-import { NODE_OSES, type NodeOs } from '../../plan/spec/cluster-spec';
+import type { NodeOs } from '../../plan/spec/cluster-spec';
 import type { Context } from '../context';
 import { resolveLoad } from './load';
 import { formatTable, type TableData } from '../../report/table';
 import { addNodeFlags, catalogOf, mapWithFlags, modeOf, type NodeFlags, parseNumber } from '../options';
+import { NODE_OSES } from '../../plan/spec/choices';
 
 interface Flags extends NodeFlags {
   readonly os: NodeOs;

@@ -54,18 +54,7 @@ export const accessFields: Fields<AccessOptions> = {
   ),
 };
 
-const enter = entry<AccessEntryProps>(
-  { ...accessFields, ...wiring('cluster') },
-  {
-    rules: accessProblems,
-    mistaken: {
-      namespaces: '`policies`',
-      policyArn: '`policies`',
-      policyArns: '`policies`',
-      accessScope: '`policies`',
-    },
-  },
-);
+const enter = entry<AccessEntryProps>({ ...accessFields, ...wiring('cluster') }, { rules: accessProblems });
 
 export function* accessProblems({ policies = {}, kubernetesGroups = [] }: AccessOptions): Iterable<Problem> {
   if (Object.keys(policies).length + kubernetesGroups.length > 0) return;

@@ -102,15 +102,7 @@ const enter = entry<AddonProps>(
     ...wiring('plan', 'cluster', 'kubernetesProvider'),
     name: v.pipe(addonNameSchema, v.notValue('vpc-cni', "Install it with VpcCni, which gives it the plan's settings.")),
   },
-  {
-    rules: addonProblems,
-    mistaken: {
-      addonVersion: '`version`',
-      configurationValues: '`values`',
-      serviceAccountRoleArn: '`identity`',
-      policyArns: '`identity.policyArns`',
-    },
-  },
+  { rules: addonProblems },
 );
 
 export function* addonProblems({ name, identity, defaultStorageClass, hostedZoneIds }: NamedAddon): Iterable<Problem> {

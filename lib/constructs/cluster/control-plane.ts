@@ -34,15 +34,7 @@ export interface ControlPlaneProps extends ControlPlaneOptions, GuardOptions, Su
 
 const enter = entry<ControlPlaneProps>(
   { ...controlPlaneFields, ...wiring('plan', 'subnetIds', 'confirm'), addons: optional(coreAddonsSchema) },
-  {
-    rules: controlPlaneProblems,
-    mistaken: {
-      controlPlane: 'its options directly, beside `plan`',
-      endpointPublicAccess: '`publicAccess`',
-      enabledClusterLogTypes: '`logTypes`',
-      encryptionConfig: '`kmsKeyArn`',
-    },
-  },
+  { rules: controlPlaneProblems },
 );
 
 const SECOND_OIDC_PROVIDER =

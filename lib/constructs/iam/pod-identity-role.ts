@@ -82,21 +82,11 @@ export const podIdentityFields: Fields<PodIdentityOptions> = {
   statements: optional(list(statementSchema, 0)),
 };
 
-const enter = entry<PodIdentityRoleProps>(
-  {
-    ...podIdentityFields,
-    ...wiring('cluster'),
-    namePrefix: optional(text(/^[\w+=,.@-]{1,38}$/, 'Give up to 38 letters, digits and + = , . @ _ -.')),
-  },
-  {
-    mistaken: {
-      policies: '`policyArns`',
-      managedPolicyArns: '`policyArns`',
-      policy: '`statements`',
-      path: '`rolePath`',
-    },
-  },
-);
+const enter = entry<PodIdentityRoleProps>({
+  ...podIdentityFields,
+  ...wiring('cluster'),
+  namePrefix: optional(text(/^[\w+=,.@-]{1,38}$/, 'Give up to 38 letters, digits and + = , . @ _ -.')),
+});
 
 /**
  * An IAM role that only the pods of one service account in one cluster can assume, through EKS Pod Identity.

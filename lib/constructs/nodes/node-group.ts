@@ -34,12 +34,6 @@ export interface NodeGroupProps extends NodeOptions, GuardOptions, SubnetProps, 
   readonly kubernetesProvider?: TerraformProvider;
 }
 
-const MISTAKEN_PROPS = Object.fromEntries(
-  ['instanceTypes', 'capacityType', 'minNodes', 'maxNodes', 'maxPods', 'labels', 'taints', 'kubelet', 'warmPool'].map(
-    (key) => [key, "the group's entry under `nodeGroups`, in the spec that you give to planCluster"],
-  ),
-);
-
 const enter = entry<NodeGroupProps>(
   {
     ...nodeOptionsFields,
@@ -47,10 +41,7 @@ const enter = entry<NodeGroupProps>(
     group: anyText,
     cluster: clusterWith('endpoint', 'certificateAuthority', 'serviceCidr', 'securityGroupId'),
   },
-  {
-    rules: (props) => namedGroupProblems(props, 'NodeGroup', (nodes) => nodeOptionProblems(nodes, props.cluster)),
-    mistaken: MISTAKEN_PROPS,
-  },
+  { rules: (props) => namedGroupProblems(props, 'NodeGroup', (nodes) => nodeOptionProblems(nodes, props.cluster)) },
 );
 
 /** The resources of a zone's group: the part of a group that is in one zone and draws on the same subnets. */

@@ -1,4 +1,4 @@
-import { type ClusterPlan, planSchema } from '../cluster-plan';
+import type { ClusterPlan } from '../cluster-plan';
 import { keyOf } from '../network/subnets';
 import { KUBELET_SKEW, minorOf } from '../spec/kubernetes-names';
 import type { LockedCluster } from '../spec/lock';
@@ -8,6 +8,7 @@ import { fields } from '../validation/schema-parts';
 import { schemaProblems } from '../validation/schema-problems';
 import { type Change, change, CHANGE_KINDS, changedSettings, groupChanges } from './compare-groups';
 import { recordPlan } from './record-plan';
+import { planSchema } from '../check/schema';
 
 type Comparison = (before: LockedCluster, after: LockedCluster) => Change[];
 type SubnetEntry = [key: string, subnet: LockedCluster['subnets'][string]];

@@ -5,24 +5,19 @@ import { lockSchema } from '../spec/lock';
 import { CNI_VERSION } from '../node/cni-version';
 import { isKubeletLabel, LABEL_KEY, LABEL_VALUE } from '../spec/kubernetes-names';
 import { type Accelerator, ARCHITECTURES, type Catalog, type InstanceTypeFacts } from '../../catalog/types';
-import {
-  type ClusterSpec,
-  type CniSpec,
-  type ConntrackSpec,
-  type GroupLimits,
-  type InstanceSelector,
-  CNI_TUNINGS,
-  CAPACITY_TYPES,
-  GROUP_KINDS,
-  IP_MODES,
-  type NetworkSpec,
-  NODE_OSES,
-  type NodeGroupSpec,
-  type NumberRange,
-  type QuotaSpec,
-  type SubnetSpec,
-  type Taint,
-  type WarmPoolSpec,
+import type {
+  ClusterSpec,
+  CniSpec,
+  ConntrackSpec,
+  GroupLimits,
+  InstanceSelector,
+  NetworkSpec,
+  NodeGroupSpec,
+  NumberRange,
+  QuotaSpec,
+  SubnetSpec,
+  Taint,
+  WarmPoolSpec,
 } from '../spec/cluster-spec';
 import type {
   DaemonsSpec,
@@ -35,18 +30,22 @@ import {
   amount,
   anyText,
   either,
-  type Fields,
   fields,
+  type Fields,
   flag,
+  isMap,
   list,
   map,
   oneOf,
+  opaque,
   optional,
   type Schema,
   text,
   whole,
 } from '../validation/schema-parts';
 import { isToken } from '../validation/tokens';
+import { CAPACITY_TYPES, CNI_TUNINGS, GROUP_KINDS, IP_MODES, NODE_OSES } from '../spec/choices';
+import type { ClusterPlan } from '../cluster-plan';
 
 function cidrRemedy(value: string, shortest: number, longest: number): string | undefined {
   const range = tryParseCidr(value);
@@ -333,3 +332,9 @@ export const clusterSpecFields: Fields<ClusterSpec> = {
 };
 
 export const clusterSpecSchema = fields(clusterSpecFields);
+
+/** Tells a plan from a spec or a construct. Its fields are not checked, since only the planner writes them. */
+export const planSchema = opaque<ClusterPlan>(
+  (input) => isMap(input) && Array.isArray(input.findings),
+  'Pass planCluster(spec), or the `plan` of a SizedCluster.',
+);

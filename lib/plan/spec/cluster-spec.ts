@@ -1,14 +1,9 @@
 import type { CatalogOptions } from '../../catalog/types';
 import type { DaemonsSpec, KubeletSpec, SpareNodesSpec } from './node-spec';
 import type { ClusterLock } from './lock';
-import type { CapacityType, IpMode, NodeGroupKind, NodeOs } from './choices';
+import type { CapacityType, CniTuning, IpMode, NodeGroupKind, NodeOs } from './choices';
 
-export * from './choices';
-
-export const CNI_TUNINGS = ['balanced', 'fewest-addresses', 'fastest-start'] as const satisfies CniTuning[];
-
-/** What the planner aims for when it chooses the warm targets. */
-export type CniTuning = 'balanced' | 'fewest-addresses' | 'fastest-start';
+export type { CapacityType, CniTuning, IpMode, NodeGroupKind, NodeOs };
 export type SubnetRole = 'node' | 'pod' | 'public' | 'control-plane';
 export type WarmPoolState = 'stopped' | 'running' | 'hibernated';
 

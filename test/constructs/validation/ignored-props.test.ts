@@ -18,10 +18,12 @@ test.each<[string, any, object, unknown]>([
   ['managedPolicyArns', PodIdentityRole, { cluster, namespace: 'a', serviceAccount: 'a' }, []],
 ])('%s, which a construct would ignore, is warned of', (key, Type, props, value) => {
   const stack = newStack();
-  new Type(stack, 'A', { ...props, [key]: value, ownSetting: 1 });
-  expect(warningsOf(stack, 'has no effect')).toEqual([expect.stringContaining(`\`${key}\``)]);
+  new Type(stack, 'A', { plan, cluster, ...props, [key]: value, ownSetting: 1, unset: undefined });
+  expect(warningsOf(stack, 'It ignores')).toEqual([
+    expect.stringContaining(`It ignores ${key}, ownSetting. Its props`),
+  ]);
 });
 
 test("a SizedCluster's own wiring raises none", () => {
-  expect(warningsOf(build({ addons: { 'aws-ebs-csi-driver': {} } }).stack, 'has no effect')).toEqual([]);
+  expect(warningsOf(build({ addons: { 'aws-ebs-csi-driver': {} } }).stack, 'It ignores')).toEqual([]);
 });
