@@ -1,12 +1,11 @@
-import { poolOf } from './cni/cooldown';
+import { fullSlots } from './cni/cooldown';
 import { withOwnTargets } from './cni/group-targets';
-import { peakSlots } from './node/ip-pool';
 import { chooseTargets, fixedTuning, type Room, type Tuning } from './cni/warm-targets';
 import { type Workload, workloadOf } from './cni/workload';
 import { type Group, resolveGroups } from './groups/resolve-groups';
 import { contains, formatCidr, parseCidr } from './util/cidr';
+import type { Blocks } from './network/subnet-layout';
 import { requiredPrefixLength, type Subnet } from './network/subnets';
-import { fullNodePods } from './node/max-pods';
 import { type EarlierChoices, keptTargets } from './placement/earlier-choices';
 import { crowdsOutLoadBalancers, layOut, type Layout, underTargets } from './placement/lay-out';
 import { type SubnetShare, subnetSharesOf } from './placement/subnet-shares';
@@ -15,7 +14,7 @@ import { cached } from './util/arithmetic';
 import type { ClusterSpec, SubnetRole, WarmTargets } from './spec/cluster-spec';
 
 /** Everything that has been worked out, counted under the warm targets. The plan and its findings are read from it. */
-export interface Model extends Layout {
+export interface Model extends Layout, Blocks {
   readonly workload: Workload;
   readonly tuning: Tuning;
   readonly subnetShares: ReadonlyMap<Subnet, readonly SubnetShare[]>;
@@ -35,14 +34,16 @@ export function buildModel(
   const workload = workloadOf(laidOut.groups, cni);
   const tuning = fixed ?? chooseTargets(workload, cni, roomIn(laidOut, workload), earlier.targets);
   const counted = fixed ? laidOut : underTargets(laidOut, tuning.targets);
-  return { ...counted, subnetShares: subnetSharesOf(counted.allocation.placedNodes), workload, tuning, laidOut };
+  const cidrs = spec.network?.cidrs ?? blocksOf(laidOut, 'node');
+  const podCidrs = spec.network?.podCidrs ?? blocksOf(laidOut, 'pod');
+  const subnetShares = subnetSharesOf(counted.allocation.placedNodes);
+  return { ...counted, cidrs, podCidrs, subnetShares, workload, tuning, laidOut };
 }
 
 /** Tests of whether every subnet that has room in this layout still has it under other warm targets. */
 function roomIn(layout: Layout, { kinds }: Workload): Room {
   const { subnets, allocation: before } = layout;
-  const peaksUnder = (targets: WarmTargets): number[] =>
-    kinds.map(({ nodeType: it }) => peakSlots(poolOf(it, targets), fullNodePods(it.layout, it.maxPods)));
+  const peaksUnder = (targets: WarmTargets): number[] => kinds.map(({ nodeType }) => fullSlots(nodeType, targets));
   const packedFor = peaksUnder(layout.packing.roomy ? layout.roomyTargets : layout.leastTargets);
   const isKnown = subnets.every(({ range }) => range);
 
@@ -78,14 +79,9 @@ function blocksOf({ subnets }: Layout, role: SubnetRole): string[] {
   return [...blocks].map(formatCidr);
 }
 
-export const vpcBlocks = (model: Model): readonly string[] => model.spec.network?.cidrs ?? blocksOf(model, 'node');
-
-export const podBlocks = (model: Model): readonly string[] => model.spec.network?.podCidrs ?? blocksOf(model, 'pod');
-
 /** The service CIDR. By default the one that EKS would choose, stated so that it can be checked for overlaps. */
-export function serviceCidr(model: Model): string | undefined {
-  const { cni, network } = model.spec;
+export function serviceCidr({ spec: { cni, network }, cidrs }: Model): string | undefined {
   if (network?.serviceCidr !== undefined || network?.subnets || cni?.ipMode === 'ipv6') return network?.serviceCidr;
-  const inTen = vpcBlocks(model).some((cidr) => contains(parseCidr('10.0.0.0/8'), parseCidr(cidr)));
+  const inTen = cidrs.some((cidr) => contains(parseCidr('10.0.0.0/8'), parseCidr(cidr)));
   return inTen ? '172.20.0.0/16' : '10.100.0.0/16';
 }

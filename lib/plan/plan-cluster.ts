@@ -20,7 +20,7 @@ import { describeCni } from './output/describe-cni';
 import { describeGroups } from './output/describe-groups';
 import { describeSubnets, describeZones, smallestBlockPrefixLength } from './output/describe-network';
 import { rankFindings } from './finding-codes';
-import { buildModel, type Model, podBlocks, serviceCidr, vpcBlocks } from './model';
+import { buildModel, type Model, serviceCidr } from './model';
 import { choicesInLock } from './placement/earlier-choices';
 import type { ClusterPlan, Finding } from './cluster-plan';
 import type { ClusterSpec } from './spec/cluster-spec';
@@ -67,8 +67,8 @@ export function describePlan(model: Model, findings: readonly Finding[], known?:
     region: regionOf(spec.zones),
     catalogDate: catalogDate(spec),
     existingNetwork: spec.network?.subnets !== undefined,
-    cidrs: vpcBlocks(model),
-    podCidrs: podBlocks(model),
+    cidrs: model.cidrs,
+    podCidrs: model.podCidrs,
     smallestBlockPrefixLength: smallestBlockPrefixLength(model),
     serviceCidr: serviceCidr(model),
     controlPlaneZones: controlPlaneZones(spec),

@@ -45,7 +45,7 @@ export function change(kind: ChangeKind, path: string, message: string, fix?: st
 export const changedSettings = (before: Record<string, unknown>, after: Record<string, unknown>): string[] =>
   Object.keys({ ...before, ...after }).filter((name) => !isSame(before[name], after[name]));
 
-/** A placement that the group has both before and after the edit. */
+/** A zone's group or a NodePool that exists both before and after the edit. */
 interface Kept {
   readonly key: string;
   readonly was: LockedPlacement;
@@ -135,7 +135,7 @@ const fromTo = (field: 'minNodes' | 'maxNodes' | 'warmPoolSize', kept: readonly 
 const partsOf = ({ kind }: LockedGroup, count: number): string =>
   kind !== 'karpenter' ? 'the group in' : count === 1 ? 'the NodePool' : 'the NodePools';
 
-/** The placements of one group that the other lacks. */
+/** The zones' groups or NodePools that one side of an edit has and the other lacks. */
 const onlyIn = (group: LockedGroup, other: LockedGroup): [key: string, placement: LockedPlacement][] =>
   Object.entries(group.placements).filter(([key]) => !other.placements[key]);
 

@@ -39,11 +39,10 @@ function opened(model: Model, shared: DraftFinding[], lasting: DraftFinding[], k
   const asTried = (draft: DraftFinding): DraftFinding => (draft.fixes && tried.get(identity(draft))) ?? draft;
 
   const withGroup = (name: string, group: NodeGroupSpec): OpenPlan => {
-    const { spec, earlier, packing } = model;
+    const { spec, earlier, packing, cidrs, podCidrs } = model;
     const tuning = { ...model.tuning, reason: 'These settings were chosen before the later groups were added.' };
     checkAddition(spec, name, group);
-    const { cidrs, podCidrs, nodeGroups } = recordPlan(plan);
-    const built = { cidrs, podCidrs, groups: new Map(Object.entries(nodeGroups)), tuning, packing };
+    const built = { cidrs, podCidrs, groups: new Map(Object.entries(recordPlan(plan).nodeGroups)), tuning, packing };
     const extended = { ...spec, nodeGroups: { ...spec.nodeGroups, [name]: group } };
     const added = resolveGroups(spec, [[name, group]]);
     const next = buildModel(extended, { ...earlier, built }, [...model.groups, ...added]);

@@ -6,6 +6,7 @@ import {
   ceilingSlots,
   DEFAULT_COOLDOWN_SECONDS,
   type IpPool,
+  peakSlots,
   poolRule,
   settledSlots,
   TICK_SECONDS,
@@ -42,7 +43,13 @@ export const warmMarginFor = (churnPerMinute: number, cooldownSeconds: number): 
 export const spareAt = (pool: IpPool, pods: number): number =>
   Math.max(0, settledSlots(pool, pods) * pool.layout.addressesPerSlot - pods);
 
-export const spareWhenFull = (pool: IpPool): number => spareAt(pool, fullNodePods(pool.layout, pool.maxPods));
+/** The same for a full node of the group's type that has fewest. Infinite if aws-node manages none of them. */
+export const spareWhenFull = (group: Group, targets: WarmTargets): number =>
+  minOf(ipamdNodeTypes(group), (it) => spareAt(poolOf(it, targets), fullNodePods(it.layout, it.maxPods)));
+
+/** The most slots that a full node can come to hold. */
+export const fullSlots = (nodeType: GroupType, targets: WarmTargets): number =>
+  peakSlots(poolOf(nodeType, targets), fullNodePods(nodeType.layout, nodeType.maxPods));
 
 /** The pod exits a minute, evenly spaced, that `spare` IPs can cover. */
 export const churnSurvived = (spare: number, cooldownSeconds: number): number =>
@@ -63,11 +70,14 @@ export function maxPodsWithSpare(nodeTypes: readonly GroupType[], spare: number)
 /** At 1, a node can start only one pod in 5 s, and any exit makes the next pod wait. */
 const LEAST_WARM = 2;
 
+/** The free IPs that a node needs at its group's churn, as far as its type has that many. */
+export const marginOn = ({ spec }: Group, { layout }: GroupType, cooldownSeconds = DEFAULT_COOLDOWN_SECONDS): number =>
+  Math.min(warmMarginFor(spec.podChurnPerMinute ?? 0, cooldownSeconds), podAddresses(layout));
+
 /** The lowest WARM_IP_TARGET that covers every group's churn. No computed one is lower. */
 export function leastWarm(groups: readonly Group[], cni: CniSpec): number {
-  const margins = groups.flatMap((group) => {
-    const margin = warmMarginFor(group.spec.podChurnPerMinute ?? 0, cni.cooldownSeconds ?? DEFAULT_COOLDOWN_SECONDS);
-    return ipamdNodeTypes(group).map(({ layout }) => Math.min(margin, podAddresses(layout)));
-  });
+  const margins = groups.flatMap((group) =>
+    ipamdNodeTypes(group).map((it) => marginOn(group, it, cni.cooldownSeconds)),
+  );
   return Math.max(LEAST_WARM, maxOf(margins, Number));
 }

@@ -1,13 +1,12 @@
 // Warm targets for each group. A node supplies them in its user data, so new ones mean new nodes. That is why they are
 // chosen from nothing but the group's own types, max-pods and workload.
 import type { Group, GroupType } from '../groups/resolve-groups';
-import { fullNodePods } from '../node/max-pods';
 import type { ClusterSpec, CniSpec, GroupTargets, NodeGroupSpec, WarmTargets } from '../spec/cluster-spec';
 import { cached, sum } from '../util/arithmetic';
 import { AgainstStock } from './against-stock';
-import { poolOf } from './cooldown';
+import { fullSlots, poolOf } from './cooldown';
 import { scaleOutLoad } from './ec2-rate-limits';
-import { peakSlots, settledSlots } from '../node/ip-pool';
+import { settledSlots } from '../node/ip-pool';
 import { byFewestIps, fastest, type TargetTest } from './target-search';
 import { type SimilarNodes, type Workload, workloadOf } from './workload';
 
@@ -71,7 +70,8 @@ function choose(workload: Workload, cni: CniSpec): GroupTargets | undefined {
     const most = kinds.map((kind) => cost(kind, stock));
     return (targets) => kinds.every((kind, index) => cost(kind, targets) <= (most[index] ?? 0));
   };
-  const [typicalFits, fullFits, callsNoMore] = [noMore(typicalSlots), noMore(fullSlots), noMore(callsToFill)];
+  const [typicalFits, callsNoMore] = [noMore(typicalSlots), noMore(callsToFill)];
+  const fullFits = noMore(({ nodeType }, targets) => fullSlots(nodeType, targets));
   const nodes = kinds.map((kind) => new AgainstStock(oneOfEach([kind])));
   const isFastEnough: TargetTest = (targets) =>
     cni.tuning === 'fewest-addresses' || nodes.every((node) => node.isAsFast(targets));
@@ -93,9 +93,6 @@ function choose(workload: Workload, cni: CniSpec): GroupTargets | undefined {
 
 const typicalSlots = ({ nodeType, pods }: SimilarNodes, targets: WarmTargets): number =>
   settledSlots(poolOf(nodeType, targets), pods);
-
-const fullSlots = ({ nodeType }: SimilarNodes, targets: WarmTargets): number =>
-  peakSlots(poolOf(nodeType, targets), fullNodePods(nodeType.layout, nodeType.maxPods));
 
 const callsToFill = ({ nodeType, pods }: SimilarNodes, targets: WarmTargets): number =>
   sum(scaleOutLoad([{ pool: poolOf(nodeType, targets), pods, nodes: 1 }]), ({ calls }) => calls);

@@ -2,7 +2,8 @@
 import { canSupplyTargets } from '../cni/group-targets';
 import { TARGET_KEYS } from '../cni/warm-targets';
 import { finding } from '../finding-codes';
-import { type Model, podBlocks, vpcBlocks } from '../model';
+import type { Model } from '../model';
+import type { Blocks } from '../network/subnet-layout';
 import { keptTargets } from '../placement/earlier-choices';
 import { type PlacedNodes, placementKey } from '../placement/placed-nodes';
 import { evenLimits } from '../placement/limits';
@@ -22,13 +23,8 @@ const limitsOf = (placedNodes: readonly PlacedNodes[] = []): [key: string, nodes
   placedNodes.map(({ demand, subnets, nodes }) => [placementKey(demand.name, subnets), nodes]);
 
 /** The lists of CIDR blocks that the spec leaves to the planner. */
-function chosenBlocks(model: Model): { key: 'cidrs' | 'podCidrs'; blocks: readonly string[] }[] {
-  const lists = [
-    { key: 'cidrs', blocks: vpcBlocks(model) },
-    { key: 'podCidrs', blocks: podBlocks(model) },
-  ] as const;
-  return lists.filter(({ key }) => !model.spec.network?.[key]);
-}
+const chosenLists = ({ spec }: Model): (keyof Blocks)[] =>
+  (['cidrs', 'podCidrs'] as const).filter((key) => !spec.network?.[key]);
 
 function* staleLock(model: Model): Findings {
   const { spec, earlier, tuning } = model;
@@ -48,7 +44,7 @@ function* staleLock(model: Model): Findings {
       );
   const unkept = [
     changed.length > 0 && `limits of ${formatList(changed.map(([name]) => name))}`,
-    chosenBlocks(model).some(({ key, blocks }) => blocks.length > earlier[key].length) && 'CIDR blocks',
+    chosenLists(model).some((key) => model[key].length > earlier[key].length) && 'CIDR blocks',
     hasNewTargets && 'warm targets',
   ].filter(Boolean);
   if (unkept.length === 0) return;
@@ -74,10 +70,10 @@ function* heldLimits({ spec, demands, earlier }: Model): Findings {
 
 /** Without a lock, only pins keep a block, or a group's share of a full subnet. They need no trying: the plan has them. */
 function* unpinned(model: Model): Findings {
-  for (const { key, blocks } of chosenBlocks(model).filter((list) => list.blocks.length > 1)) {
+  for (const key of chosenLists(model).filter((list) => model[list].length > 1)) {
     const path = `network.${key}`;
-    const message = `Demand needs ${blocks.length} blocks. If it falls, the last would be removed, which \`terraform plan\` stops while it is in use. ${LOCK_IT}`;
-    yield finding('cidrs-unpinned', path, message, describeFixes({ edits: { [path]: blocks } }));
+    const message = `Demand needs ${model[key].length} blocks. If it falls, the last would be removed, which \`terraform plan\` stops while it is in use. ${LOCK_IT}`;
+    yield finding('cidrs-unpinned', path, message, describeFixes({ edits: { [path]: model[key] } }));
   }
 
   const movable = model.allocation.placedNodes.filter(({ demand }) => demand.subnetSets.length > 1);

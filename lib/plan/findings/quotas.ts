@@ -1,5 +1,5 @@
 import { finding, type FindingCode } from '../finding-codes';
-import { type Model, podBlocks, vpcBlocks } from '../model';
+import type { Model } from '../model';
 import { peakUse } from '../placement/ip-load';
 import { inZone } from '../placement/placed-nodes';
 import type { QuotaSpec } from '../spec/cluster-spec';
@@ -13,7 +13,7 @@ export function* quotaFindings(model: Model): Findings {
   const { network = {}, cni, zones } = model.spec;
   const { placedNodes } = model.allocation;
   const managed = placedNodes.filter(({ demand }) => demand.group.kind === 'managed');
-  const blocks = network.subnets ? 0 : vpcBlocks(model).length + podBlocks(model).length;
+  const blocks = network.subnets ? 0 : model.cidrs.length + model.podCidrs.length;
   const zoneEnis = maxOf(zones, (zone) => peakUse(inZone(placedNodes, zone), ({ enis }) => enis));
   // Network Address Usage (Amazon VPC User Guide): one unit for each IP, each prefix and each ENI but the first. An
   // IPv6 node has one more IP and one more prefix.

@@ -25,7 +25,7 @@ export function defaultPodBlocks(primary: Range | undefined): Range[] {
 }
 
 /** The primary block also holds the public and control-plane subnets, so it cannot be as small as the others. */
-export function longestBlockPrefix(zoneSlots: number, primary: boolean): number {
+export function longestBlockPrefix(zoneSlots: number = DEFAULT_ZONE_SLOTS, primary: boolean): number {
   if (zoneSlots === DEFAULT_ZONE_SLOTS) return primary ? 22 : 25;
   return primary ? 20 : 24;
 }
@@ -99,7 +99,7 @@ export function newSubnet(spec: ClusterSpec, block: Range, zone: string, role: S
 }
 
 /** The lock's CIDR blocks stay. Default ones may follow them, unless the user chose others, and so the range. */
-function afterLocked(locked: readonly string[] = [], defaults: Range[]): Range[] {
+function afterLocked(locked: readonly string[], defaults: Range[]): Range[] {
   const defaultCidrs = defaults.map(formatCidr);
   return locked.every((cidr, index) => cidr === defaultCidrs[index]) ? defaults : locked.map(parseCidr);
 }
@@ -111,15 +111,15 @@ export interface Blocks {
 }
 
 /** The subnets that the spec has, or could come to have as demand appends blocks. */
-export function candidateSubnets(spec: ClusterSpec, locked?: Blocks): Subnet[] {
+export function candidateSubnets(spec: ClusterSpec, locked: Blocks): Subnet[] {
   const { cni = {}, network = {} } = spec;
   if (network.subnets) return existingSubnets(spec, network.subnets);
   // Under custom networking a node takes only one IP from its node subnet, so it is the pod CIDR blocks that grow.
   const nodeBlocks = cni.customNetworking ? 2 : cni.ipMode === 'ipv6' ? MOST_IPV6_BLOCKS : MOST_BLOCKS;
-  const cidrs = network.cidrs?.map(parseCidr) ?? afterLocked(locked?.cidrs, defaultBlocks().slice(0, nodeBlocks));
+  const cidrs = network.cidrs?.map(parseCidr) ?? afterLocked(locked.cidrs, defaultBlocks().slice(0, nodeBlocks));
   const podCidrs = cni.customNetworking
     ? (network.podCidrs?.map(parseCidr) ??
-      afterLocked(locked?.podCidrs, defaultPodBlocks(cidrs[0]).slice(0, MOST_BLOCKS - cidrs.length)))
+      afterLocked(locked.podCidrs, defaultPodBlocks(cidrs[0]).slice(0, MOST_BLOCKS - cidrs.length)))
     : [];
   const cut = (blocks: readonly Range[], role: SubnetRole): Subnet[] =>
     blocks.flatMap((block, position) => spec.zones.map((zone) => newSubnet(spec, block, zone, role, position)));

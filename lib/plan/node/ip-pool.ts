@@ -1,7 +1,7 @@
 // How many IPs aws-node holds for a node's pods. The formulas follow `pkg/ipamd/ipamd.go` of the VPC CNI v1.23.1.
 // A slot is what EC2 assigns to an ENI: one secondary IP, or one /28 prefix.
 import { PREFIX_SIZE } from '../util/cidr';
-import { maxSlots, type EniLayout } from './eni-layout';
+import { maxSlots, stockGrowthStep, type EniLayout } from './eni-layout';
 import type { IpMode, WarmTargets } from '../spec/cluster-spec';
 
 const { ceil, floor, max, min } = Math;
@@ -74,7 +74,7 @@ export function missingSlots(pool: IpPool, slots: number, pods: number): number 
   const total = slots * layout.addressesPerSlot;
   const free = max(0, total - pods);
   if (rule.by === 'addresses') return ceil(max(0, rule.warm - free, rule.minimum - total) / layout.addressesPerSlot);
-  const unit = rule.by === 'enis' ? layout.slotsPerEni : layout.addressesPerSlot;
+  const unit = stockGrowthStep(layout);
   if (free >= max(1, rule.warm * unit)) return 0;
   return rule.by === 'enis' ? unit : max(1, rule.warm - floor(free / unit));
 }

@@ -1,6 +1,6 @@
 import { scaleOutLoad } from '../cni/ec2-rate-limits';
 import type { Model } from '../model';
-import { DEFAULT_COOLDOWN_SECONDS, NO_IP_TARGETS, windowsTargets } from '../node/ip-pool';
+import { NO_IP_TARGETS, windowsTargets } from '../node/ip-pool';
 import type { CniPlan } from '../cluster-plan';
 import type { CniSpec, WarmTargets } from '../spec/cluster-spec';
 import { givenTargets, TARGET_ENV, type Tuning } from '../cni/warm-targets';
@@ -31,7 +31,7 @@ export function describeCni({ spec: { cni = {} }, groups, tuning, workload }: Mo
     customNetworking: cni.customNetworking ?? false,
     podSecurityGroups: cni.podSecurityGroups ?? false,
     maxEni: cni.maxEni,
-    cooldownSeconds: cni.cooldownSeconds ?? DEFAULT_COOLDOWN_SECONDS,
+    cooldownSeconds: workload.cooldownSeconds,
     version: cni.version,
     perGroup: cni.perGroup || undefined,
     targets: tuning.targets,

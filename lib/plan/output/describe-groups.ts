@@ -5,11 +5,11 @@ import { loadOf } from '../placement/ip-load';
 import { scaledLimits } from '../placement/pool-limits';
 import { overfullIfReplaced } from '../placement/subnet-usage';
 import { groupBy, maxOf, minOf } from '../util/arithmetic';
-import { churnSurvived, ipamdNodeTypes, poolOf, spareWhenFull } from '../cni/cooldown';
+import { churnSurvived, ipamdNodeTypes, spareWhenFull } from '../cni/cooldown';
 import type { Group } from '../groups/resolve-groups';
 import type { Model } from '../model';
 import { ownTargetsOf } from '../cni/group-targets';
-import { DEFAULT_COOLDOWN_SECONDS, type IpPool, NO_IP_TARGETS, settledSlots, windowsTargets } from '../node/ip-pool';
+import { type IpPool, NO_IP_TARGETS, settledSlots, windowsTargets } from '../node/ip-pool';
 import type { NodeGroupPlan, NodeMix, NodeStart, Placement, TypicalNode } from '../cluster-plan';
 import { allocatableOf, kubeReservedMiB } from '../node/allocatable';
 import { placementKey, type PlacedNodes, warmPoolOf, type ZoneDemand } from '../placement/placed-nodes';
@@ -17,7 +17,7 @@ import { moreNodesOf } from '../placement/more-nodes';
 import { maxUnavailableOf, poolPeak, surgeOf } from '../placement/upgrade-surge';
 import { withPosition, type Subnet } from '../network/subnets';
 import { fillWait } from '../cni/pod-waits';
-import { ipsAt, workloadOf } from '../cni/workload';
+import { fleetsOf, ipsAt, workloadOf } from '../cni/workload';
 
 export const eniConfigOf = ({ zone, position }: Subnet): string => withPosition(zone, position);
 
@@ -107,12 +107,9 @@ function targetsOf({ spec, tuning }: Model, group: Group): WarmTargets {
   return warmIpTarget || minimumIpTarget ? { warmIpTarget, minimumIpTarget } : tuning.targets;
 }
 
-function fullNodeChurn({ spec, tuning }: Model, group: Group): number | undefined {
-  const cooldown = spec.cni?.cooldownSeconds ?? DEFAULT_COOLDOWN_SECONDS;
-  const nodeTypes = ipamdNodeTypes(group);
-  if (cooldown === 0 || nodeTypes.length === 0) return undefined;
-  const spare = minOf(nodeTypes, (nodeType) => spareWhenFull(poolOf(nodeType, tuning.targets)));
-  return churnSurvived(spare, cooldown);
+function fullNodeChurn({ workload: { cooldownSeconds }, tuning }: Model, group: Group): number | undefined {
+  if (cooldownSeconds === 0 || ipamdNodeTypes(group).length === 0) return undefined;
+  return churnSurvived(spareWhenFull(group, tuning.targets), cooldownSeconds);
 }
 
 function describePlacement(placed: PlacedNodes): Placement {
@@ -160,10 +157,11 @@ const servesAll = (pool: IpPool, pods: number): boolean =>
   settledSlots(pool, pods) * pool.layout.addressesPerSlot >= pods;
 
 function describeTypicalNode({ spec: { cni = {} }, tuning }: Model, group: Group): TypicalNode | undefined {
-  const { kinds, stock } = workloadOf([group], cni);
+  const workload = workloadOf([group], cni);
+  const { kinds, stock } = workload;
   if (kinds.length === 0) return undefined;
   const under = (targets: WarmTargets): NodeStart => {
-    const nodes = kinds.map(({ nodeType, pods }) => ({ pool: poolOf(nodeType, targets), pods }));
+    const nodes = fleetsOf(workload, targets);
     const seconds = maxOf(nodes, ({ pool, pods }) => fillWait(pool, pods).seconds);
     return {
       startSeconds: nodes.every(({ pool, pods }) => servesAll(pool, pods)) ? Math.round(seconds) : undefined,

@@ -1,8 +1,8 @@
 import { binarySearchLast, sum } from '../util/arithmetic';
 import { formatCidr, sizeOf } from '../util/cidr';
 import { eniConfigOf } from './describe-groups';
-import { DEFAULT_ZONE_SLOTS, ipv6Index, longestBlockPrefix, newSubnet } from '../network/subnet-layout';
-import { type Model, vpcBlocks } from '../model';
+import { ipv6Index, longestBlockPrefix, newSubnet } from '../network/subnet-layout';
+import type { Model } from '../model';
 import type { SubnetPlan, ZonePlan } from '../cluster-plan';
 import { peakUse } from '../placement/ip-load';
 import { inZone } from '../placement/placed-nodes';
@@ -20,14 +20,13 @@ import {
  * The CNI's subnet discovery puts each new ENI in whichever tagged subnet has most free IPs at that moment. That can
  * overfill a subnet whose room is planned for other nodes, so subnets are tagged only where it cannot happen.
  */
-function isDiscoverable({ spec }: Model, subnet: Subnet, blocks: number): boolean {
+function isDiscoverable({ spec, cidrs }: Model, subnet: Subnet): boolean {
   const noSecondaryEnis = spec.cni?.customNetworking === true || spec.cni?.ipMode === 'ipv6';
-  return subnet.block !== undefined && subnet.role === 'node' && (blocks === 1 || noSecondaryEnis);
+  return subnet.block !== undefined && subnet.role === 'node' && (cidrs.length === 1 || noSecondaryEnis);
 }
 
 export function describeSubnets(model: Model): SubnetPlan[] {
   const { spec, allocation } = model;
-  const blocks = vpcBlocks(model).length;
   return model.subnets.map((subnet) => {
     const { key, zone, role, position, range, id } = subnet;
     const subnetShares = model.subnetShares.get(subnet) ?? [];
@@ -50,7 +49,7 @@ export function describeSubnets(model: Model): SubnetPlan[] {
           : undefined,
       prefixReservations: subnet.reservations.map(formatCidr),
       requiredPrefixLength: !range && carriesNodes(subnet) ? requiredPrefixLength(subnet, load) : undefined,
-      discoverable: isDiscoverable(model, subnet, blocks),
+      discoverable: isDiscoverable(model, subnet),
       ipv6Index: dualStack ? ipv6Index(role, position, spec.zones.indexOf(zone)) : undefined,
       eniConfig: role === 'pod' ? eniConfigOf(subnet) : undefined,
     };
@@ -77,7 +76,7 @@ export function smallestBlockPrefixLength(model: Model): number | undefined {
   const { spec, allocation } = model.laidOut;
   const used = model.subnets.filter((subnet) => subnet.role === 'node' && model.subnetShares.has(subnet));
   if (spec.network?.subnets || used.some(({ position }) => position > 0)) return undefined;
-  const longest = longestBlockPrefix(spec.network?.zoneSlots ?? DEFAULT_ZONE_SLOTS, true);
+  const longest = longestBlockPrefix(spec.network?.zoneSlots, true);
   const length = binarySearchLast(16, longest, (bits) =>
     used.every((subnet) =>
       hasRoomFor(newSubnet(spec, { first: 0, size: sizeOf(bits) }, subnet.zone, 'node', 0), allocation.load(subnet)),

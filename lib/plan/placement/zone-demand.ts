@@ -1,8 +1,8 @@
 import { didYouMean } from '../../catalog/nearest';
-import { poolOf } from '../cni/cooldown';
+import { fullSlots, poolOf } from '../cni/cooldown';
 import { type Group, type GroupType, type MaxPodsClass, resourcesOf, typicalPods } from '../groups/resolve-groups';
 import type { Subnet } from '../network/subnets';
-import { holding, peakSlots, settledSlots } from '../node/ip-pool';
+import { holding, settledSlots } from '../node/ip-pool';
 import { fullNodePods } from '../node/max-pods';
 import type { ClusterSpec, WarmTargets } from '../spec/cluster-spec';
 import type { LockedGroup } from '../spec/lock';
@@ -30,7 +30,7 @@ function ipsOfType(group: Group, nodeType: GroupType, targets: WarmTargets): Nod
     return { singles, prefixes, enis: enis + layout.efaOnlyEnis, addresses: addressesOf({ singles, prefixes }) };
   };
   // A node that misses its own targets runs on the DaemonSet's alone.
-  const peak = maxOf([nodeType, { ...nodeType, ownTargets: undefined }], (it) => peakSlots(poolOf(it, targets), full));
+  const peak = maxOf([nodeType, { ...nodeType, ownTargets: undefined }], (it) => fullSlots(it, targets));
   return {
     expected: holds(settledSlots(poolOf(nodeType, targets), typicalPods(group, nodeType)), 0),
     // aws-node is slow to give IPs back, so branch ENIs can come on top of a pool that ordinary pods once filled.

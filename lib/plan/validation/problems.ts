@@ -1,4 +1,4 @@
-import { formatValue } from '../util/format';
+import { formatCount, formatValue } from '../util/format';
 
 export interface Problem {
   /** Keys and list positions from the top of the input. */
@@ -20,7 +20,7 @@ export class SpecError extends Error {
     readonly constructPath?: string,
   ) {
     const lines = problems.map(({ path, message, remedy }) => `  - ${formatPath(path)}: ${message} ${remedy}`);
-    const count = problems.length === 1 ? '1 problem' : `${problems.length} problems`;
+    const count = formatCount(problems.length, 'problem');
     super(`${constructPath === undefined ? 'The' : `${constructPath}: the`} input has ${count}:\n${lines.join('\n')}`);
   }
 }

@@ -129,3 +129,13 @@ test('edits leave the spec that they were applied to as it was', () => {
   });
   expect(spec).toEqual({ cni: { warmIpTarget: 2 }, nodeGroups: { a: { maxNodes: 1 } } });
 });
+
+test('target-exceeds-node names the type with the fewest IPs, which bounds the target', () => {
+  // An m5.large has 3 ENIs with 9 secondary IPs each, and a t3.medium 3 with 5.
+  const groups = {
+    a: { instanceTypes: ['m5.large'], maxNodes: 3 },
+    b: { instanceTypes: ['t3.medium'], maxNodes: 3 },
+  };
+  const plan = planCluster(specOf(groups, { cni: { warmIpTarget: 5, minimumIpTarget: 30 } }));
+  expect(findingOf(plan, 'target-exceeds-node').message).toContain('the 15 IPs that t3.medium can have');
+});

@@ -22,7 +22,7 @@ export function* cniFindings(model: Model): Findings {
     const fix = `Use v${since} or later, or remove cni.version.`;
     yield finding('cni-version', 'cni.version', `${cni.version} lacks ${name}.`, fix);
   }
-  // Computed targets are throttled no longer than stock, or `slower-than-stock` says so.
+  // Computed targets are throttled no longer than AWS's defaults, or `slower-than-stock` says so.
   if (givenTargets(cni)) yield* [...givenTargetFindings(model, cni), ...throttling(model)];
   if (cni.ipMode === 'prefix') yield* sparsePrefixes(model);
 }

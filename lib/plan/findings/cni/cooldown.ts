@@ -3,6 +3,7 @@ import {
   coolingAddresses,
   ipamdNodeTypes,
   leastWarm,
+  marginOn,
   maxPodsWithSpare,
   poolOf,
   spareAt,
@@ -14,8 +15,8 @@ import { givenTargets } from '../../cni/warm-targets';
 import { finding } from '../../finding-codes';
 import { type Group, type GroupType, typicalPods } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
-import { podAddresses } from '../../node/eni-layout';
-import { DEFAULT_COOLDOWN_SECONDS, type IpPool, TICK_SECONDS } from '../../node/ip-pool';
+import { stockGrowthStep } from '../../node/eni-layout';
+import { TICK_SECONDS } from '../../node/ip-pool';
 import type { GroupTargets } from '../../spec/cluster-spec';
 import { maxOf, minOf } from '../../util/arithmetic';
 import { formatCount } from '../../util/format';
@@ -27,28 +28,22 @@ const NEARLY_FULL = 0.9;
 /** Enough to replace a few pods at once. */
 const FEW_SPARE = 4;
 
-const cooldownOf = ({ spec }: Model): number => spec.cni?.cooldownSeconds ?? DEFAULT_COOLDOWN_SECONDS;
-
 export const cooldownChecks = [belowChurn, fullNodes];
-
-/** aws-node adds IPs when it has fewer free ones than this. */
-function warmMargin({ layout, rule }: IpPool): number {
-  if (rule.by === 'addresses') return rule.warm;
-  return rule.warm * (rule.by === 'enis' ? layout.slotsPerEni : layout.addressesPerSlot);
-}
 
 function* belowChurn(group: Group, model: Model): Findings {
   const churn = group.spec.podChurnPerMinute;
   if (!churn) return;
   const { cni = {} } = model.spec;
   const { targets, isStock } = model.tuning;
-  const needed = warmMarginFor(churn, cooldownOf(model));
-  // The planner chose stock for the expected pods, where it often has more free than it insists on.
+  const needed = warmMarginFor(churn, model.workload.cooldownSeconds);
   const margin = (nodeType: GroupType): number => {
     const pool = poolOf(nodeType, targets);
-    return Math.max(warmMargin(pool), isStock ? spareAt(pool, typicalPods(group, nodeType)) : 0);
+    // aws-node adds IPs when it has fewer free ones than this.
+    const kept = pool.rule.warm * (pool.rule.by === 'addresses' ? 1 : stockGrowthStep(pool.layout));
+    // The planner chose AWS's defaults for the expected pods, where they often leave more free than they insist on.
+    return Math.max(kept, isStock ? spareAt(pool, typicalPods(group, nodeType)) : 0);
   };
-  const neededOn = ({ layout }: GroupType): number => Math.min(needed, podAddresses(layout));
+  const neededOn = (nodeType: GroupType): number => marginOn(group, nodeType, cni.cooldownSeconds);
   const short = ipamdNodeTypes(group).find((each) => margin(each) < neededOn(each));
   if (!short) return;
   const message =
@@ -67,10 +62,9 @@ function* belowChurn(group: Group, model: Model): Findings {
 }
 
 function* fullNodes(group: Group, model: Model): Findings {
-  if (ipamdNodeTypes(group).length === 0) return;
   const { podChurnPerMinute: churn = 0, expectedPods = 0 } = group.spec;
-  const spare = minOf(ipamdNodeTypes(group), (nodeType) => spareWhenFull(poolOf(nodeType, model.tuning.targets)));
-  const cooldown = cooldownOf(model);
+  const spare = spareWhenFull(group, model.tuning.targets);
+  const cooldown = model.workload.cooldownSeconds;
   const cooling = coolingAddresses(churn, cooldown);
   const full = fullestNode(group);
   const areOftenFull = expectedPods > 0 && expectedPods >= NEARLY_FULL * full && expectedPods <= full;
@@ -110,7 +104,8 @@ function* leaveSpare(model: Model, group: Group, spare: number): Choices {
   if (canSupplyTargets(group, cni)) yield { edits: { ...edits, ...onGroup(group, own) } };
 
   const churn = maxOf(model.groups, ({ spec }) => spec.podChurnPerMinute ?? 0);
-  const warmIpTarget = Math.max(model.tuning.targets.warmIpTarget ?? 0, warmMarginFor(churn, cooldownOf(model)), 1);
+  const margin = warmMarginFor(churn, model.workload.cooldownSeconds);
+  const warmIpTarget = Math.max(model.tuning.targets.warmIpTarget ?? 0, margin, 1);
   const warmEniTarget = Math.ceil(warmIpTarget / minOf(nodeTypes, ({ layout }) => layout.slotsPerEni));
   const note = model.groups.length > 1 ? 'which makes the nodes of every group hold more IPs' : undefined;
   for (const targets of [...(cni.ipMode === 'prefix' ? [] : [{ warmEniTarget }]), { warmIpTarget, minimumIpTarget }]) {

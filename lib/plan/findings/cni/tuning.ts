@@ -1,4 +1,4 @@
-// Findings about what the warm targets cost: pods that wait longer than with the stock CNI, or IPs that stay idle.
+// Findings about what the warm targets cost: pods that wait longer than with AWS's defaults, or IPs that stay idle.
 import { AgainstStock, UNNOTICED, type WaitLimits } from '../../cni/against-stock';
 import { canSupplyTargets, ownTargetsOf, withOwnTargets } from '../../cni/group-targets';
 import { fixedTuning, givenTargets } from '../../cni/warm-targets';

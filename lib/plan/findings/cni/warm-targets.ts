@@ -1,12 +1,11 @@
 // Findings about warm targets that the spec gives, and that aws-node ignores or cannot work with.
-import { ipamdNodeTypes, leastWarm, warmMarginFor } from '../../cni/cooldown';
+import { ipamdNodeTypes, marginOn } from '../../cni/cooldown';
 import { ownTargetsOf } from '../../cni/group-targets';
 import { TARGET_ENV, TARGET_KEYS } from '../../cni/warm-targets';
 import { finding } from '../../finding-codes';
 import { typicalPods } from '../../groups/resolve-groups';
 import type { Model } from '../../model';
 import { podAddresses, stockGrowthStep } from '../../node/eni-layout';
-import { DEFAULT_COOLDOWN_SECONDS } from '../../node/ip-pool';
 import { unworkableTargets } from '../../node/unsupported';
 import type { CniSpec, WarmTargets } from '../../spec/cluster-spec';
 import { maxOf, minOf } from '../../util/arithmetic';
@@ -27,11 +26,10 @@ export const computeTargets = (model: Model): Fix => ({
 
 /** Whole spare ENIs or prefixes that cover every group's churn. Unlike an IP target, they are too many for no type. */
 export function wholeUnitsForChurn(model: Model): Fix {
-  const { ipMode, cooldownSeconds = DEFAULT_COOLDOWN_SECONDS } = model.spec.cni ?? {};
-  const needs = model.groups.flatMap((group) => {
-    const margin = warmMarginFor(group.spec.podChurnPerMinute ?? 0, cooldownSeconds);
-    return ipamdNodeTypes(group).map(({ layout }) => Math.min(margin, podAddresses(layout)) / stockGrowthStep(layout));
-  });
+  const { ipMode, cooldownSeconds } = model.spec.cni ?? {};
+  const needs = model.groups.flatMap((group) =>
+    ipamdNodeTypes(group).map((it) => marginOn(group, it, cooldownSeconds) / stockGrowthStep(it.layout)),
+  );
   const units = Math.max(1, maxOf(needs, Math.ceil));
   return replaceTargets(model, ipMode === 'prefix' ? { warmPrefixTarget: units } : { warmEniTarget: units });
 }
@@ -72,7 +70,7 @@ function* unworkable(model: Model, cni: CniSpec): Findings {
   const fault = unworkableTargets(cni);
   if (!fault) return;
   const edits = (): Edits => {
-    if (fault.code === 'minimum-without-warm') return { 'cni.warmIpTarget': leastWarm(model.groups, cni) };
+    if (fault.code === 'minimum-without-warm') return { 'cni.warmIpTarget': model.workload.leastWarm };
     if (fault.code !== 'warm-without-minimum') return { [`cni.${fault.key}`]: 1 };
     const [commonest] = model.workload.kinds.toSorted((a, b) => b.nodes - a.nodes);
     return { 'cni.minimumIpTarget': (commonest?.pods ?? 0) + (cni.warmIpTarget ?? 0) };
@@ -86,13 +84,13 @@ function* oversized(model: Model, key: 'warmIpTarget' | 'minimumIpTarget', value
   const tooSmall = model.groups
     .flatMap((group) => ipamdNodeTypes(group).map((it) => ({ group, nodeType: it, ips: podAddresses(it.layout) })))
     .filter(({ ips }) => ips < value);
-  const [first] = tooSmall;
-  if (!first) return;
+  const [smallest] = tooSmall.toSorted((a, b) => a.ips - b.ips);
+  if (!smallest) return;
   const room = minOf(tooSmall, ({ group, nodeType, ips }) =>
     Math.max(1, key === 'warmIpTarget' ? ips - typicalPods(group, nodeType) : ips),
   );
   const names = formatList([...new Set(tooSmall.map(({ group }) => `"${group.name}"`))]);
-  const message = `${TARGET_ENV[key]}=${value} is more than the ${first.ips} IPs that ${first.nodeType.type.name} can have. Such a node holds all that it can, in ${names}.`;
+  const message = `${TARGET_ENV[key]}=${value} is more than the ${smallest.ips} IPs that ${smallest.nodeType.type.name} can have. Such a node holds all that it can, in ${names}.`;
   const choices = [{ edits: { [`cni.${key}`]: room } }, wholeUnitsForChurn(model)];
   const draft = finding('target-exceeds-node', `cni.${key}`, message, 'Lower it.');
   yield withFixes(draft, () => [choices, [computeTargets(model)]], 'Or use a larger type.');

@@ -1,6 +1,6 @@
 import { PRIVATE_RANGES } from '../../check/check-network';
 import { finding } from '../../finding-codes';
-import { type Model, podBlocks, serviceCidr, vpcBlocks } from '../../model';
+import { type Model, serviceCidr } from '../../model';
 import { controlPlaneZones, isLocalZone, REFUSED_ZONE_IDS } from '../../network/zones';
 import { crowdsOutLoadBalancers, LOAD_BALANCER_IPS } from '../../placement/lay-out';
 import { sum } from '../../util/arithmetic';
@@ -31,8 +31,8 @@ function* newBlocks(model: Model): Findings {
   // An existing VPC's blocks have been accepted already.
   if (model.spec.network?.subnets) return;
   const blocks = [
-    ...vpcBlocks(model).map((cidr, index) => ({ cidr, path: `network.cidrs[${index}]` })),
-    ...podBlocks(model).map((cidr, index) => ({ cidr, path: `network.podCidrs[${index}]` })),
+    ...model.cidrs.map((cidr, index) => ({ cidr, path: `network.cidrs[${index}]` })),
+    ...model.podCidrs.map((cidr, index) => ({ cidr, path: `network.podCidrs[${index}]` })),
   ];
   const earlier: Range[] = [];
   for (const { cidr, path } of blocks) {
@@ -54,7 +54,7 @@ function* newBlocks(model: Model): Findings {
 }
 
 function* serviceOverlap(model: Model): Findings {
-  const blocks = [...vpcBlocks(model), ...podBlocks(model)].map(parseCidr);
+  const blocks = [...model.cidrs, ...model.podCidrs].map(parseCidr);
   const occupied = [...blocks, ...model.subnets.flatMap(({ range }) => range ?? [])];
   const clashOf = (cidr: string): Range | undefined => occupied.find((range) => overlaps(range, parseCidr(cidr)));
   const service = serviceCidr(model);

@@ -1,7 +1,7 @@
 // Ways to need a smaller network. Each number has been laid out, so their fixes need no further trying.
 import { alwaysRunningNodes } from '../../check/check-spec';
 import { finding } from '../../finding-codes';
-import { type Model, podBlocks, vpcBlocks } from '../../model';
+import type { Model } from '../../model';
 import { fullNodePods } from '../../node/max-pods';
 import { hasOverfullSubnet, lastUsedPosition, type Layout } from '../../placement/lay-out';
 import { maxOf, sum } from '../../util/arithmetic';
@@ -46,7 +46,7 @@ export function* blocksForUnusedPods(model: Model): Findings {
   const needsOne = (after: Layout): boolean => blocksInUse(after) === 1 && !hasOverfullSubnet(after);
   const cap = highestThatPasses(model, [1, maxOf(sparse, highestMaxPods)], (it) => capMaxPods(sparse, it), needsOne);
   if (cap === undefined) return;
-  const pods = model.spec.cni?.customNetworking ? podBlocks(model) : vpcBlocks(model);
+  const pods = model.spec.cni?.customNetworking ? model.podCidrs : model.cidrs;
   const message =
     `The nodes take ${blocks} CIDR blocks (${formatList(pods.slice(0, blocks))}) only because subnets are sized for ` +
     `full nodes, and max-pods is far above expectedPods in ${formatList(sparse.map(({ name }) => `"${name}"`))}.`;

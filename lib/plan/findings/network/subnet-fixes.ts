@@ -1,13 +1,7 @@
 // Fixes for overfull subnets: lower a setting until they have room, or add to the network.
 import type { Group } from '../../groups/resolve-groups';
-import { type Model, podBlocks, vpcBlocks } from '../../model';
-import {
-  DEFAULT_ZONE_SLOTS,
-  defaultBlocks,
-  defaultPodBlocks,
-  longestBlockPrefix,
-  MOST_BLOCKS,
-} from '../../network/subnet-layout';
+import type { Model } from '../../model';
+import { defaultBlocks, defaultPodBlocks, longestBlockPrefix, MOST_BLOCKS } from '../../network/subnet-layout';
 import type { Subnet } from '../../network/subnets';
 import { daemonCount } from '../../node/daemons';
 import type { SubnetShare } from '../../placement/subnet-shares';
@@ -103,9 +97,9 @@ const standIns = (count: number, length: number): string[] =>
   Array.from({ length: count }, (_, index) => `254.${index}.0.0/${length}`);
 
 function* moreBlocks(model: Model, { role }: Subnet, search: Search): Choices {
-  const [primary] = vpcBlocks(model).map(parseCidr);
+  const [primary] = model.cidrs.map(parseCidr);
   const key = role === 'pod' ? 'podCidrs' : 'cidrs';
-  const present = role === 'pod' ? podBlocks(model) : vpcBlocks(model);
+  const present = model[key];
   const defaults = (role === 'pod' ? defaultPodBlocks(primary) : defaultBlocks()).map(formatCidr);
   // Only a group added later can lack default blocks. A lock of format 1 keeps the user's own, though no spec lists them.
   if (!model.spec.network?.[key] && present.every((cidr, index) => cidr === defaults[index])) {
@@ -116,8 +110,8 @@ function* moreBlocks(model: Model, { role }: Subnet, search: Search): Choices {
     edits: { [`network.${key}`]: [...present, ...standIns(count, length)] },
     text: `append ${formatCount(count, `free /${length} CIDR block`)} to network.${key}, from whoever allocates your network's ranges`,
   });
-  const most = MOST_BLOCKS - vpcBlocks(model).length - podBlocks(model).length;
-  const longest = longestBlockPrefix(model.spec.network?.zoneSlots ?? DEFAULT_ZONE_SLOTS, false);
+  const most = MOST_BLOCKS - model.cidrs.length - model.podCidrs.length;
+  const longest = longestBlockPrefix(model.spec.network?.zoneSlots, false);
   yield* search([16, longest], (length) => append(1, length));
   yield* search([0, most - 2], (unused) => append(most - unused, 16));
 }

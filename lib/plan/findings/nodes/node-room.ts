@@ -97,13 +97,14 @@ function* fractionalGpus({ path, kind, nodeTypes }: Group): Findings {
   yield finding('karpenter-fractional-gpu', `${path}.instanceTypes`, message, "For these, use the kind 'managed'.");
 }
 
-/** Cluster Autoscaler learns a node's resources from a running node, and from tags while a placement has none. */
+/** Cluster Autoscaler learns a node's resources from a running node, and from tags while a zone's group has none. */
 function* missingTags({ name, path, kind, spec, nodeTypes }: Group, { allocation }: Model): Findings {
-  // A zone's minimum fills its first subnet first, so a placement in a later one can be empty whatever minNodes is.
+  if (kind === 'karpenter') return;
+  // A zone's minimum fills its first subnet first, so a group in a later one can be empty whatever minNodes is.
   const canBeEmpty = allocation.placedNodes.some(
     ({ demand, nodes, before }) => demand.group.name === name && nodes > 0 && before >= demand.minNodes,
   );
-  if (kind === 'karpenter' || !canBeEmpty) return;
+  if (!canBeEmpty) return;
   if (spec.securityGroupPods === undefined && nodeTypes.some(({ layout }) => layout.trunk)) {
     const message =
       'A pod with its own security group asks for vpc.amazonaws.com/pod-eni, and EC2 does not report how many a type has. ' +

@@ -37,7 +37,7 @@ export function* versionSkew(group: Group, { spec: { kubernetesVersion: controlP
   yield finding('version-skew', path, message, fix);
 }
 
-/** A group's placements roll side by side, so the slowest one decides. */
+/** A group's zones roll side by side, so the slowest one decides. */
 export function* slowRolls(model: Model): Findings {
   // A faster roll takes more room, so it is no advice for a cluster that does not fit.
   if (hasOverfullSubnet(model)) return;
