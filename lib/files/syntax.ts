@@ -77,7 +77,8 @@ function onlyDocument(source: string, lineCounter: LineCounter, refuse: Refuse):
   // Later syntax errors mostly follow from the first.
   const [error] = documents.flatMap(({ errors }) => errors);
   if (error?.code === 'RESOURCE_EXHAUSTION') refuse(error.pos[0], ...TOO_DEEP);
-  if (error) refuse(error.pos[0], `Not valid YAML or JSON: ${error.message.slice(0, 200)}.`, CHECK_SYNTAX);
+  const remedy = error?.code === 'BAD_DQ_ESCAPE' ? 'Double each backslash inside double quotes.' : CHECK_SYNTAX;
+  if (error) refuse(error.pos[0], `Not valid YAML or JSON: ${error.message.slice(0, 200)}.`, remedy);
   const [root, second] = documents.flatMap(({ contents }) =>
     contents && contents.range[1] > contents.range[0] ? contents : [],
   );

@@ -130,6 +130,7 @@ describe('a wrong spec', () => {
     ['a null label', `${SPEC}    labels: { a: null }`, /:9: .*labels.a\n.*quote it/],
     ['a reserved key', `${SPEC}    labels: { __proto__: x }`, /:9: .*labels.__proto__/],
     ['a tab', SPEC.replace('    maxNodes', '\tmaxNodes'), /:7:\n.*Indent with spaces/],
+    ['a Windows path in double quotes', `${SPEC}catalog: "C:\\data.json"`, /:9:\n.*Double each backslash/],
     ['cut-off JSON', AS_JSON.slice(0, -3), /Not valid YAML or JSON/],
     ['a tag', max('!Ref Size'), /:7:\n.*!Ref/],
     ['a template', max('{{ size }}'), /:7:\n.*template/],

@@ -48,8 +48,12 @@ function nodeTable(answers: readonly NodeAnswer[], flags: Flags, catalog: Catalo
   const stranded = answers.flatMap(({ instanceType, footprint: { strandedPods } }) =>
     strandedPods ? ` On ${instanceType}, the pool stops short and ${strandedPods} of them get no IP.` : [],
   );
-  const raised =
-    flags.pods === undefined || flags.maxPods ? '' : ' Where --pods needs it, Max pods is above the default.';
+  const options = { ...modeOf(flags), ...catalog, os: flags.os };
+  const raised = answers.flatMap(({ instanceType, maxPods }) =>
+    !flags.maxPods && maxPods > nodeCapacity(instanceType, options).maxPods
+      ? ` On ${instanceType}, that many pods need max-pods ${maxPods}, above the default.`
+      : [],
+  );
   const prefixes = flags.ipMode === 'prefix';
   const targets = givenTargets(flags) ? 'the given targets' : "AWS's default targets";
   return {
@@ -64,6 +68,6 @@ function nodeTable(answers: readonly NodeAnswer[], flags: Flags, catalog: Catalo
       prefixes ? footprint.prefixes : footprint.poolAddresses,
       footprint.subnetAddresses,
     ]),
-    note: `Held: the IPs that a node takes from the VPC for that many pods, with ${targets}.${raised}${stranded.join('')} ${catalogNote(catalogDate(catalog))}`,
+    note: `Held: the IPs that a node takes from the VPC for that many pods, with ${targets}.${raised.join('')}${stranded.join('')} ${catalogNote(catalogDate(catalog))}`,
   };
 }

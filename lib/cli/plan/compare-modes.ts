@@ -1,6 +1,5 @@
 import { givenTargets, NO_IP_TARGETS, stockTargets, TARGET_KEYS } from '../../plan/formulas';
 import { sum } from '../../plan/util/arithmetic';
-import { formatList } from '../../plan/util/format';
 import { type FindingCode, FINDINGS, isError } from '../../plan/finding-codes';
 import { planWithoutFixes } from '../../plan/internal';
 import { formatPath, SpecError } from '../../plan/validation/problems';
@@ -87,8 +86,8 @@ export function comparisonTable(alternatives: readonly Alternative[]): TableData
     return { text: headline, tone };
   };
   const groups = Object.keys(alternatives.find(({ plan }) => plan)?.plan?.nodeGroups ?? {});
-  const reasons = alternatives.flatMap(({ name, current, obstacles }) =>
-    current || obstacles.length === 0 ? [] : `${titleOf(name)}: ${formatList(obstacles, 1)}`,
+  const reasons = alternatives.flatMap(({ name, current, obstacles: [first, ...rest] }) =>
+    first && !current ? `${titleOf(name)}: ${first}${rest.length > 0 ? ` (And ${rest.length} more.)` : ''}` : [],
   );
   return {
     title: 'Modes compared',

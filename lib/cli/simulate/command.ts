@@ -64,6 +64,10 @@ function runSimulate(instanceType: string, flags: Flags, context: Context): void
   const scenarios = scenariosOf(flags);
   const [cni, catalog, given] = [{ ...modeOf(flags), cooldownSeconds }, catalogOf(flags), givenTargets(flags)];
   const { maxPods, expectedPods } = resolveLoad(instanceType, { ...cni, ...catalog }, flags);
+  const play = (scenario: Scenario, own: WarmTargets): Simulation =>
+    simulateNode(instanceType, { ...cni, ...catalog, ...own, maxPods, scenario, seed });
+  // First, so that bad input is reported in the simulator's terms and not the planner's.
+  const stockRuns = scenarios.map((scenario) => ({ scenario, stock: play(scenario, stockTargets(cni.ipMode)) }));
   // Name, version and zones have no bearing on the targets.
   const { targets: tuned, reason } = planWithoutFixes({
     name: 'simulation',
@@ -74,11 +78,9 @@ function runSimulate(instanceType: string, flags: Flags, context: Context): void
     ...catalog,
   }).cni;
   const targets = { stock: stockTargets(cni.ipMode), tuned, ...(given && { given }) };
-  const play = (scenario: Scenario, own: WarmTargets): Simulation =>
-    simulateNode(instanceType, { ...cni, ...catalog, ...own, maxPods, scenario, seed });
-  const results = scenarios.map((scenario) => ({
+  const results = stockRuns.map(({ scenario, stock }) => ({
     scenario,
-    results: Object.fromEntries(Object.entries(targets).map(([name, own]) => [name, play(scenario, own)])),
+    results: { stock, tuned: play(scenario, tuned), ...(given && { given: play(scenario, given) }) },
   }));
   if (flags.json) return context.printJson({ instanceType, maxPods, targets, reason, scenarios: results });
 

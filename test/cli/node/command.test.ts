@@ -18,6 +18,15 @@ describe('node', () => {
     expect(await json(`node ${args}`)).toMatchObject([expected]);
   });
 
+  test('names the types on which --pods needs more than the default max-pods, and no others', async () => {
+    const words = async (args: string) => (await cli(['node', ...args.split(' ')])).stdout.replace(/\s+/g, ' ');
+    // The default is 110 below 30 vCPUs and 250 from there, and two pods use the node's own IP.
+    const both = await words('m5.4xlarge m5.24xlarge --pods 204');
+    expect(both).toContain('On m5.4xlarge, that many pods need max-pods 206, above the default.');
+    expect(both).not.toContain('On m5.24xlarge');
+    expect(await words('m5.large --pods 3')).not.toContain('above the default');
+  });
+
   test('prints a row a type', async () => {
     const { stdout } = await cli(['node', 'm5.large', 'p4d.24xlarge']);
     expect(stdout).toMatch(/m5\.large +29 +29 +574 +27 +3 +27 +30\n +p4d\.24xlarge +250 +737 +3,005 /);

@@ -103,6 +103,14 @@ describe('plan', () => {
     expect(comparison.at(-3).plan.nodeGroups.workers.addressesPerNode.expected).toBeLessThanOrEqual(9);
   });
 
+  test('--compare gives the first of several reasons, and counts the rest', async () => {
+    const { stdout } = await plan(
+      SPEC.replace(/instanceTypes: .*/, 'instanceTypes: [m4.large, m4.xlarge]'),
+      '--compare',
+    );
+    expect(stdout.replace(/\s+/g, ' ')).toContain('a Xen type. (And 1 more.)');
+  });
+
   test('--compare says why a mode cannot be used, and that does not fail the run', async () => {
     const { code, stdout } = await plan(`${SPEC}    os: windows`, '--compare');
     expect(code).toBe(0);

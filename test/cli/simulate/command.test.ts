@@ -23,6 +23,8 @@ test('runs churn when it has a rate', async () => {
 test.each([
   ['--pods 4 --scenario churn', /--pod-churn-per-minute/],
   ['--pods 40', /--pods: /],
+  ['--pods 2.5', /^error: --pods: 2.5 /],
+  ['--pods 4 --pod-churn-per-minute 999999', /from 0 to 1000\./],
   ['--pods 4 --nodes 0', /--nodes: /],
   ['--pods 4 --max-pods 110', /29/],
   ['--pods 4 --ip-mode ipv6', /no pool/],
