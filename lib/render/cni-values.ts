@@ -1,9 +1,10 @@
-import { isMap, map, type Schema, v } from '../plan/validation/schema-parts';
+import { map, type Schema, v } from '../plan/validation/schema-parts';
 import type { CniPlan, ClusterPlan, NodeGroupPlan } from '../plan/cluster-plan';
 import { PREFIX_SIZE } from '../plan/util/cidr';
 import { maxOf, sum } from '../plan/util/arithmetic';
 import { formatList, formatNumber } from '../plan/util/format';
 import type { Problem } from '../plan/validation/problems';
+import { mapAt } from './merge-values';
 
 export type AddonValues = Readonly<Record<string, unknown>>;
 
@@ -87,11 +88,6 @@ export const extraCniValuesSchema = v.looseObject(
   },
   MAP,
 ) as Schema<AddonValues>;
-
-export function mapAt(values: AddonValues, key: string): AddonValues {
-  const value = values[key];
-  return isMap(value) ? value : {};
-}
 
 /**
  * With ENABLE_MULTI_NIC, aws-node keeps an ENI with one warm IP or prefix on each further network card

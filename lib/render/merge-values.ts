@@ -15,3 +15,9 @@ export function mergeValues(base: Values, over: Values, lists: 'replace' | 'join
   });
   return { ...base, ...Object.fromEntries(merged) };
 }
+
+/** The map at a path in a parsed document, or an empty one. */
+export function mapAt(value: unknown, ...[key, ...rest]: string[]): Record<string, unknown> {
+  if (!isMap(value)) return {};
+  return key === undefined ? value : mapAt(value[key], ...rest);
+}

@@ -2,8 +2,8 @@ import type { ClusterPlan, NamedInstanceType, NodeGroupPlan, NodeStart, SubnetPl
 import type { WarmTargets } from '../plan/spec/cluster-spec';
 import { isToken } from '../plan/validation/tokens';
 import { formatLimits, formatList } from '../plan/util/format';
-import type { Cell, TableData } from './table';
-import { formatNumber, formatShare } from './text';
+import { type Cell, type TableData, textOf } from './table';
+import { formatShare } from './text';
 import { carriesNodes } from '../plan/formulas';
 
 const NEARLY_FULL = 0.9;
@@ -58,7 +58,7 @@ function subnetTable(plan: ClusterPlan): TableData {
   const subnets = plan.subnets.filter(carriesNodes);
   const prefixes = subnets.some(({ prefixBlocks }) => prefixBlocks);
   const blocks = ({ prefixBlocks }: SubnetPlan): string =>
-    prefixBlocks ? `${formatNumber(prefixBlocks.worstCase)}/${formatNumber(prefixBlocks.usable)}` : '-';
+    prefixBlocks ? `${textOf(prefixBlocks.worstCase)}/${textOf(prefixBlocks.usable)}` : '-';
   return {
     title: 'Subnets',
     columns: ['Subnet', 'CIDR block', 'Usable', 'Worst case', ...(prefixes ? ['/28s'] : []), 'Full'],

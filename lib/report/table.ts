@@ -1,6 +1,7 @@
 import stringWidth from 'string-width';
 import { maxOf, sum } from '../plan/util/arithmetic';
-import { formatNumber, type FormatOptions, layout, paragraph, safe, wrap } from './text';
+import { type FormatOptions, layout, paragraph, safe, wrap } from './text';
+import { formatNumber } from '../plan/util/format';
 
 export type Tone = 'good' | 'warning' | 'bad';
 
@@ -25,7 +26,7 @@ export const columnsOf = ({ columns, rows }: TableData): { title: string; align:
 
 export function textOf(cell: Cell): string {
   if (typeof cell === 'object') return cell.text;
-  return typeof cell === 'string' ? cell : formatNumber(cell);
+  return typeof cell === 'number' ? formatNumber(Math.round(cell * 100) / 100) : (cell ?? '?');
 }
 
 export const toneOf = (cell: Cell): Tone | undefined => (typeof cell === 'object' ? cell.tone : undefined);

@@ -1,5 +1,5 @@
 import stringWidth from 'string-width';
-import { formatNumber as withSeparators } from '../plan/util/format';
+import { formatNumber } from '../plan/util/format';
 
 // Control characters, line separators and the marks that reorder text.
 const UNSAFE = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
@@ -59,13 +59,8 @@ export function sections(...parts: readonly (string | false | undefined)[]): str
   return parts.filter(Boolean).join('\n\n');
 }
 
-export function formatNumber(value: number | undefined): string {
-  return value === undefined ? '?' : withSeparators(Math.round(value * 100) / 100);
-}
-
 /** Rounds up, so that 100% or less always means that it fits. */
-export function formatShare(part: number, whole: number | undefined): string {
-  if (whole === undefined) return '?';
+export function formatShare(part: number, whole: number): string {
   if (whole <= 0) return part > 0 ? 'over' : '0%';
   return `${formatNumber(Math.ceil((100 * part) / whole))}%`;
 }

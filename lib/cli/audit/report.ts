@@ -7,11 +7,11 @@ import type { CatalogOptions } from '../../catalog/types';
 import { InputError } from '../../files/errors';
 import type { Finding } from '../../plan/cluster-plan';
 import { groupBy, sum } from '../../plan/util/arithmetic';
-import { formatCount, formatList } from '../../plan/util/format';
+import { formatCount, formatList, formatNumber } from '../../plan/util/format';
 import { countFindings, formatFindings, hasError } from '../../report/findings';
 import { fullest, subnetFill } from '../../report/plan-tables';
 import { columnsOf, formatTable, PAINTS, type TableData, textOf } from '../../report/table';
-import { formatNumber, formatShare, paragraph, safe, sections } from '../../report/text';
+import { formatShare, paragraph, safe, sections } from '../../report/text';
 import type { Verdict } from '../../report/verdict';
 import { Context } from '../context';
 import { renderReport } from '../html/page';
@@ -136,7 +136,7 @@ export function formatHtml(result: AuditResult, catalog: CatalogOptions): string
   // A spec cannot hold all that the audit counts, so its charts are left out where they would contradict the verdict.
   const overruns = plan?.subnets.map(subnetFill).some(({ held, usable = Infinity }) => held > usable);
   const agrees = verdict === 'not-checked' || overruns === (verdict === 'does-not-fit');
-  return renderReport(plan && agrees ? { ...plan, findings: [] } : undefined, {
+  return renderReport(agrees ? plan : undefined, {
     title: result.name,
     verdict: auditVerdict(result),
     notes: [origin(result)],

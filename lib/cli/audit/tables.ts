@@ -1,9 +1,8 @@
 import { describeHolders } from '../../audit/live/subnets';
 import type { AuditResult, Expectation, GroupReport, SubnetReport } from '../../audit/result';
-import { formatList } from '../../plan/util/format';
+import { formatList, formatNumber } from '../../plan/util/format';
 import { type Fill, fillCell, fullest } from '../../report/plan-tables';
 import type { Cell, TableData } from '../../report/table';
-import { formatNumber } from '../../report/text';
 
 /** All of the audit's tables that have a row, in reading order. */
 export function auditTables(result: AuditResult): TableData[] {

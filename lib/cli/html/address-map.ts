@@ -1,7 +1,8 @@
 import { contains, parseCidr, type Range } from '../../plan/util/cidr';
 import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
 import { subnetFill, subnetName } from '../../report/plan-tables';
-import { formatNumber, formatShare } from '../../report/text';
+import { textOf } from '../../report/table';
+import { formatShare } from '../../report/text';
 import { type Html, markup } from './markup';
 import { carriesNodes } from '../../plan/formulas';
 
@@ -63,7 +64,7 @@ function drawSubnet(subnet: Mapped, row: Row): Html {
   if (!carriesNodes(subnet)) return markup`<div class="subnet ${subnet.role}" style="${place}" title="${name}"></div>`;
 
   const { held, usable = 0 } = subnetFill(subnet);
-  const counts = `${formatNumber(subnet.worstCase)} of ${formatNumber(subnet.usable)} IPs in the worst case`;
+  const counts = `${textOf(subnet.worstCase)} of ${textOf(subnet.usable)} IPs in the worst case`;
   const label = markup`<span><b>${subnetName(subnet)}</b><br><em>${formatShare(held, usable)}</em> of ${subnet.cidr}</span>`;
   return markup`<div class="subnet ${held > usable && 'over'}" style="${place}" title="${name}: ${counts}">
 ${isLabelled(subnet, row) && label}<div class="fill free">

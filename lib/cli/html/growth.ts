@@ -1,7 +1,7 @@
 import { sum } from '../../plan/util/arithmetic';
 import type { ClusterPlan, ZonePlan } from '../../plan/cluster-plan';
-import { formatCount } from '../../plan/util/format';
-import { formatNumber, formatShare } from '../../report/text';
+import { formatCount, formatNumber } from '../../plan/util/format';
+import { formatShare } from '../../report/text';
 import { type Html, markup } from './markup';
 
 const BOX = { width: 320, height: 200, left: 46, right: 310, top: 18, bottom: 166 };

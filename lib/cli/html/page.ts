@@ -9,25 +9,23 @@ import { Html, markup } from './markup';
 import { STYLE } from './style';
 
 export interface ReportOptions {
-  /** @default - the plan's name */
-  readonly title?: string;
+  readonly title: string;
   readonly verdict: Verdict;
-  /** Paragraphs under the verdict, such as the assumptions made. @default [] */
-  readonly notes?: readonly string[];
-  /** Shown beside the plan's own. @default [] */
-  readonly findings?: readonly Finding[];
-  /** Shown before the plan's own. @default [] */
-  readonly tables?: readonly TableData[];
+  /** Paragraphs under the verdict, such as the assumptions made. */
+  readonly notes: readonly string[];
+  readonly findings: readonly Finding[];
+  /** Shown before the plan's own. */
+  readonly tables: readonly TableData[];
   /** The same cluster under AWS's default CNI settings, as a further line in the charts. @default - none */
   readonly stock?: ClusterPlan;
 }
 
 /** One page with no script and no request. Every text is escaped here. */
 export function renderReport(plan: ClusterPlan | undefined, options: ReportOptions): string {
-  const title = options.title ?? plan?.name ?? 'Cluster';
-  const findings = gravestFirst([...(plan?.findings ?? []), ...(options.findings ?? [])]);
+  const { title, notes, findings, tables, stock } = options;
   const { tone, headline, detail } = options.verdict;
-  const list = findings.length > 0 && markup`<section><h2>Findings</h2>${findings.map(finding)}</section>`;
+  const list =
+    findings.length > 0 && markup`<section><h2>Findings</h2>${gravestFirst(findings).map(finding)}</section>`;
   return markup`<!doctype html>
 <html lang="en">
 <head>
@@ -44,11 +42,11 @@ export function renderReport(plan: ClusterPlan | undefined, options: ReportOptio
 ${plan && markup`<p>${describeCluster(plan)}</p>`}
 </header>
 <p class="verdict ${tone}"><strong>${headline}</strong> <span>${detail}</span></p>
-${options.notes?.map((note) => markup`<p class="note">${note}</p>`)}
+${notes.map((note) => markup`<p class="note">${note}</p>`)}
 ${tone === 'bad' && list}
-${plan && [addressMap(plan), growthCharts(plan, options.stock)]}
+${plan && [addressMap(plan), growthCharts(plan, stock)]}
 ${tone !== 'bad' && list}
-${[...(options.tables ?? []), ...(plan ? planTables(plan, true) : [])].map(table)}
+${[...tables, ...(plan ? planTables(plan, true) : [])].map(table)}
 </main>
 </body>
 </html>

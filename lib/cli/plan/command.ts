@@ -54,7 +54,8 @@ async function runPlan(path: string, flags: Flags, context: Context): Promise<vo
   }
   if (flags.html === undefined) return;
   const notes = [PATCHES, catalogNote(plan.catalogDate)];
-  writeFileAtomic(flags.html, renderReport(plan, { verdict: verdict(plan), notes, tables, stock: stockPlan(spec) }));
+  const parts = { title: plan.name, verdict: verdict(plan), notes, findings: plan.findings, tables };
+  writeFileAtomic(flags.html, renderReport(plan, { ...parts, stock: stockPlan(spec) }));
   context.note(`Wrote ${flags.html}`);
 }
 

@@ -4,7 +4,7 @@ import type { Construct } from 'constructs';
 import type { CniPlan } from '../../plan/cluster-plan';
 import { cniAuditTags, CONNTRACK_COPYING_VERSIONS, NOT_COPYING_CONNTRACK } from '../../plan/formulas';
 import { AUDIT_TAG_PREFIX } from '../../plan/spec/kubernetes-names';
-import { type AddonValues, mapAt, MODE_SWITCHES, POOL_DEFAULTS } from '../../render/cni-values';
+import { type AddonValues, MODE_SWITCHES, POOL_DEFAULTS } from '../../render/cni-values';
 import { OVERWRITE } from '../addons/eks-addon';
 import { constructError } from '../checks';
 import { importAddon } from '../cluster/adopt';
@@ -12,6 +12,7 @@ import type { CommonProps } from '../common-props';
 import { type KubernetesProps, kubernetesProviderOf } from '../providers/kubernetes-access';
 import { condition, keptValue, Lookup } from '../terraform/blocks';
 import { literal, literalMap } from '../terraform/escape';
+import { mapAt } from '../../render/merge-values';
 
 const CNI_ADDON = 'vpc-cni';
 export const DAEMON_SET = {

@@ -27,7 +27,7 @@ export function formatValue(value: unknown): string {
 export const formatDuration = (minutes: number): string =>
   minutes <= 90 ? formatCount(minutes, 'minute') : formatCount(Math.round(minutes / 60), 'hour');
 
-const formatMiB = (mib: number): string => (mib % 1024 === 0 ? `${mib / 1024}Gi` : `${mib}Mi`);
+export const formatMiB = (mib: number): string => (mib % 1024 === 0 ? `${mib / 1024}Gi` : `${mib}Mi`);
 
 /** A NodePool's limits, such as `cpu 400, memory 1600Gi`. */
 export const formatLimits = (limits: object): string =>

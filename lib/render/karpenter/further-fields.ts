@@ -4,6 +4,7 @@ import type { NodeGroupPlan } from '../../plan/cluster-plan';
 import { formatValue } from '../../plan/util/format';
 import type { Problem } from '../../plan/validation/problems';
 import { isToken, isTokenCollection } from '../../plan/validation/tokens';
+import { defined } from '../../plan/util/arithmetic';
 
 type Path = Problem['path'];
 
@@ -89,15 +90,12 @@ export function jsonProblems(value: unknown, path: Path, parents: readonly unkno
   const inside = (each: unknown, key: string | number): Problem[] =>
     jsonProblems(each, [...path, key], [...parents, value]);
   if (Array.isArray(value)) return Array.from(value, inside).flat();
-  if (isPlainMap(value)) return definedEntries(value).flatMap(([key, each]) => inside(each, key));
+  if (isPlainMap(value)) return Object.entries(defined(value)).flatMap(([key, each]) => inside(each, key));
   const isJson = value === null || typeof value === 'string' || typeof value === 'boolean' || Number.isFinite(value);
   if (isJson || isToken(value) || isTokenCollection(value)) return [];
   const what = value === undefined || typeof value === 'number' ? String(value) : `a ${value.constructor.name}`;
   return [{ path, message: `JSON cannot carry ${what}.`, remedy }];
 }
-
-const definedEntries = (map: object): [string, unknown][] =>
-  Object.entries(map).filter(([, value]) => value !== undefined);
 
 export function furtherFieldProblems(group: NodeGroupPlan, { nodePool, nodeClass }: KarpenterFields): Problem[] {
   const given = { nodePool: nodePool ?? {}, nodeClass: nodeClass ?? {} };
@@ -126,7 +124,7 @@ export function furtherFieldProblems(group: NodeGroupPlan, { nodePool, nodeClass
     if (KNOWN.some((known) => known.startsWith(`${name}.`))) {
       if (!isPlainMap(value))
         return refuse(`${formatValue(value)} cannot be merged with ours.`, 'Give a plain object.');
-      return definedEntries(value).flatMap(([key, each]) => check(each, [...path, key]));
+      return Object.entries(defined(value)).flatMap(([key, each]) => check(each, [...path, key]));
     }
     // The API server would drop a field that is mistyped or in the wrong place.
     const meant = KNOWN.includes(name) ? undefined : fieldMeant(path);

@@ -4,6 +4,7 @@ import { KARPENTER_BUDGET_PERCENT } from '../../plan/spec/node-spec';
 import { mergeValues } from '../merge-values';
 import { placementLabels } from '../nodes/labels';
 import type { KarpenterFields } from './further-fields';
+import { asTexts, formatMiB } from '../../plan/util/format';
 
 /** When Karpenter may take a node away. The plan decides how many it may take at once. */
 export interface KarpenterDisruption {
@@ -85,11 +86,10 @@ function weight({ placements }: NodeGroupPlan, { key }: Placement, lowest: unkno
  * and every node of a class has the same max-pods, so that limit caps the nodes exactly
  * (Karpenter 1.14, pkg/controllers/provisioning/scheduling/scheduler.go).
  */
-function limits({ maxNodes, maxPods, mix }: Placement): Record<string, string | undefined> {
+function limits({ maxNodes, maxPods, mix }: Placement): Record<string, string> {
   if (!mix) return { nodes: String(maxNodes), pods: String(maxNodes * maxPods) };
   const { cpu, memoryMiB, pods } = mix.limits;
-  const memory = memoryMiB === undefined ? undefined : memoryMiB % 1024 ? `${memoryMiB}Mi` : `${memoryMiB / 1024}Gi`;
-  return { cpu: cpu?.toString(), memory, pods: pods?.toString() };
+  return asTexts({ cpu, memory: memoryMiB === undefined ? undefined : formatMiB(memoryMiB), pods });
 }
 
 /**

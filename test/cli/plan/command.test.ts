@@ -11,7 +11,16 @@ const plan = (stdin: string | Buffer, ...args: string[]) => cli(['plan', '-', ..
 const json = async (args: string, stdin?: string) =>
   JSON.parse((await cli([...args.split(' '), '--json'], { stdin })).stdout);
 const planOf = (text: string) => planCluster(parseSpec(text, '-').spec);
-const pageOf = (text: string) => renderReport(planOf(text), { verdict: verdict(planOf(text)) });
+function pageOf(text: string): string {
+  const plan = planOf(text);
+  return renderReport(plan, {
+    title: plan.name,
+    verdict: verdict(plan),
+    notes: [],
+    findings: plan.findings,
+    tables: [],
+  });
+}
 const prose = (text: string) => text.replace(/\s+/g, ' ');
 
 describe('plan', () => {
@@ -108,7 +117,7 @@ describe('plan', () => {
       SPEC.replace(/instanceTypes: .*/, 'instanceTypes: [m4.large, m4.xlarge]'),
       '--compare',
     );
-    expect(stdout.replace(/\s+/g, ' ')).toContain('a Xen type. (And 1 more.)');
+    expect(prose(stdout)).toContain('a Xen type. (And 1 more.)');
   });
 
   test('--compare says why a mode cannot be used, and that does not fail the run', async () => {

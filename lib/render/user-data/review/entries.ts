@@ -5,8 +5,9 @@ import { BOUNDARY, needsEncoding, partTypeOf } from '../al2023';
 import { isAscii } from '../bootstrap';
 import { parseToml } from '../bottlerocket';
 import { reviewNodeConfig } from './node-config';
-import { decoded, error, mapAt, type Note, parseYaml, textsOf, warning } from './notes';
+import { decoded, error, type Note, parseYaml, textsOf, warning } from './notes';
 import { reviewScript, reviewSettings, reviewUngatedScript } from './script';
+import { mapAt } from '../../merge-values';
 
 export function* reviewAl2023(entry: string, group: NodeGroupPlan): Iterable<Note> {
   const type = partTypeOf(entry);

@@ -7,6 +7,7 @@ import type { Nodes } from '../../nodes/node-options';
 import type { Bootstrap } from '../bootstrap';
 import { reviewAl2023, reviewBottlerocket, reviewWindows } from './entries';
 import type { Note } from './notes';
+import { cached } from '../../../plan/util/arithmetic';
 
 const REVIEWERS = { al2023: reviewAl2023, bottlerocket: reviewBottlerocket, windows: reviewWindows };
 
@@ -21,11 +22,9 @@ const reviewed = new WeakMap<NodeGroupPlan, Map<string, Note[]>>();
 
 /** What in a group's `userData` would not work or would undo the plan: each distinct note, at its entry. */
 export function reviewUserData(severity: Note['severity'], { group, userData = [] }: Nodes): Problem[] {
-  const known = reviewed.get(group) ?? new Map<string, Note[]>();
-  reviewed.set(group, known);
+  const known = cached(reviewed, group, () => new Map<string, Note[]>());
   const review = (entry: string, path: Problem['path']): Problem[] => {
-    const all = known.get(entry) ?? [...REVIEWERS[group.os](entry, group)];
-    known.set(entry, all);
+    const all = cached(known, entry, () => [...REVIEWERS[group.os](entry, group)]);
     const notes = all.filter((note) => note.severity === severity);
     return [...new Map(notes.map(({ message, remedy }) => [message, { path, message, remedy }])).values()];
   };

@@ -5,8 +5,9 @@ import { formatPath } from '../../../plan/validation/problems';
 import { checkSchema } from '../../../plan/validation/schema-problems';
 import { holdsToken } from '../../../plan/validation/tokens';
 import { targetVariables } from '../al2023';
-import { error, mapAt, type Note, parseYaml, textsOf, UNKNOWN_VALUE, warning } from './notes';
+import { error, type Note, parseYaml, textsOf, UNKNOWN_VALUE, warning } from './notes';
 import { reviewScript, reviewSettings } from './script';
+import { mapAt } from '../../merge-values';
 
 type AnyMap = Record<string, unknown>;
 

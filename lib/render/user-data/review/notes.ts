@@ -12,12 +12,6 @@ export interface Note extends Omit<Problem, 'path'> {
 export const error = (message: string, remedy: string): Note => ({ severity: 'error', message, remedy });
 export const warning = (message: string, remedy: string): Note => ({ severity: 'warning', message, remedy });
 
-/** The map at a path in a parsed document, or an empty one. */
-export function mapAt(value: unknown, ...[key, ...rest]: string[]): Record<string, unknown> {
-  if (!isMap(value)) return {};
-  return key === undefined ? value : mapAt(value[key], ...rest);
-}
-
 /** Every text of a parsed document, at any depth. */
 export function textsOf(value: unknown): string[] {
   if (typeof value === 'string') return [value];
