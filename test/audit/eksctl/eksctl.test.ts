@@ -221,3 +221,13 @@ test('in a VPC that eksctl cuts, the fix names vpc.cidr', () => {
     expect.objectContaining({ fix: expect.stringContaining('a larger vpc.cidr') }),
   );
 });
+
+test("the cluster's own tags make no private subnet public", () => {
+  const metadata = { name: 'prod', region: 'eu-west-1', tags: { 'kubernetes.io/role/elb': '1' } };
+  const result = auditEksctl([config(managed({ maxSize: 12 }, { metadata, vpc: { cidr: '10.0.0.0/22' } }))]);
+  // 4 nodes a zone and 2 for an upgrade hold 6 x 30 IPs, of 123.
+  expect(result).toMatchObject({
+    verdict: 'does-not-fit',
+    subnets: expect.arrayContaining([expect.objectContaining({ worstCase: 180 })]),
+  });
+});
