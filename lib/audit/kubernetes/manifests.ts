@@ -33,7 +33,8 @@ export function withManifests(inventory: Inventory, beside: readonly FoundManife
   const workloads = readWorkloads(manifests);
   const classes = ofKind(manifests, 'EC2NodeClass');
   const poolManifests = ofKind(manifests, 'NodePool').filter(isKarpenters);
-  const pools = poolManifests.map((manifest) => readPool(manifest, nearestFirst(classes, manifest), inventory));
+  const ownVpc = { ...inventory, subnets: inClusterVpc(inventory) };
+  const pools = poolManifests.map((manifest) => readPool(manifest, nearestFirst(classes, manifest), ownVpc));
   const isReplaced = ({ kind, name }: FoundGroup): boolean =>
     kind === 'karpenter' && pools.some((pool) => pool.name === name);
   const addsPools = added.some((manifest) => poolManifests.includes(manifest));
@@ -58,10 +59,12 @@ const isKarpenters = ({ object }: FoundManifest): boolean =>
   /^(karpenter\.sh\/.*|[^/]*)$/.test(String(at(object, 'apiVersion')));
 
 function readPool(manifest: FoundManifest, classes: readonly FoundManifest[], inventory: Inventory): FoundGroup {
-  const subnets = inClusterVpc(inventory);
+  const { subnets } = inventory;
   const className = classNameOf(manifest.object);
   // A class that is unknown as a whole has no name, and may be this pool's.
-  const nodeClass = [className, ''].map((name) => classes.find(({ object }) => nameOf(object) === name)).find(Boolean);
+  const nodeClass =
+    classes.find(({ object }) => nameOf(object) === className) ??
+    classes.find(({ object, possibleSubnets }) => nameOf(object) === '' && possibleSubnets);
   const pool = readNodePool(manifest.object, nodeClass?.object, subnets);
   const place = placePool(pool, className, nodeClass, subnets);
   const whole = { ...pool, ...place, unknowns: [...(place.unknowns ?? []), ...(pool.unknowns ?? [])] };

@@ -21,7 +21,7 @@ const CAPACITY_LABEL = 'karpenter.sh/capacity-type';
 type Selectable = Pick<FoundSubnet, 'ref' | 'zone' | 'zoneId' | 'tags'>;
 
 export const classNameOf = (pool: unknown): string =>
-  String(at(pool, 'spec', 'template', 'spec', 'nodeClassRef', 'name'));
+  text(at(pool, 'spec', 'template', 'spec', 'nodeClassRef', 'name')) ?? '';
 
 /** A Karpenter NodePool and its EC2NodeClass, as Kubernetes objects, in the terms of a group. */
 export function readNodePool(pool: unknown, nodeClass: unknown, subnets: readonly Selectable[]): FoundGroup {

@@ -218,3 +218,11 @@ describe('a NodePool', () => {
     expect(problems(audit(nodePool({ limits: { cpu: '1e9' } })))).toMatchObject([{ code: 'maximum-too-high' }]);
   });
 });
+
+test('a class without a name does not stand in for the one that a pool names', () => {
+  const blocks: any = nodePool(SMALL_POOL);
+  blocks['kubernetes_manifest.class'].values.manifest.metadata = {};
+  expect(problems(audit(blocks))).toMatchObject([
+    { code: 'not-checked', message: expect.stringContaining('"all" is not in the input') },
+  ]);
+});
