@@ -32,19 +32,19 @@ export function templateOf(group: Resource): Template | undefined {
   const hasBlock = list(launch_template).length + list(mixed_instances_policy).length > 0;
   if (!hasBlock && !text(launch_configuration) && !isUnknown(group, 'launch_configuration')) return undefined;
   const resource = findTemplate(group, PLACES) ?? templateBeside(group);
-  if (!resource) return missingTemplate('its launch template');
-  const [version, latest] = [count(at(launch_template, 'version')), count(resource.values.latest_version)];
-  if (version === undefined || latest === undefined || version === latest) return readTemplate(resource);
-  const message = `It runs version ${version} of its launch template, and this file holds version ${latest}.`;
-  const fix = 'Audit the live cluster, which reads the version in use.';
-  return { ...readTemplate(resource), openMaxPods: { message, fix } };
+  const specification = at(group.values, ...MIXED, 'launch_template_specification') ?? launch_template;
+  return resource ? readTemplate(resource, specification) : missingTemplate('its launch template');
 }
 
 export function overridesOf(group: Resource): StatedOverride[] {
   return list(at(group.values, ...MIXED, 'override')).map((values, index) => {
-    if (list(at(values, 'launch_template_specification')).length === 0) return { values };
+    const specification = list(at(values, 'launch_template_specification'));
+    if (specification.length === 0) return { values };
     const resource = findTemplate(group, specifiedIn(...MIXED, 'override', index));
-    return { values, template: resource ? readTemplate(resource) : missingTemplate("an override's launch template") };
+    const template = resource
+      ? readTemplate(resource, specification)
+      : missingTemplate("an override's launch template");
+    return { values, template };
   });
 }
 
@@ -75,11 +75,16 @@ function missingTemplate(address: string): Template {
   return { ...launchTemplate({ address, values: {} }, '', false), openMaxPods: { message, fix } };
 }
 
-function readTemplate(resource: Resource): Template {
+/** @param specification The block that names it, and may pin a version. */
+function readTemplate(resource: Resource, specification: unknown): Template {
   const userData = userDataOf(resource);
   const { script, isWhole } = userData === undefined ? knownPieces(resource) : { script: userData, isWhole: true };
   const template = launchTemplate(resource, script, isWhole);
-  return { ...template, resource, userData, hasImage: template.hasImage || isUnknown(resource, 'image_id') };
+  const whole = { ...template, resource, userData, hasImage: template.hasImage || isUnknown(resource, 'image_id') };
+  const [version, latest] = [count(at(specification, 'version')), count(resource.values.latest_version)];
+  if (version === undefined || latest === undefined || version === latest) return whole;
+  const message = `It runs version ${version} of its launch template, and this file holds version ${latest}.`;
+  return { ...whole, openMaxPods: { message, fix: 'Audit the live cluster, which reads the version in use.' } };
 }
 
 function userDataOf(resource: Resource): string | undefined {

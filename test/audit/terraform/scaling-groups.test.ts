@@ -180,3 +180,25 @@ test('a maintenance policy launches ahead of terminating, as an instance refresh
   // 5 nodes in each zone, and as many again or the usual 2.
   expect([surging(200), surging(100), surging(-1)]).toEqual([10 * 30, 7 * 30, 7 * 30]);
 });
+
+describe.each([
+  ['its own block', (version: string) => ({ launch_template: [{ id: 'lt-2', version }] })],
+  [
+    'a mixed policy',
+    (version: string) => ({ launch_template: [], mixed_instances_policy: [{ launch_template: [pinned(version)] }] }),
+  ],
+  ['an override', (version: string) => mixed({ instance_type: 'm5.large', ...pinned(version) })],
+])('a version of a launch template that is pinned in %s', (_, pin) => {
+  const small = template('lt-2', '--max-pods=9', { instance_type: 'm5.large', latest_version: 3 });
+  const verdict = (version: string) =>
+    audit(cluster({ max_size: 20, ...pin(version) }, { 'aws_launch_template.small': small })).verdict;
+
+  // With the default of 29 pods, 10 + 2 nodes a zone would hold 360 IPs.
+  test('is not checked, unless it is the one in the file', () => {
+    expect(['2', '3', '$Latest'].map(verdict)).toEqual(['not-checked', 'fits', 'fits']);
+  });
+});
+
+function pinned(version: string) {
+  return { launch_template_specification: [{ launch_template_id: 'lt-2', version }] };
+}
