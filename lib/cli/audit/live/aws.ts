@@ -155,6 +155,9 @@ export async function describeNewerTypes(aws: Aws, date: string): Promise<Catalo
   );
   if (!types) return undefined;
   const newer = types.filter(({ InstanceType = '' }) => !findInstanceType(InstanceType));
-  const instanceTypes = Object.fromEntries(newer.map((type) => [type.InstanceType, factsFromDescription(type)]));
-  return { formatVersion: 1, source: `EC2 DescribeInstanceTypes in ${aws.region}`, date, instanceTypes };
+  // A type that lacks a fact throws, and must not cost all that has been read.
+  return aws.calls.attempt('ec2:DescribeInstanceTypes', async () => {
+    const instanceTypes = Object.fromEntries(newer.map((type) => [type.InstanceType, factsFromDescription(type)]));
+    return { formatVersion: 1, source: `EC2 DescribeInstanceTypes in ${aws.region}`, date, instanceTypes };
+  });
 }

@@ -55,7 +55,7 @@ export async function readKubernetes(kubectl: Kubectl, calls: Calls): Promise<Ku
     running.push({ object: await calls.attempt(call, () => get(kubectl, path)), source: `the settings of ${cni}` });
   }
   const { karpenter, autoscaler, otherCnis, awsNode } = readWorkloads(running);
-  const isWaiting = pods?.some(({ state }) => state === 'waiting');
+  const isWaiting = pods?.some(({ node, state }) => node && state === 'waiting');
   const refused = new Set(
     isWaiting ? await listOf('list events', '/api/v1/events', refusedPod, 'reason=FailedCreatePodSandBox') : [],
   );
