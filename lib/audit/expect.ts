@@ -6,6 +6,7 @@ import { defined, groupBy, sum } from '../plan/util/arithmetic';
 import { formatCount, formatLimits, formatList, formatNumber } from '../plan/util/format';
 import type { ClusterFacts } from './count/group-size';
 import { finding, notChecked } from './findings';
+import type { Sizes } from './inventory/aws-groups';
 import { cniSpec, suppliedTargets } from './inventory/cni';
 import type { FoundCni, FoundGroup } from './inventory/inventory';
 import { unique } from './inventory/json-values';
@@ -99,9 +100,7 @@ function placementOf(group: NodeGroupPlan, { name, tags }: FoundGroup): Placemen
   );
 }
 
-type Sizes = readonly Pick<FoundGroup, 'minNodes' | 'maxNodes'>[];
-
-function describeSizes(all: Sizes): string {
+function describeSizes(all: readonly Sizes[]): string {
   if (all.length === 0) return 'no such group';
   if (all.some(({ maxNodes }) => maxNodes === undefined)) return 'no limit on nodes';
   const [min, max] = [sum(all, ({ minNodes }) => minNodes), sum(all, ({ maxNodes = 0 }) => maxNodes)];
@@ -122,7 +121,7 @@ function compareLimits(group: NodeGroupPlan, found: readonly FoundGroup[]): Comp
   if (total.status !== 'same' || !found.every(({ tags }) => AUDIT_TAG.group in tags)) return total;
   const byPlacement = groupBy(found, (one) => placementOf(group, one));
   const each = group.placements.map((placement) => {
-    const inPlace = (all: Sizes): string => `${describeSizes(all)} in ${placement.key}`;
+    const inPlace = (all: readonly Sizes[]): string => `${describeSizes(all)} in ${placement.key}`;
     return compared('limits', inPlace([placement]), inPlace(byPlacement.get(placement) ?? []));
   });
   return each.find(({ status }) => status !== 'same') ?? total;

@@ -7,6 +7,7 @@ import {
   freePrefixesIn,
   hasRoomFor,
   type Load,
+  NO_LOAD,
   prefixesNeeded,
   type Subnet,
   usableIps,
@@ -40,8 +41,6 @@ export interface Fill {
   readonly room: number;
   readonly unit: 'IPs' | '/28 prefixes' | 'IPs outside its prefix reservations';
 }
-
-const NO_LOAD: Load = { singles: 0, prefixes: 0 };
 
 export const plus = (load: Load, each: Load, times: number): Load => ({
   singles: load.singles + times * each.singles,

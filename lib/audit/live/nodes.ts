@@ -71,7 +71,7 @@ export function nodeFindings(view: ClusterView, states: readonly NodeState[], fa
 }
 
 /** The IPs of its pool that no pod holds. */
-export const idleIps = ({ poolAddresses = 0, pods = 0 }: NodeReport): number => poolAddresses - pods;
+const idleIps = ({ poolAddresses = 0, pods = 0 }: NodeReport): number => poolAddresses - pods;
 
 function poolSeverity({ node, report, layout, targets }: NodeState): Severity | undefined {
   const { poolAddresses = 0, poolFull, pods, waitingPods } = report;

@@ -52,7 +52,8 @@ function auditVerdict(result: AuditResult): Verdict {
 
 function describeFullest({ subnets, groups, verdict, maxNodesTotal }: AuditResult): string | undefined {
   const fills = subnets.filter(({ worstCase, usable }) => worstCase && usable !== undefined).map(fillOfReport);
-  const worst = fills.find((fill) => fill === fullest(fills));
+  const most = fullest(fills);
+  const worst = fills.find((fill) => fill === most);
   if (worst?.usable === undefined) return undefined;
   const { held, usable, unit } = worst;
   const share = usable > 0 ? ` (${formatShare(held, usable)})` : '';
