@@ -118,7 +118,8 @@ export function entry<T extends CommonProps & { readonly plan?: ClusterPlan }>(
       requireJsonSynth(scope);
       // Callers spread objects of their own into props, so this is no error. But nothing is dropped in silence.
       const ignored = Object.keys(defined(props)).filter((key) => !(key in known) && !isWiring(key));
-      const remedy = `Its props are: ${Object.keys(known).join(', ')}. A group's types and sizes go in the spec.`;
+      const orSpec = 'group' in known ? " A group's types and sizes go in the spec." : '';
+      const remedy = `Its props are: ${Object.keys(known).join(', ')}.${orSpec}`;
       if (ignored.length > 0) Annotations.of(scope).addWarning(`It ignores ${formatList(ignored)}. ${remedy}`);
     }
     applyRoleOptions(scope, props);

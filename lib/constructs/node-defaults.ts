@@ -11,7 +11,7 @@ import { nodeRoleCountProblems } from './karpenter/karpenter';
 import { karpenterGroupFields, type KarpenterGroupOptions, karpenterGroupProblems } from './karpenter/karpenter-group';
 import type { VpcOptions } from './network/sized-vpc';
 import { isIsolated } from './network/vpc-routes';
-import { canBeRepaired, nodeOptionProblems } from './nodes/node-option-problems';
+import { canBeRepaired, nodeOptionProblems, type Unbuilt } from './nodes/node-option-problems';
 import { nodeOptionsFields } from './nodes/node-options';
 import { isDrained } from './nodes/termination-handler';
 
@@ -67,10 +67,7 @@ function joined(first?: readonly string[], second?: readonly string[]): readonly
   return [...first.filter((each) => !second.includes(each)), ...second];
 }
 
-interface Group {
-  readonly group: NodeGroupPlan;
-  readonly options: KarpenterGroupOptions;
-}
+type Group = Unbuilt<KarpenterGroupOptions>;
 
 /** The problems of every group's options, or only of the group that `addNodeGroup` has `added`. */
 export function* groupProblems(plan: ClusterPlan, sources: Sources, added?: string): Iterable<Problem> {
@@ -79,15 +76,13 @@ export function* groupProblems(plan: ClusterPlan, sources: Sources, added?: stri
     const remedy = `${didYouMean(name, names)}A group that is added later takes its options in addNodeGroup.`;
     yield problem(['nodeOptions', name], 'The spec has no such group.', remedy);
   }
-  const soFar: Group[] = [];
-  for (const group of Object.values(plan.nodeGroups)) {
-    const each = { group, options: optionsOf(sources, group) };
-    soFar.push(each);
-    if (added !== undefined && group.name !== added) continue;
-    const ownPath = added ? ['options'] : ['nodeOptions', group.name];
-    for (const found of optionProblems(plan, each, soFar, sources.vpc)) {
-      yield whereWritten(found, each, sources, ownPath);
-    }
+  const groups = Object.values(plan.nodeGroups).map((group) => ({ ...optionsOf(sources, group), plan, group }));
+  for (const [index, each] of groups.entries()) {
+    if (added !== undefined && each.group.name !== added) continue;
+    // An added group need not be the last: a map lists a name such as "1" first.
+    const soFar = added ? groups : groups.slice(0, index + 1);
+    const ownPath = added ? ['options'] : ['nodeOptions', each.group.name];
+    for (const found of optionProblems(each, soFar, sources.vpc)) yield whereWritten(found, each, sources, ownPath);
   }
 }
 
@@ -99,12 +94,12 @@ const NEEDS = {
 };
 
 /** @param soFar This group, and those before it. */
-function* optionProblems(plan: ClusterPlan, own: Group, soFar: Group[], vpc?: VpcOptions): Iterable<Problem> {
-  const { group, options } = own;
+function* optionProblems(own: Group, soFar: Group[], vpc?: VpcOptions): Iterable<Problem> {
+  const { plan, group, ...options } = own;
   const alike = soFar.filter((each) => (each.group.kind === 'karpenter') === (group.kind === 'karpenter'));
   if (group.kind === 'karpenter') {
-    yield* karpenterGroupProblems({ ...options, plan, group });
-    return yield* nodeRoleCountProblems(alike.map((each) => each.options));
+    yield* karpenterGroupProblems(own);
+    return yield* nodeRoleCountProblems(alike);
   }
   for (const key of Object.keys(options).filter((each) => !(each in nodeOptionsFields))) {
     yield problem([key], "It is only for a group of the kind 'karpenter'.", 'Remove it.');
@@ -118,7 +113,7 @@ function* optionProblems(plan: ClusterPlan, own: Group, soFar: Group[], vpc?: Vp
   // `nodeDefaults` makes it easy to give a group the AMI or role of another kind of node, with which it cannot run.
   for (const key of (['imageId', 'roleArn'] as const).filter((each) => options[each] !== undefined)) {
     const need = NEEDS[key];
-    const other = alike.find((each) => each.options[key] === options[key] && need(each.group) !== need(group))?.group;
+    const other = alike.find((each) => each[key] === options[key] && need(each.group) !== need(group))?.group;
     if (!other) continue;
     const message = `"${group.name}" (${need(group)}) and "${other.name}" (${need(other)}) cannot share one \`${key}\`.`;
     yield problem([key], message, 'Give each its own.');
@@ -126,11 +121,11 @@ function* optionProblems(plan: ClusterPlan, own: Group, soFar: Group[], vpc?: Vp
 }
 
 /** Moves a problem of the merged options under `ownPath`, unless its value came from `nodeDefaults` or `tags`. */
-function whereWritten(found: Problem, { group, options }: Group, sources: Sources, ownPath: Problem['path']): Problem {
+function whereWritten(found: Problem, { group, userData }: Group, sources: Sources, ownPath: Problem['path']): Problem {
   const own = sources.nodeOptions?.[group.name] ?? {};
   const [key = '', index] = found.path;
   // Merging has moved the entries of `userData`.
-  const script = key === 'userData' && typeof index === 'number' ? options.userData?.[index] : undefined;
+  const script = key === 'userData' && typeof index === 'number' ? userData?.[index] : undefined;
   const pathIn = (written?: NodeOptions): Problem['path'] =>
     script === undefined ? found.path : [key, written?.userData?.indexOf(script) ?? -1];
   const shared = [['nodeDefaults', ...pathIn(sources.nodeDefaults)], ...(key === 'tags' ? [found.path] : [])];

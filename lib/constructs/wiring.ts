@@ -43,7 +43,7 @@ export interface GuardOptions {
   readonly confirm?: readonly string[];
 }
 
-export const NOT_A_REFERENCE = 'Pass the `reference` of a ControlPlane, or what `ControlPlane.fromExisting` returns.';
+const NOT_A_REFERENCE = 'Pass the `reference` of a ControlPlane, or what `ControlPlane.fromExisting` returns.';
 
 /** For a construct that reads the name and these fields of its `cluster`. The object may have any other keys. */
 export function clusterWith<T extends Pick<ClusterReference, 'name'>>(...keys: (keyof ClusterReference)[]): Schema<T> {

@@ -62,3 +62,10 @@ test.each<[string, (cluster: SizedCluster) => unknown, string]>([
   expect(() => add(built.cluster)).toThrow(message);
   expect(stateOf(built)).toEqual(before);
 });
+
+test.each(['a', '1'])('the added group "%s" may not share the role of another kind of group', (name) => {
+  const options = { roleArn: 'arn:aws:iam::111122223333:role/nodes' };
+  const { cluster } = build({ nodeOptions: { system: options } });
+  const added = group({ kind: 'self-managed', maxNodes: 2 });
+  expect(() => cluster.addNodeGroup(name, added, options)).toThrow('cannot share one `roleArn`');
+});

@@ -42,9 +42,12 @@ export interface NodeLaunchTemplateProps
   readonly instanceProfileArn?: string;
 }
 
+const { policyArns, roleArn, checkInstanceTypes, nodeRepair, terminationHandlerImage, ...ownFields } =
+  nodeOptionsFields;
+
 const enter = entry<NodeLaunchTemplateProps>(
   {
-    ...nodeOptionsFields,
+    ...ownFields,
     ...wiring('plan'),
     group: anyText,
     placement: optional(anyText),

@@ -4,9 +4,9 @@ import { Fn, Lazy, type TerraformProvider, TerraformStack } from 'cdktf';
 import type { Construct } from 'constructs';
 import { anyText, optional, v } from '../../plan/validation/schema-parts';
 import { quote } from '../../render/text';
-import { checkProps, providerSchema, warnAtSynth } from '../checks';
+import { checkProps, problem, providerSchema, warnAtSynth } from '../checks';
 import { literal } from '../terraform/escape';
-import { type ClusterReference, NOT_A_REFERENCE, type PlanProps } from '../wiring';
+import { type ClusterReference, type PlanProps, wiring } from '../wiring';
 import { assumedRoles, findAwsProvider } from './aws-provider';
 
 /** How a provider reaches a cluster. Helm's takes this as its `kubernetes`; the Kubernetes provider wants `exec` in a list. */
@@ -19,11 +19,7 @@ export interface KubernetesAccess {
   readonly exec: { readonly apiVersion: string; readonly command: string; readonly args: string[] };
 }
 
-const argumentsSchema = v.object({
-  cluster: v.looseObject({ name: anyText, endpoint: anyText, certificateAuthority: anyText }, NOT_A_REFERENCE),
-  region: anyText,
-  provider: optional(providerSchema('aws')),
-});
+const argumentsSchema = v.object({ ...wiring('cluster'), region: anyText, provider: optional(providerSchema('aws')) });
 
 /**
  * The settings for a Kubernetes or Helm provider of your own, in any stack.
@@ -41,7 +37,12 @@ export function kubernetesAccess(
   region: string,
   provider?: TerraformProvider,
 ): KubernetesAccess {
-  checkProps<object>(scope, argumentsSchema, { cluster, region, provider });
+  checkProps<object>(scope, argumentsSchema, { cluster, region, provider }, function* () {
+    const message = 'It is missing, and a provider needs it to reach the cluster.';
+    for (const key of ['endpoint', 'certificateAuthority'] as const) {
+      if (!cluster[key]) yield problem(['cluster', key], message, 'Add it, or pass a provider of your own.');
+    }
+  });
   const args = ['eks', 'get-token', '--cluster-name', literal(cluster.name), '--region', region, '--output', 'json'];
   // The flags and the warning are worked out at synth, since the AWS provider may be declared after the cluster.
   const flags = (): string[] => {

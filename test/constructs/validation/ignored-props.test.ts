@@ -1,4 +1,12 @@
-import { AccessEntry, Addon, ControlPlane, NodeGroup, planCluster, PodIdentityRole } from '../../../lib';
+import {
+  AccessEntry,
+  Addon,
+  ControlPlane,
+  NodeGroup,
+  NodeLaunchTemplate,
+  planCluster,
+  PodIdentityRole,
+} from '../../../lib';
 import { build, CLUSTER, newStack, SPEC, warningsOf } from '../support';
 
 const plan = planCluster({ ...SPEC, network: { subnets: SPEC.zones.map((zone) => ({ zone, id: `subnet-${zone}` })) } });
@@ -14,6 +22,7 @@ test.each<[string, any, object, unknown]>([
     ['dev'],
   ],
   ['taints', NodeGroup, { plan, cluster, group: 'system' }, []],
+  ['roleArn', NodeLaunchTemplate, { group: 'system' }, 'arn:aws:iam::111122223333:role/a'],
   ['addonVersion', Addon, { plan, cluster, name: 'adot' }, 'v1.0.0-eksbuild.1'],
   ['managedPolicyArns', PodIdentityRole, { cluster, namespace: 'a', serviceAccount: 'a' }, []],
 ])('%s, which a construct would ignore, is warned of', (key, Type, props, value) => {
@@ -26,4 +35,13 @@ test.each<[string, any, object, unknown]>([
 
 test("a SizedCluster's own wiring raises none", () => {
   expect(warningsOf(build({ addons: { 'aws-ebs-csi-driver': {} } }).stack, 'It ignores')).toEqual([]);
+});
+
+test('only a construct that builds a group points to the spec', () => {
+  const stack = newStack();
+  const own = { ownSetting: 1 };
+  new Addon(stack, 'A', { plan, cluster, name: 'adot', ...own });
+  expect(warningsOf(stack, 'go in the spec')).toEqual([]);
+  new NodeGroup(stack, 'B', { plan, cluster, group: 'system', ...own });
+  expect(warningsOf(stack, 'go in the spec')).toHaveLength(1);
 });
