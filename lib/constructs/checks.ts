@@ -52,11 +52,6 @@ export function under(path: Problem['path'], problems: Iterable<Problem>): Probl
   return [...problems].map((each) => ({ ...each, path: [...path, ...each.path] }));
 }
 
-/** A list of one problem if `isWrong`, else an empty one. */
-export function problemIf(isWrong: unknown, path: Problem['path'], message: string, remedy: string): Problem[] {
-  return isWrong ? [{ path, message, remedy }] : [];
-}
-
 /** A provider of another kind would be taken as this one's alias, and fail only in Terraform. */
 export function providerSchema(kind: 'aws' | 'kubernetes' | 'helm'): Schema<TerraformProvider> {
   return opaque(

@@ -37,8 +37,8 @@ import type { KarpenterGroup, KarpenterGroupOptions } from './karpenter/karpente
 import { mapValues } from './keyed';
 import { readLockFile, tellCommand } from './lock-file';
 import { SizedVpc } from './network/sized-vpc';
-import { subnetIdOf } from './network/subnet-check';
 import { type GroupOptions, groupOptionsSchema, optionsOf } from './node-defaults';
+import { nodeSubnetIds } from './nodes/group-parts';
 import { NodeGroup } from './nodes/node-group';
 import { checkRegion, findAwsProvider } from './providers/aws-provider';
 import { kubeconfigFlags, kubernetesProviderOf } from './providers/kubernetes-access';
@@ -187,9 +187,7 @@ export class SizedCluster extends Construct {
     const added = open.plan.nodeGroups[name] as NodeGroupPlan;
     // Whatever else can throw also comes before the first change.
     if (added.kind === 'karpenter') loadHelm(this);
-    const keys = added.placements.flatMap(({ nodeSubnets }) => nodeSubnets);
-    const used = open.plan.subnets.filter(({ key }) => keys.includes(key));
-    for (const subnet of used) subnetIdOf(this, subnet, this.vpc?.subnetIds);
+    for (const each of added.placements) nodeSubnetIds(this, { plan: open.plan, subnetIds: this.vpc?.subnetIds }, each);
     enforcePlan(this, open.plan);
 
     this.open = open;

@@ -4,6 +4,7 @@ import { Fn, TerraformIterator, type TerraformResourceLifecycle } from 'cdktf';
 import type { Construct } from 'constructs';
 import { IPv6 } from 'ipaddr.js';
 import type { ClusterPlan } from '../../plan/cluster-plan';
+import { cidrSchema } from '../../plan/internal';
 import { contains, parseCidr, tryParseCidr } from '../../plan/util/cidr';
 import type { Problem } from '../../plan/validation/problems';
 import { type Fields, flag, list, optional, orToken, v } from '../../plan/validation/schema-parts';
@@ -34,12 +35,8 @@ export interface ApiAccessOptions {
   readonly privateAccessCidrs?: readonly string[];
 }
 
+const isIpv4 = (cidr: string): boolean => v.is(cidrSchema(0, 32), cidr);
 const isIpv6 = (cidr: string): boolean => IPv6.isValidCIDR(cidr);
-
-function isIpv4(cidr: string): boolean {
-  const range = tryParseCidr(cidr);
-  return range !== undefined && range.first % range.size === 0;
-}
 
 function isPublic(cidr: string): boolean {
   const range = tryParseCidr(cidr);

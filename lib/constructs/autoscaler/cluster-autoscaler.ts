@@ -8,9 +8,8 @@ import { RoleV1 } from '@cdktf/provider-kubernetes/lib/role-v1';
 import type { ServiceAccountV1 } from '@cdktf/provider-kubernetes/lib/service-account-v1';
 import { dependable, Lazy, type TerraformProvider, type TerraformResource } from 'cdktf';
 import { Construct } from 'constructs';
-import * as v from 'valibot';
 import type { ClusterPlan } from '../../plan/cluster-plan';
-import { type Problem, Problems } from '../../plan/validation/problems';
+import { type Problem } from '../../plan/validation/problems';
 import {
   anyText,
   type Fields,
@@ -19,6 +18,7 @@ import {
   orToken,
   text,
   textOrEmpty,
+  v,
   whole,
 } from '../../plan/validation/schema-parts';
 import { STRING_TOKENS } from '../../plan/validation/tokens';
@@ -33,6 +33,7 @@ import { kubernetesProviderOf } from '../providers/kubernetes-access';
 import { literal } from '../terraform/escape';
 import { type ClusterReference, forPart, type PlanProps, wiring } from '../wiring';
 import { PLACEHOLDER_PRIORITY } from './spare-nodes';
+import { problem } from '../checks';
 
 const NAME = 'cluster-autoscaler';
 const PRIORITY_CUTOFF = 'expendable-pods-priority-cutoff';
@@ -87,25 +88,23 @@ const enter = entry<ClusterAutoscalerProps>(
   { rules: (props) => autoscalerProblems(props.plan, props) },
 );
 
-export function autoscalerProblems(plan: ClusterPlan, { image, flags }: AutoscalerOptions): Problem[] {
+export function* autoscalerProblems(plan: ClusterPlan, { image, flags }: AutoscalerOptions): Iterable<Problem> {
   const { kubernetesVersion, maxTotalNodes } = plan;
-  const problems = new Problems();
   if (!image && !AUTOSCALER_TAGS[kubernetesVersion]) {
     const message = `No image is known for Kubernetes ${kubernetesVersion}, only for ${Object.keys(AUTOSCALER_TAGS).join(', ')}.`;
-    problems.at('image').add(message, `Set it to a v${kubernetesVersion}.x release of ${AUTOSCALER_REPOSITORY}.`);
+    yield problem(['image'], message, `Set it to a v${kubernetesVersion}.x release of ${AUTOSCALER_REPOSITORY}.`);
   }
   // 0 means no limit, and a token could be anything.
   const limit = Number(flags?.['max-nodes-total'] ?? maxTotalNodes);
   if (maxTotalNodes !== undefined && !(limit > 0 && limit <= maxTotalNodes)) {
     const message = `It could let the cluster pass maxTotalNodes, ${maxTotalNodes}, which the subnets are sized for.`;
-    problems.at('flags', 'max-nodes-total').add(message, 'Remove it, and change maxTotalNodes instead.');
+    yield problem(['flags', 'max-nodes-total'], message, 'Remove it, and change maxTotalNodes instead.');
   }
   const hasSpares = Object.values(plan.nodeGroups).some(({ kind, spareNodes }) => kind !== 'karpenter' && spareNodes);
   if (hasSpares && Number(flags?.[PRIORITY_CUTOFF]) > PLACEHOLDER_PRIORITY) {
     const message = `The placeholders of \`spareNodes\` have priority ${PLACEHOLDER_PRIORITY}, so the autoscaler would keep no node for them.`;
-    problems.at('flags', PRIORITY_CUTOFF).add(message, `Give ${PLACEHOLDER_PRIORITY} or less.`);
+    yield problem(['flags', PRIORITY_CUTOFF], message, `Give ${PLACEHOLDER_PRIORITY} or less.`);
   }
-  return problems.found;
 }
 
 /**

@@ -11,7 +11,7 @@ import { AUDIT_TAG, daemonCount } from '../../plan/formulas';
 import type { SpareNodesSpec } from '../../plan/spec/node-spec';
 import { anyText, type Fields, optional } from '../../plan/validation/schema-parts';
 import { deviceResources, NEURON_CORE } from '../../render/nodes/labels';
-import { problemIf } from '../checks';
+import { problem } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { deployment } from '../kubernetes-objects';
 import { kubernetesProviderOf } from '../providers/kubernetes-access';
@@ -53,10 +53,10 @@ export const placeholderFields: Fields<PlaceholderOptions> = {
 const enter = entry<SpareNodesProps>(
   { ...placeholderFields, ...wiring('plan', 'cluster', 'kubernetesProvider'), group: anyText },
   {
-    rules: ({ plan, group }) => {
+    *rules({ plan, group }) {
       const message = `The plan has no group ${JSON.stringify(group)} that keeps spare nodes.`;
       const remedy = 'Name a group that has `spareNodes` in the spec.';
-      return problemIf(!plan.nodeGroups[group]?.spareNodes, ['group'], message, remedy);
+      if (!plan.nodeGroups[group]?.spareNodes) yield problem(['group'], message, remedy);
     },
     anyRegion: true,
   },

@@ -30,12 +30,7 @@ export function presentCluster(scope: Construct, plan: ClusterPlan, provider?: T
 }
 
 /** Imports the cluster, so that Terraform changes only its version and the options that are given. */
-export function adoptCluster(
-  scope: Construct,
-  cluster: EksCluster,
-  present: Lookup,
-  stated: ControlPlaneOptions & CommonProps,
-): void {
+export function adoptCluster(cluster: EksCluster, present: Lookup, stated: ControlPlaneOptions & CommonProps): void {
   const unstated = Object.entries({
     'vpc_config[0].endpoint_public_access': stated.publicAccess,
     'vpc_config[0].endpoint_private_access':
@@ -51,14 +46,14 @@ export function adoptCluster(
   // Running nodes and people may sign in through aws-auth, and the step to `API` cannot be undone.
   const mode = `try(${present.fqn}.access_config[0].authentication_mode, "")`;
   cluster.accessConfig.authenticationMode = `\${${mode} == "API" ? "API" : "API_AND_CONFIG_MAP"}`;
-  new ImportBlock(scope, 'Import', cluster, cluster.nameInput as string);
+  new ImportBlock(cluster, cluster.nameInput as string);
 }
 
 /** Imports an add-on, which then keeps its role and the attributes in `kept`, and outlives a destroy. */
 export function importAddon(addon: EksAddon, clusterName: string, kept: readonly string[]): void {
   addon.preserve = true;
   addon.lifecycle = { ignoreChanges: ['service_account_role_arn', ...kept] };
-  new ImportBlock(addon, 'Import', addon, `${clusterName}:${addon.addonNameInput}`);
+  new ImportBlock(addon, `${clusterName}:${addon.addonNameInput}`);
 }
 
 /** Imports an add-on. It keeps its role, version and values unless they are given. */

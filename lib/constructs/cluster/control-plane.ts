@@ -92,7 +92,7 @@ export class ControlPlane extends Construct {
     if (adopt) {
       const present = presentCluster(this, plan, provider);
       this.cluster = this.buildCluster(present.getStringAttribute('role_arn'), common);
-      adoptCluster(this, this.cluster, present, props);
+      adoptCluster(this.cluster, present, props);
     } else {
       // If EKS made the log group itself, it would keep its logs for ever and outlive the cluster.
       const logs = { name: `/aws/eks/${plan.name}/cluster`, retentionInDays: props.logRetentionDays ?? 365 };
@@ -185,7 +185,7 @@ export class ControlPlane extends Construct {
       dependsOn: [
         ...(common.dependsOn ?? []),
         ...plan.controlPlaneZones.map((zone) => checkZoneId(this, zone, provider)),
-        ...checkSubnets(this, plan, subnetIds, provider),
+        ...checkSubnets(this, this.props),
       ],
     });
   }

@@ -59,7 +59,7 @@ export class AwsNodeSettings extends Construct {
       ...(cni.version === undefined ? [copiesTimeouts(version)] : []),
     ];
     const present = runningAwsNode(this, 'Present', provider, conditions);
-    this.eniConfigs = mapValues(podSubnetIds(this, plan, props.subnetIds), (subnet, name) => {
+    this.eniConfigs = mapValues(podSubnetIds(this, props), (subnet, name) => {
       const kind = { apiVersion: 'crd.k8s.amazonaws.com/v1alpha1', kind: 'ENIConfig' };
       const manifest = { ...kind, metadata: { name }, spec: { subnet: literal(subnet) } };
       return new Manifest(this, `eni-config-${name}`, { manifest, provider, dependsOn });

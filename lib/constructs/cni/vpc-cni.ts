@@ -75,14 +75,14 @@ export class VpcCni extends Construct {
   constructor(scope: Construct, id: string, props: VpcCniProps) {
     super(scope, id);
     const common = enter(this, props);
-    const { plan, provider, subnetIds, mode = 'create-addon' } = props;
+    const { plan, mode = 'create-addon' } = props;
     warnOf(this, `The CNI of ${plan.name}`, multiNicProblems('warning', plan, props.values));
 
     if (mode === 'stated') {
       this.dependables = portable([...(props.dependsOn ?? []), checkTargetsLeft(this, props, [])]);
       return;
     }
-    const dependsOn = [...(common.dependsOn ?? []), ...checkSubnets(this, plan, subnetIds, provider)];
+    const dependsOn = [...(common.dependsOn ?? []), ...checkSubnets(this, props)];
     if (mode === 'self-managed') {
       const kubernetesProvider = kubernetesProviderOf(this, props);
       this.settings = new AwsNodeSettings(this, 'Settings', { ...forPart(props), kubernetesProvider, dependsOn });
@@ -90,7 +90,7 @@ export class VpcCni extends Construct {
       this.dependables = portable([env, windows, checkTargetsLeft(this, props, [env])]);
       return;
     }
-    const values = cniAddonValues(plan.cni, plan.region, podSubnetIds(this, plan, subnetIds), props.values);
+    const values = cniAddonValues(plan.cni, plan.region, podSubnetIds(this, props), props.values);
     const isAdopted = mode === 'adopt-addon';
     this.addon = (isAdopted ? adoptCniAddon : createCniAddon)(this, { ...props, values, dependsOn });
     this.dependables = portable([this.addon, isAdopted ? checkTargetsLeft(this, props, [this.addon]) : undefined]);

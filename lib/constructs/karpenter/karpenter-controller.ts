@@ -6,7 +6,7 @@ import { Construct } from 'constructs';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import { reservedEnis } from '../../plan/formulas';
 import { sum } from '../../plan/util/arithmetic';
-import { type Problem, Problems } from '../../plan/validation/problems';
+import { type Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, flag, isMap, opaque, optional, orToken, text } from '../../plan/validation/schema-parts';
 import { roleNamePrefix } from '../../render/iam/cluster-policies';
 import { controllerPolicy } from '../../render/iam/karpenter-policies';
@@ -14,7 +14,7 @@ import { jsonProblems } from '../../render/karpenter/further-fields';
 import { reservedEnisNeeded } from '../../render/karpenter/node-class';
 import { podIdentityEnv, tokenVolume } from '../../render/pod-identity';
 import { describeRoom, fitsEmptyNode, hostsSystemPods } from '../../render/system-pods';
-import { providerSchema } from '../checks';
+import { problem, providerSchema } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { PodIdentityRole } from '../iam/pod-identity-role';
 import { NAMESPACE } from '../kubernetes-objects';
@@ -191,19 +191,19 @@ interface PlannedValues {
 }
 
 /** Everything that `KarpenterController` would refuse in its options. */
-export function controllerProblems(plan: ClusterPlan, options: KarpenterControllerOptions = {}): Problem[] {
+export function* controllerProblems(plan: ClusterPlan, options: KarpenterControllerOptions = {}): Iterable<Problem> {
   const { version = KARPENTER_VERSION, isolatedVpc, imageRepository, values = {} } = options;
   const { settings, controller } = values as PlannedValues;
-  const problems = new Problems(jsonProblems(values, ['values']));
+  yield* jsonProblems(values, ['values']);
   const [major = 0, minor = 0] = version.split('.').map(Number);
   if (!Token.isUnresolved(version) && (major < 1 || (major === 1 && minor < FIRST_MINOR_WITH_CONNTRACK))) {
     const remedy = `Give 1.${FIRST_MINOR_WITH_CONNTRACK}.0 or later.`;
-    problems.at('version').add(`Karpenter ${version} cannot set connection tracking.`, remedy);
+    yield problem(['version'], `Karpenter ${version} cannot set connection tracking.`, remedy);
   }
   if (isolatedVpc && imageRepository === undefined) {
     const message =
       "It is missing, and with no way out of the VPC, nodes cannot pull Karpenter's image from public.ecr.aws.";
-    problems.at('imageRepository').add(message, 'Copy the image to a private ECR repository, and name that here.');
+    yield problem(['imageRepository'], message, 'Copy the image to a private ECR repository, and name that here.');
   }
   const groups = Object.values(plan.nodeGroups);
   const reserved = Number(settings?.reservedENIs);
@@ -211,7 +211,7 @@ export function controllerProblems(plan: ClusterPlan, options: KarpenterControll
   if (short) {
     const message = `With ${reserved}, the nodes of group "${short.name}" would admit more pods than they have IPs for.`;
     const remedy = 'Remove it: it follows from cni.customNetworking and cni.podSecurityGroups.';
-    problems.at('values', 'settings', 'reservedENIs').add(message, remedy);
+    yield problem(['values', 'settings', 'reservedENIs'], message, remedy);
   }
   // Each replica needs a node that always runs, and that has room for it unless the user has stated its requests.
   const running = groups.filter(hostsSystemPods);
@@ -221,9 +221,8 @@ export function controllerProblems(plan: ClusterPlan, options: KarpenterControll
   if (hosts < KARPENTER_REPLICAS && !mayHaveOtherNodes(plan)) {
     const rooms = cramped.map((group) => ` Now, ${describeRoom(group)}.`).join('');
     const orLower = rooms && ' Or state lower requests in `values.controller.resources.requests`.';
-    problems.add(`${NEEDS_HOSTS}, but the plan keeps ${hosts}.`, `Add ${HOST_GROUP}.${rooms}${orLower}`);
+    yield problem([], `${NEEDS_HOSTS}, but the plan keeps ${hosts}.`, `Add ${HOST_GROUP}.${rooms}${orLower}`);
   }
-  return problems.found;
 }
 
 /** On an existing network, a plan of Karpenter groups alone may describe only a part of the cluster. */

@@ -5,13 +5,13 @@ import { Construct } from 'constructs';
 import type { NodeGroupPlan, Placement } from '../../plan/cluster-plan';
 import { POOLS_RELEASE_PREFIX } from '../../plan/formulas';
 import { maxOf } from '../../plan/util/arithmetic';
-import { type Problem, Problems } from '../../plan/validation/problems';
+import { type Problem } from '../../plan/validation/problems';
 import { anyText, type Fields, isMap, oneOf, opaque, optional, whole } from '../../plan/validation/schema-parts';
 import { expiryWarnings, furtherFieldProblems, type KarpenterFields } from '../../render/karpenter/further-fields';
 import { nodeClass, reservedEnisNeeded } from '../../render/karpenter/node-class';
 import { type KarpenterDisruption, nodePool, poolName } from '../../render/karpenter/node-pool';
 import type { NodeOptions } from '../../render/nodes/node-options';
-import { providerSchema, warnOf } from '../checks';
+import { problem, providerSchema, warnOf } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { Guard, IP_MODE_KEY } from '../guard/guard';
 import { placementGroupName } from '../nodes/efa-network';
@@ -151,12 +151,14 @@ export class KarpenterGroup extends Construct {
 }
 
 /** Everything that `KarpenterGroup` would refuse in a group's options. */
-export function karpenterGroupProblems(nodes: Unbuilt<KarpenterGroupOptions>): Problem[] {
+export function* karpenterGroupProblems(nodes: Unbuilt<KarpenterGroupOptions>): Iterable<Problem> {
   const { group, imageId, tags = {} } = nodes;
-  const problems = new Problems([...nodeOptionProblems(nodes), ...furtherFieldProblems(group, nodes)]);
+  yield* nodeOptionProblems(nodes);
+  yield* furtherFieldProblems(group, nodes);
   const labels = maxOf(group.placements, (placement) => Object.keys(placement.labels).length);
   if (labels > MAX_LABELS) {
-    problems.add(
+    yield problem(
+      [],
       `A NodePool has room for ${MAX_LABELS} labels, not ${labels}.`,
       "Remove some of the group's `labels`.",
     );
@@ -164,7 +166,7 @@ export function karpenterGroupProblems(nodes: Unbuilt<KarpenterGroupOptions>): P
   // Karpenter matches an AMI by architecture. An EC2NodeClass with no instance type for its AMI never becomes ready.
   if (imageId !== undefined && architecturesOf(group).length > 1) {
     const remedy = 'Use `imageVersion`, or a group for each architecture.';
-    problems.at('imageId').add('It is one AMI, and the group has x86_64 and arm64 types.', remedy);
+    yield problem(['imageId'], 'It is one AMI, and the group has x86_64 and arm64 types.', remedy);
   }
   const has = (kind: string): boolean => group.instanceTypes.some((type) => type.accelerator?.kind === kind);
   // AL2023's accelerated AMIs also run on types that have no accelerator.
@@ -173,10 +175,9 @@ export function karpenterGroupProblems(nodes: Unbuilt<KarpenterGroupOptions>): P
   if (imageId === undefined && group.kubernetesVersion !== undefined && cannotShare) {
     const message =
       "With its own `kubernetesVersion`, the group's types would share one AMI, and they need different ones.";
-    problems.add(message, 'Make a group for each kind of accelerator.');
+    yield problem([], message, 'Make a group for each kind of accelerator.');
   }
   for (const key of Object.keys(tags).filter((each) => RESERVED_TAG.test(each))) {
-    problems.at('tags', key).add('Karpenter sets the tag itself, and refuses it in an EC2NodeClass.', 'Remove it.');
+    yield problem(['tags', key], 'Karpenter sets the tag itself, and refuses it in an EC2NodeClass.', 'Remove it.');
   }
-  return problems.found;
 }

@@ -1,13 +1,12 @@
 import { IamRolePolicy } from '@cdktf/provider-aws/lib/iam-role-policy';
 import { dependable, type TerraformProvider } from 'cdktf';
 import { Construct } from 'constructs';
-import * as v from 'valibot';
 import type { ClusterPlan } from '../../plan/cluster-plan';
 import type { Problem } from '../../plan/validation/problems';
-import { anyText, fields, type Fields, map, optional, type Schema } from '../../plan/validation/schema-parts';
+import { anyText, type Fields, fields, map, optional, type Schema, v } from '../../plan/validation/schema-parts';
 import { KEY_STATEMENT_ROOM, launchPolicy, MAX_NODE_ROLES } from '../../render/iam/karpenter-policies';
 import { volumeKeyArns } from '../../render/nodes/volumes';
-import { problemIf, providerSchema, under } from '../checks';
+import { problem, providerSchema, under } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { Guard } from '../guard/guard';
 import { namedGroupProblems } from '../nodes/node-option-problems';
@@ -162,28 +161,26 @@ export class Karpenter extends Construct {
 const karpenterGroups = ({ nodeGroups }: ClusterPlan): string[] =>
   Object.keys(nodeGroups).filter((name) => nodeGroups[name]?.kind === 'karpenter');
 
-function karpenterProblems(props: KarpenterProps): Problem[] {
+function* karpenterProblems(props: KarpenterProps): Iterable<Problem> {
   const { plan, tags, controller, existingController, groupOptions = {} } = props;
   const names = karpenterGroups(plan);
-  const problems = [...new Set([...Object.keys(groupOptions), ...names])].flatMap((name) => {
+  for (const name of new Set([...Object.keys(groupOptions), ...names])) {
     const nodes = { ...groupOptions[name], tags: { ...tags, ...groupOptions[name]?.tags }, plan, group: name };
-    return under(['groupOptions', name], namedGroupProblems(nodes, 'Karpenter', karpenterGroupProblems, []));
-  });
-  const both = '`controller` installs Karpenter, and `existingController` does not.';
-  if (existingController) problems.push(...problemIf(controller, ['existingController'], both, 'Give one of them.'));
-  else problems.push(...under(['controller'], controllerProblems(plan, controller)));
-  if (!existingController || existingController.roleName !== undefined) {
-    problems.push(...under(['groupOptions'], nodeRoleCountProblems(names.map((name) => groupOptions[name] ?? {}))));
+    yield* under(['groupOptions', name], namedGroupProblems(nodes, 'Karpenter', karpenterGroupProblems, []));
   }
-  return problems;
+  const both = '`controller` installs Karpenter, and `existingController` does not.';
+  if (!existingController) yield* under(['controller'], controllerProblems(plan, controller));
+  else if (controller) yield problem(['existingController'], both, 'Give one of them.');
+  if (existingController && existingController.roleName === undefined) return;
+  yield* under(['groupOptions'], nodeRoleCountProblems(names.map((name) => groupOptions[name] ?? {})));
 }
 
 /** The controller's IAM policy names the node role and the volumes' keys of each of these groups. */
-export function nodeRoleCountProblems(groups: readonly KarpenterGroupOptions[]): Problem[] {
+export function* nodeRoleCountProblems(groups: readonly KarpenterGroupOptions[]): Iterable<Problem> {
   const count = new Set(groups.map(({ roleArn }, index) => roleArn ?? index)).size;
   const keys = new Set(groups.flatMap(volumeKeyArns)).size;
   const room = MAX_NODE_ROLES - (keys > 0 ? keys + KEY_STATEMENT_ROOM : 0);
   const beside = keys > 0 ? " beside the volumes' KMS keys" : '';
   const message = `The controller's IAM policy has room for ${room} node roles${beside}, not ${count}.`;
-  return problemIf(count > room, [], message, 'Have some groups share a `roleArn`.');
+  if (count > room) yield problem([], message, 'Have some groups share a `roleArn`.');
 }

@@ -17,7 +17,7 @@ import { Guard } from '../guard/guard';
 import { keyed, mapValues } from '../keyed';
 import { forPart, type GuardOptions, type PlanProps, type SubnetIds, wiring } from '../wiring';
 import { endpointProblems, InterfaceEndpoints, serviceSchema } from './vpc-endpoints';
-import { cidrId } from './vpc-part';
+import { cidrId, inVpc } from './vpc-part';
 import { hasInternetGateway, isIsolated, routeFields, type RouteOptions, routeProblems, VpcRoutes } from './vpc-routes';
 
 // What nodes, Pod Identity and the autoscalers call. Cluster Autoscaler's main loop asks EKS about managed groups.
@@ -108,7 +108,6 @@ export class SizedVpc extends Construct {
     super(scope, id);
     const common = enter(this, props);
     const { plan, provider, natGateways, internetGateway, transitGateway, ipamPoolIds = {} } = props;
-    const tags = (suffix: string): Record<string, string> => ({ ...common.tags, Name: `${plan.name}-${suffix}` });
 
     const [primary, ...others] = new Set([...plan.cidrs, ...plan.podCidrs]);
     this.vpc = new Vpc(this, 'Vpc', {
@@ -122,7 +121,8 @@ export class SizedVpc extends Construct {
       tags: { Name: plan.name, ...common.tags },
     });
     const vpcId = this.vpc.id;
-    this.defaultSecurityGroup = new DefaultSecurityGroup(this, 'Closed', { vpcId, provider, tags: tags('default') });
+    const part = { ...forPart(props), vpcId };
+    this.defaultSecurityGroup = new DefaultSecurityGroup(this, 'Closed', inVpc(this, part, 'default'));
     // One at a time and in the spec's order, since the blocks that a VPC has decide which others it may get.
     let lastBlock: VpcIpv4CidrBlockAssociation | undefined;
     this.blocks = keyed(others, (cidrBlock) => {
@@ -146,17 +146,17 @@ export class SizedVpc extends Construct {
         subnet.role === 'control-plane'
           ? lastBlock
           : this.blocks[(subnet.role === 'pod' ? plan.podCidrs : plan.cidrs)[subnet.position] ?? ''];
+      const named = inVpc(this, part, subnet.key);
       const resource = new Subnet(this, subnet.key, {
-        vpcId,
+        ...named,
         availabilityZone: subnet.zone,
         cidrBlock: subnet.cidr,
         ...(subnet.ipv6Index !== undefined && {
           ipv6CidrBlock: Fn.cidrsubnet(this.vpc.ipv6CidrBlock, 8, subnet.ipv6Index),
           assignIpv6AddressOnCreation: true,
         }),
-        provider,
         dependsOn: block && [block],
-        tags: { ...tags(subnet.key), ...roleTags(subnet, hasInternetGateway(props)) },
+        tags: { ...named.tags, ...roleTags(subnet, hasInternetGateway(props)) },
       });
       subnets[subnet.key] = resource;
       for (const cidrBlock of subnet.prefixReservations) {
@@ -172,20 +172,18 @@ export class SizedVpc extends Construct {
     this.subnetIds = mapValues(subnets, (subnet) => subnet.id);
     this.prefixReservations = reservations;
 
-    const part = { ...forPart(props), vpcId, subnetIds: this.subnetIds };
-    this.routes = new VpcRoutes(this, 'Routes', { ...part, natGateways, internetGateway, transitGateway });
+    const wired = { ...part, subnetIds: this.subnetIds };
+    this.routes = new VpcRoutes(this, 'Routes', { ...wired, natGateways, internetGateway, transitGateway });
     // Container image layers come from S3; this keeps them off the NAT gateways.
     this.s3Endpoint = new VpcEndpoint(this, 'S3', {
-      vpcId,
+      ...inVpc(this, part, 's3'),
       serviceName: `com.amazonaws.${plan.region}.s3`,
       vpcEndpointType: 'Gateway',
       routeTableIds: Object.values(this.routes.privateRouteTables).map((table) => table.id),
-      provider,
-      tags: tags('s3'),
     });
     const services = endpointServices(plan, props);
     if (services.length > 0) {
-      this.interfaceEndpoints = new InterfaceEndpoints(this, 'Endpoints', { ...part, services });
+      this.interfaceEndpoints = new InterfaceEndpoints(this, 'Endpoints', { ...wired, services });
     }
 
     Guard.of(this, props).watchVpc(this, plan);

@@ -1,12 +1,13 @@
 import { type ITerraformDependable, type Precondition, type TerraformProvider, TerraformStack } from 'cdktf';
 import { Construct } from 'constructs';
-import type { ClusterPlan, SubnetPlan } from '../../plan/cluster-plan';
+import type { SubnetPlan } from '../../plan/cluster-plan';
 import { AWS_RESERVED } from '../../plan/util/cidr';
 import { formatNumber } from '../../plan/util/format';
 import { constructError } from '../checks';
 import { condition, Lookup, terraformData } from '../terraform/blocks';
 import { literal } from '../terraform/escape';
-import type { SubnetIds } from '../wiring';
+import type { SubnetIds, SubnetProps } from '../wiring';
+import type { CommonProps } from '../common-props';
 
 /** The id of one of the plan's subnets: from `subnetIds`, else as the spec states it. */
 export function subnetIdOf(scope: Construct, subnet: SubnetPlan, subnetIds?: SubnetIds): string {
@@ -19,7 +20,7 @@ export function subnetIdOf(scope: Construct, subnet: SubnetPlan, subnetIds?: Sub
 }
 
 /** The ids of the pod subnets, by the name of each one's ENIConfig. */
-export function podSubnetIds(scope: Construct, plan: ClusterPlan, subnetIds?: SubnetIds): Record<string, string> {
+export function podSubnetIds(scope: Construct, { plan, subnetIds }: SubnetProps): Record<string, string> {
   return Object.fromEntries(
     plan.subnets.flatMap((each) => (each.eniConfig ? [[each.eniConfig, subnetIdOf(scope, each, subnetIds)]] : [])),
   );
@@ -29,12 +30,8 @@ export function podSubnetIds(scope: Construct, plan: ClusterPlan, subnetIds?: Su
  * Has `terraform plan` check that existing subnets are what the plan took them to be. However often it is called, a
  * stack has one check for a cluster. Resources that take IPs should depend on what it returns.
  */
-export function checkSubnets(
-  scope: Construct,
-  plan: ClusterPlan,
-  subnetIds?: SubnetIds,
-  provider?: TerraformProvider,
-): ITerraformDependable[] {
+export function checkSubnets(scope: Construct, props: SubnetProps & CommonProps): ITerraformDependable[] {
+  const { plan, subnetIds, provider } = props;
   if (!plan.existingNetwork) return [];
   const subnets = plan.subnets.flatMap((subnet) => {
     const id = subnet.role !== 'public' && (subnetIds?.[subnet.key] ?? subnet.id);

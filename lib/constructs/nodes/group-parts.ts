@@ -40,7 +40,7 @@ export function groupParts(
   }
   const typesId = group.kind === 'karpenter' ? 'Types' : 'TypeCheck';
   const types = nodes.checkInstanceTypes ? checkInstanceTypes(new Construct(scope, typesId), group, provider) : [];
-  const checks = [...checkSubnets(scope, plan, nodes.subnetIds, provider), ...types];
+  const checks = [...checkSubnets(scope, nodes), ...types];
   return { roleName, nodeRole, instanceProfile, checks };
 }
 

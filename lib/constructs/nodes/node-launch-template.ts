@@ -10,7 +10,7 @@ import type { NodeOptions } from '../../render/nodes/node-options';
 import { blockDevices } from '../../render/nodes/volumes';
 import { needsOwnTemplate, placementName } from '../../render/text';
 import { renderUserData } from '../../render/user-data';
-import { problemIf } from '../checks';
+import { problem } from '../checks';
 import { type CommonProps, entry } from '../common-props';
 import { Guard, IP_MODE_KEY } from '../guard/guard';
 import { literal, literalMap } from '../terraform/escape';
@@ -146,19 +146,18 @@ function placementOf(group: NodeGroupPlan, key?: string): Placement | undefined 
   return group.placements.find((each) => (key === undefined ? !needsOwnTemplate(group, each) : each.key === key));
 }
 
-function templateProblems(props: Unbuilt<Omit<NodeLaunchTemplateProps, 'group'>>): Problem[] {
+function* templateProblems(props: Unbuilt<Omit<NodeLaunchTemplateProps, 'group'>>): Iterable<Problem> {
   const { group, placement: key } = props;
   const placement = placementOf(group, key);
   if (!placement) {
     const message = `Group "${group.name}" ${key === undefined ? 'needs one' : `has no placement ${JSON.stringify(key)}`}.`;
     const remedy = `Choose one of: ${group.placements.map((each) => each.key).join(', ')}.`;
-    return [{ path: ['placement'], message, remedy }];
+    return yield problem(['placement'], message, remedy);
   }
-  const hasProfile = group.kind === 'managed' && props.instanceProfileArn;
-  return [
-    ...machineProblems({ ...props, placement }),
-    ...problemIf(hasProfile, ['instanceProfileArn'], "EKS refuses one in a managed group's template.", 'Remove it.'),
-  ];
+  yield* machineProblems({ ...props, placement });
+  if (group.kind === 'managed' && props.instanceProfileArn) {
+    yield problem(['instanceProfileArn'], "EKS refuses one in a managed group's template.", 'Remove it.');
+  }
 }
 
 /** The ENIs that a node launches with: its primary one, and those of an EFA group. aws-node adds the rest. */

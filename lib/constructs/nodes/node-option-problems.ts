@@ -13,7 +13,7 @@ import type { NodeOptions, Nodes, PlacedNodes, VolumeOptions } from '../../rende
 import { AMI_DEVICES, EXTRA_VOLUME_GIB, podVolumeGiB } from '../../render/nodes/volumes';
 import { placementName } from '../../render/text';
 import { reviewUserData, userDataProblems } from '../../render/user-data/review';
-import { problemIf, warnOf } from '../checks';
+import { problem, warnOf } from '../checks';
 import { warnOfDefaultTags } from '../providers/aws-provider';
 import type { GroupInput } from './node-options';
 
@@ -194,37 +194,41 @@ function checkEbsLimits(volume: VolumeOptions, isKarpenter: boolean, errors: Pro
   upTo('sizeGiB', MAX_VOLUME_GIB[limiter], limiter);
 }
 
-export function roleProblems(plan: ClusterPlan, os: NodeOs, { roleArn, policyArns = {} }: NodeOptions): Problem[] {
+export function* roleProblems(
+  plan: ClusterPlan,
+  os: NodeOs,
+  { roleArn, policyArns = {} }: NodeOptions,
+): Iterable<Problem> {
   const arns = Object.values(policyArns);
-  if (roleArn !== undefined) {
+  if (roleArn !== undefined && arns.length > 0) {
     const message = 'They are for the role that the group makes, and it makes none.';
-    return problemIf(arns.length > 0, ['policyArns'], message, 'Attach them to the role of `roleArn` yourself.');
+    return yield problem(['policyArns'], message, 'Attach them to the role of `roleArn` yourself.');
   }
   // IAM attaches a policy once, so removing the second of two attachments would take it from the running nodes.
   const own = nodeManagedPolicies(os, plan.cni.ipMode);
-  return Object.entries(policyArns).flatMap(([name, arn], at) => {
+  for (const [at, [name, arn]] of Object.entries(policyArns).entries()) {
     const isRepeat = arns.indexOf(arn) < at || own.some((each) => arn.endsWith(`:iam::aws:policy/${each}`));
-    return problemIf(isRepeat, ['policyArns', name], 'It is attached to the role already.', 'Remove it.');
-  });
+    if (isRepeat) yield problem(['policyArns', name], 'It is attached to the role already.', 'Remove it.');
+  }
 }
 
 /** Checks the final tags: the user's, with those made from labels, taints and names. A template's are among them. */
 function tagProblems(placed: PlacedNodes): Problem[] {
-  const check = (resource: string, tags: object, otherTags: number): Problem[] => {
+  function* check(resource: string, tags: object, otherTags: number): Iterable<Problem> {
     const keys = Object.keys(tags);
     const count = keys.length + otherTags;
-    const longKeys = keys.flatMap((key) => {
+    for (const key of keys) {
       // A token counts as empty: its length is unknown.
       const excess = [...key.replace(STRING_TOKENS, '')].length - TAG_LIMITS.keyLength;
       const message = `The tag ${JSON.stringify(key)} is longer than the ${TAG_LIMITS.keyLength} characters that AWS allows a key.`;
-      return problemIf(excess > 0, ['tags'], message, `Shorten the label, taint or name at its end by ${excess}.`);
-    });
+      if (excess > 0) yield problem(['tags'], message, `Shorten the label, taint or name at its end by ${excess}.`);
+    }
     const message = `There would be ${count} tags on the ${resource}, and AWS allows ${TAG_LIMITS.count}.`;
     const remedy = `Remove ${count - TAG_LIMITS.count} of the tags, labels or taints that it carries.`;
-    return [...longKeys, ...problemIf(count > TAG_LIMITS.count, ['tags'], message, remedy)];
-  };
+    if (count > TAG_LIMITS.count) yield problem(['tags'], message, remedy);
+  }
   // An Auto Scaling group also has the guard's record. EKS adds its cluster's name twice, and its group's.
-  if (placed.group.kind !== 'managed') return check('Auto Scaling group', groupTags(placed), 1);
+  if (placed.group.kind !== 'managed') return [...check('Auto Scaling group', groupTags(placed), 1)];
   return [...check('managed group', groupTags(placed), 0), ...check('Auto Scaling group', autoscalerTags(placed), 4)];
 }
 
@@ -232,9 +236,9 @@ function tagProblems(placed: PlacedNodes): Problem[] {
 export function namedGroupProblems<Props extends { readonly plan: ClusterPlan; readonly group: string }>(
   props: Props,
   builder: 'NodeGroup' | 'Karpenter',
-  rules: (nodes: Unbuilt<Omit<Props, 'group'>>) => Problem[],
+  rules: (nodes: Unbuilt<Omit<Props, 'group'>>) => Iterable<Problem>,
   path: Problem['path'] = ['group'],
-): Problem[] {
+): Iterable<Problem> {
   const { plan, group: name } = props;
   const group = Object.hasOwn(plan.nodeGroups, name) ? plan.nodeGroups[name] : undefined;
   if (!group) {

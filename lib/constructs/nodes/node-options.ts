@@ -1,4 +1,3 @@
-import type { TerraformProvider } from 'cdktf';
 import {
   anyText,
   fields,
@@ -24,13 +23,11 @@ import type {
 } from '../../render/nodes/node-options';
 import { type CommonProps, tagsSchema } from '../common-props';
 import { roleArnSchema } from '../iam/role';
-import type { ClusterReference, GuardOptions, SubnetProps } from '../wiring';
+import type { GuardOptions, SubnetProps } from '../wiring';
+import type { KubernetesProps } from '../providers/kubernetes-access';
 
 /** What the parts of a group are built from: its construct's props, with the plan's group in place of its name. */
-export interface GroupInput extends Nodes, GuardOptions, SubnetProps, CommonProps {
-  readonly cluster: ClusterReference;
-  readonly kubernetesProvider?: TerraformProvider;
-}
+export type GroupInput = Nodes & KubernetesProps & GuardOptions & SubnetProps & CommonProps;
 
 // gp3's limits. Those that depend on another field are in node-option-problems.ts.
 const volumeSchema = fields<VolumeOptions>({

@@ -69,12 +69,10 @@ export function keptValue(scope: Construct, id: string, value: string, until: re
 /** An `import` block. cdktf's own `importFrom` would make synth run Terraform, to check its version. */
 export class ImportBlock extends TerraformElement {
   constructor(
-    scope: Construct,
-    id: string,
     private readonly target: TerraformResource,
     private readonly importId: string,
   ) {
-    super(scope, id);
+    super(target, 'Import');
   }
 
   override toTerraform(): object {

@@ -219,7 +219,7 @@ describe('a pool', () => {
   test('refuses the labels that its CRD refuses', () => {
     const problems = (labels: Record<string, string>) => {
       const { plan, work } = render({ labels });
-      return karpenterGroupProblems({ plan, group: work });
+      return [...karpenterGroupProblems({ plan, group: work })];
     };
     const many = (length: number) => Object.fromEntries(Array.from({ length }, (_, index) => [`l${index}`, '']));
     expect(() => problems({ 'kubernetes.io/hostname': 'a', 'mykarpenter.sh/a': 'a', 'a/karpenter.sh': 'a' })).toThrow(
