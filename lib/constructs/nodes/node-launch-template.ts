@@ -18,7 +18,7 @@ import { type ClusterReference, clusterWith, isPart, type PlanProps, wiring } fr
 import { placementGroupName, securityGroupsOf } from './efa-network';
 import { imageIdOf } from './group-parts';
 import { machineProblems, namedGroupProblems, type Unbuilt, warnOfNodeOptions } from './node-option-problems';
-import { type GroupInput, nodeOptionsFields } from './node-options';
+import { type GroupInput, templateFields } from './node-options';
 
 // Any change to a template's tags makes Terraform show its version as unknown, which looks like a roll. These audit tags
 // cannot change without one.
@@ -42,12 +42,9 @@ export interface NodeLaunchTemplateProps
   readonly instanceProfileArn?: string;
 }
 
-const { policyArns, roleArn, checkInstanceTypes, nodeRepair, terminationHandlerImage, ...ownFields } =
-  nodeOptionsFields;
-
 const enter = entry<NodeLaunchTemplateProps>(
   {
-    ...ownFields,
+    ...templateFields,
     ...wiring('plan'),
     group: anyText,
     placement: optional(anyText),

@@ -43,7 +43,8 @@ const capacityReservationSchema = fields<CapacityReservation>({
   capacityBlock: optional(flag),
 });
 
-export const nodeOptionsFields: Fields<NodeOptions> = {
+/** The options that go into a launch template. */
+export const templateFields = {
   imageId: optional(orToken(text(/^ami-[0-9a-f]+$/, 'Give an id like ami-0123456789abcdef0.'))),
   imageVersion: optional(v.string('Give a release like v20260714 or 1.50.0, as text.')),
   keepImage: optional(anyText),
@@ -54,11 +55,15 @@ export const nodeOptionsFields: Fields<NodeOptions> = {
   ),
   capacityReservation: optional(capacityReservationSchema),
   securityGroupIds: optional(orToken(list(orToken(text(/^sg-\w+$/, 'Give an id like sg-0123456789abcdef0.')), 0))),
-  policyArns: optional(map(v.string(), orToken(text(/^arn:(?!.*:(role|user|group)\/)/, "Give a policy's ARN.")))),
-  roleArn: optional(roleArnSchema),
   userData: optional(list(textOrEmpty, 0)),
   tags: optional(tagsSchema),
   metadataHopLimit: optional(whole(1, 64)),
+};
+
+export const nodeOptionsFields: Fields<NodeOptions> = {
+  ...templateFields,
+  policyArns: optional(map(v.string(), orToken(text(/^arn:(?!.*:(role|user|group)\/)/, "Give a policy's ARN.")))),
+  roleArn: optional(roleArnSchema),
   nodeRepair: optional(flag),
   terminationHandlerImage: optional(anyText),
   checkInstanceTypes: optional(flag),
