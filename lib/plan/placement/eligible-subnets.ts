@@ -2,7 +2,7 @@ import { didYouMean } from '../../catalog/nearest';
 import type { Group } from '../groups/resolve-groups';
 import { carriesNodes, type Subnet } from '../network/subnets';
 import type { ClusterSpec, SubnetRole } from '../spec/cluster-spec';
-import { maxOf } from '../util/arithmetic';
+import { cached, maxOf } from '../util/arithmetic';
 import { formatCidr } from '../util/cidr';
 import { formatValue } from '../util/format';
 import type { Problems } from '../validation/problems';
@@ -39,11 +39,18 @@ export function areasOf(spec: ClusterSpec, group: Group, all: readonly Subnet[],
 
 const namesOf = ({ id, range }: Subnet): string[] => [id ?? [], range ? formatCidr(range) : []].flat();
 
+/** An audit's spec can have thousands of subnets, and groups that each name theirs. */
+const indexes = new WeakMap<readonly Subnet[], Map<string, Subnet>>();
+
 function find(name: string, all: readonly Subnet[], problems: Problems): Subnet[] {
-  const candidates = all.filter(carriesNodes);
-  const subnet = candidates.find((each) => namesOf(each).includes(name));
+  const byName = cached(
+    indexes,
+    all,
+    () => new Map(all.filter(carriesNodes).flatMap((one) => namesOf(one).map((key) => [key, one]))),
+  );
+  const subnet = byName.get(name);
   if (subnet) return [subnet];
-  const remedy = `${didYouMean(name, candidates.flatMap(namesOf))}Give the id or CIDR of a node or pod subnet.`;
+  const remedy = `${didYouMean(name, [...byName.keys()])}Give the id or CIDR of a node or pod subnet.`;
   problems.add(`${formatValue(name)} is not a subnet of this cluster.`, remedy);
   return [];
 }
