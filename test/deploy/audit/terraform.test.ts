@@ -152,7 +152,7 @@ describe('plain HCL', () => {
     const binary = await cli(['audit', '--terraform-plan', join(folder, 'tfplan')]);
     expect(binary).toMatchObject({ code: 2, stderr: expect.stringContaining('binary plan file') });
     expect(await audit(await terraform('show', 'tfplan'))).toContain('output for people');
-    expect(await audit(await terraform('show', '-json'))).toContain('as before the first apply');
+    expect(await audit(await terraform('show', '-json'))).toContain('state before the first apply');
   });
 
   test('the state gives the same numbers', async () => {
