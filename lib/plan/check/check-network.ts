@@ -1,5 +1,11 @@
 import { didYouMean } from '../../catalog/nearest';
-import { DEFAULT_ZONE_SLOTS, longestBlockPrefix, MOST_BLOCKS, SMALL_PRIMARY_PREFIX } from '../network/subnet-layout';
+import {
+  DEFAULT_ZONE_SLOTS,
+  longestBlockPrefix,
+  longestPrimaryPrefix,
+  MOST_BLOCKS,
+  SMALL_PRIMARY_PREFIX,
+} from '../network/subnet-layout';
 import { knownRange } from '../network/subnets';
 import type { ClusterSpec, NetworkSpec, SubnetSpec } from '../spec/cluster-spec';
 import { contains, overlaps, parseCidr, prefixLengthOf, usableAddresses, usablePrefixes } from '../util/cidr';
@@ -69,9 +75,9 @@ function checkNewVpc({ zones, cni }: ClusterSpec, network: NetworkSpec, problems
     network[key]?.forEach((cidr, index) => {
       const isPrimary = key === 'cidrs' && index === 0;
       const mayBeSmall = isPrimary && slots === DEFAULT_ZONE_SLOTS;
-      const longest = mayBeSmall && cni?.customNetworking ? SMALL_PRIMARY_PREFIX : longestBlockPrefix(slots, isPrimary);
+      const longest = isPrimary ? longestPrimaryPrefix({ cni, network }) : longestBlockPrefix(slots, false);
       if (prefixLengthOf(parseCidr(cidr)) <= longest) return;
-      const remedy = `Use a /${longest} or a larger block.${mayBeSmall && !cni?.customNetworking ? ` With cni.customNetworking, a /${SMALL_PRIMARY_PREFIX} will do.` : ''}`;
+      const remedy = `Use a /${longest} or a larger block.${mayBeSmall && !cni?.customNetworking ? ` With cni.customNetworking, a /${SMALL_PRIMARY_PREFIX} is allowed.` : ''}`;
       problems.at('network', key, index).add(`${cidr} is too small to cut into subnets.`, remedy);
     });
   }

@@ -71,6 +71,11 @@ export function prefixReservations(subnet: Range, podSecurityGroups: boolean): R
 /** With custom networking a node takes one IP of the primary block, which can then be as small as this. */
 export const SMALL_PRIMARY_PREFIX = 24;
 
+export function longestPrimaryPrefix({ cni, network }: Pick<ClusterSpec, 'cni' | 'network'>): number {
+  const slots = network?.zoneSlots ?? DEFAULT_ZONE_SLOTS;
+  return cni?.customNetworking && slots === DEFAULT_ZONE_SLOTS ? SMALL_PRIMARY_PREFIX : longestBlockPrefix(slots, true);
+}
+
 /**
  * A primary /23 or /24 is too small for the usual layout, and is cut in eighths. The public subnets get whole ones,
  * since a load balancer needs a /27. For 10.0.0.0/24:

@@ -1,7 +1,7 @@
 import { binarySearchLast, sum } from '../util/arithmetic';
 import { formatCidr, sizeOf } from '../util/cidr';
 import { eniConfigOf } from './describe-groups';
-import { ipv6Index, longestBlockPrefix, newSubnet } from '../network/subnet-layout';
+import { ipv6Index, longestPrimaryPrefix, newSubnet } from '../network/subnet-layout';
 import type { Model } from '../model';
 import type { SubnetPlan, ZonePlan } from '../cluster-plan';
 import { peakUse } from '../placement/ip-load';
@@ -76,8 +76,7 @@ export function smallestBlockPrefixLength(model: Model): number | undefined {
   const { spec, allocation } = model.laidOut;
   const used = model.subnets.filter((subnet) => subnet.role === 'node' && model.subnetShares.has(subnet));
   if (spec.network?.subnets || used.some(({ position }) => position > 0)) return undefined;
-  const longest = longestBlockPrefix(spec.network?.zoneSlots, true);
-  const length = binarySearchLast(16, longest, (bits) =>
+  const length = binarySearchLast(16, longestPrimaryPrefix(spec), (bits) =>
     used.every((subnet) =>
       hasRoomFor(newSubnet(spec, { first: 0, size: sizeOf(bits) }, subnet.zone, 'node', 0), allocation.load(subnet)),
     ),

@@ -75,6 +75,16 @@ test.each([
   expect(planGroup('m5.large', { maxNodes }).smallestBlockPrefixLength).toBe(length);
 });
 
+test.each([
+  // Each node takes one IP. A /24 has /27s of 27 usable IPs, a /23 has /26s of 59, and a /22 has /24s.
+  [60, 24],
+  [150, 23],
+  [240, 22],
+])('with custom networking, the smallest block for %i nodes in three zones is a /%i', (maxNodes, length) => {
+  const plan = planGroup('m5.large', { maxNodes }, { cni: { customNetworking: true } });
+  expect(plan.smallestBlockPrefixLength).toBe(length);
+});
+
 test('the smallest block does not count IPs that the warm targets hold only because there is room', () => {
   // 33 nodes and 2 of surge at 114 are 3,990: a /20, a quarter of a /18.
   const plan = (rest = {}) => planGroup('m5.4xlarge', { maxNodes: 97, expectedPods: 40 }, rest);
