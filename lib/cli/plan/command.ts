@@ -44,7 +44,8 @@ async function runPlan(path: string, flags: Flags, context: Context): Promise<vo
   const plan = check(() => planCluster(spec));
   const comparison = flags.compare ? compareModes(spec, plan) : undefined;
   const tables = comparison ? [comparisonTable(comparison)] : [];
-  if (hasError(plan.findings)) context.exitCode = 1;
+  const isUnchecked = plan.findings.some(({ code, acknowledged }) => code === 'subnet-size-unknown' && !acknowledged);
+  if (hasError(plan.findings) || isUnchecked) context.exitCode = 1;
 
   if (flags.json) context.printJson({ ...plan, comparison });
   else {

@@ -63,7 +63,9 @@ describe('plan', () => {
       code: 0,
       stdout: expect.stringMatching(/^Does not fit[^]*acknowledged subnet-ex/),
     });
-    expect((await plan(OVERFULL.replace(/cidr: \S+/g, ''))).stdout).toMatch(/^Not checked\. /m);
+    const unsized = OVERFULL.replace(/cidr: \S+/g, '');
+    expect(await plan(unsized)).toMatchObject({ code: 1, stdout: expect.stringMatching(/^Not checked\. /m) });
+    expect(await plan(`${unsized}acknowledge: [subnet-size-unknown]`)).toMatchObject({ code: 0 });
   });
 
   test("--json prints the planner's own object", async () => {
