@@ -76,9 +76,14 @@ export const addressesOn = (eni: SnapshotEni): number => eni.addresses.length + 
 /** Each ENI keeps its primary IP for itself. */
 export const podIpsOn = (enis: readonly SnapshotEni[]): number => sum(enis, (eni) => Math.max(0, addressesOn(eni) - 1));
 
-/** For an IP that the snapshot's schema has checked. A full parser is several times slower. */
+/** For an IP that the snapshot's schema has checked. A large cluster has 150,000, and `split` is several times slower. */
 export function rangeOfIp(address: string): Range {
-  return { first: address.split('.').reduce((total, octet) => total * 256 + Number(octet), 0), size: 1 };
+  let [first, octet] = [0, 0];
+  for (let index = 0; index < address.length; index += 1) {
+    if (address[index] === '.') [first, octet] = [first * 256 + octet, 0];
+    else octet = octet * 10 + Number(address[index]);
+  }
+  return { first: first * 256 + octet, size: 1 };
 }
 
 const rangesOn = (eni: SnapshotEni): Range[] => [...eni.addresses.map(rangeOfIp), ...eni.prefixes.map(parseCidr)];
