@@ -23,16 +23,21 @@ export const eachKind = (count: (kind: keyof Load) => number): Load => ({
 });
 
 /** `a`, and `times` times `b`. */
-const plus = (a: Load, b: Load, times: number): Load => eachKind((kind) => a[kind] + times * b[kind]);
+const plus = (a: Load, b: Load, times: number): Load => ({
+  singles: a.singles + times * b.singles,
+  prefixes: a.prefixes + times * b.prefixes,
+});
 
 function underCap(capped: NonNullable<CappedLoad['capped']>): CappedLoad {
   const { cap, outside, nodes } = capped;
-  const most = eachKind((kind) => {
-    const entries = [...nodes.values()].map(({ count, each }) => ({ count, costEach: each[kind], cap }));
-    const counts = costliestMix(entries);
-    return sum([...entries.entries()], ([index, { costEach }]) => costEach * (counts[index] ?? 0));
-  });
-  return { ...plus(outside, most, 1), capped };
+  const sizes = [...nodes.values()];
+  // A subnet seldom has as many nodes as the whole cluster may, and then no mix need be chosen.
+  const isBound = sum(sizes, ({ count }) => count) > cap;
+  const most = (kind: keyof Load): number => {
+    const mix = isBound ? costliestMix(sizes.map(({ count, each }) => ({ count, costEach: each[kind], cap }))) : [];
+    return sizes.reduce((total, { count, each }, index) => total + each[kind] * (mix[index] ?? count), outside[kind]);
+  };
+  return { singles: most('singles'), prefixes: most('prefixes'), capped };
 }
 
 /** `a` with `b` added, or with a `sign` of -1 taken away. */

@@ -66,7 +66,7 @@ function roomBesideOthers(layout: Layout): Map<Group, number> {
     for (const set of demand.subnetSets.filter((each) => each.every((subnet) => built.has(subnet)))) {
       const nodes = placedNodes.get(demand)?.find((each) => each.subnets === set)?.nodes ?? 0;
       // Nodes beyond `maxTotalNodes` would cost nothing, so each further node is counted on top of it.
-      const placed = { demand: { ...demand, cap: undefined }, subnets: set, nodes, before };
+      const placed = { demand: demand.cap ? { ...demand, cap: undefined } : demand, subnets: set, nodes, before };
       const grown = draft.grow(
         placed,
         nodes + Math.min(wanted - added, set[0]?.range?.size ?? 0),

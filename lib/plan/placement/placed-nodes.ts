@@ -57,7 +57,10 @@ export interface PlacedNodes {
   readonly before: number;
 }
 
-export const withNodes = (placed: PlacedNodes, nodes: number): PlacedNodes => ({ ...placed, nodes });
+/** Every search calls this, and a spread would take several times as long. */
+export function withNodes({ demand, subnets, before }: PlacedNodes, nodes: number): PlacedNodes {
+  return { demand, subnets, nodes, before };
+}
 
 /** One NodePool spans a group's zones. With `efa` each zone has its own, as a node class names one placement group. */
 export const spansZones = ({ kind, efa }: Group): boolean => kind === 'karpenter' && !efa;

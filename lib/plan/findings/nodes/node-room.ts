@@ -101,11 +101,11 @@ function* fractionalGpus({ path, kind, nodeTypes }: Group): Findings {
 function* missingTags({ name, path, kind, spec, nodeTypes }: Group, { allocation }: Model): Findings {
   if (kind === 'karpenter') return;
   // A zone's minimum fills its first subnet first, so a group in a later one can be empty whatever minNodes is.
-  const canBeEmpty = allocation.placedNodes.some(
-    ({ demand, nodes, before }) => demand.group.name === name && nodes > 0 && before >= demand.minNodes,
-  );
-  if (!canBeEmpty) return;
-  if (spec.securityGroupPods === undefined && nodeTypes.some(({ layout }) => layout.trunk)) {
+  const canBeEmpty = (): boolean =>
+    allocation.placedNodes.some(
+      ({ demand, nodes, before }) => demand.group.name === name && nodes > 0 && before >= demand.minNodes,
+    );
+  if (spec.securityGroupPods === undefined && nodeTypes.some(({ layout }) => layout.trunk) && canBeEmpty()) {
     const message =
       'A pod with its own security group asks for vpc.amazonaws.com/pod-eni, and EC2 does not report how many a type has. ' +
       'Without that tag, such a pod never scales the group out from zero.';
@@ -113,7 +113,7 @@ function* missingTags({ name, path, kind, spec, nodeTypes }: Group, { allocation
     yield finding('from-zero-tag-unknown', `${path}.securityGroupPods`, message, fix);
   }
   const unknown = nodeTypes.filter(({ type }) => type.accelerator?.kind === 'other');
-  if (unknown.length > 0) {
+  if (unknown.length > 0 && canBeEmpty()) {
     const message = `The resource name of the accelerator in ${typeNames(unknown)} is not known, so a pod that asks for it never scales the group out from zero.`;
     const fix = `Add '${TEMPLATE_TAG}/<resource>' with the count to the group's \`tags\`, then acknowledge this finding.`;
     yield finding('from-zero-tag-unknown', `${path}.instanceTypes`, message, fix);
