@@ -114,7 +114,7 @@ export class SizedCluster extends Construct {
     const spec = { ...specOf(props), ...(lockPath && { lock: readLockFile(lockPath) }) };
     const problems: Rules<ClusterPlan> = (plan) => deploymentProblems(plan, props, isSound);
     this.open = planAndCheck(this, () => openPlan(spec), malformed, problems);
-    const { plan } = this;
+    const { plan } = this.open;
     const { provider, tags, dependsOn, nodeIngress: rules, addons = {} } = props;
     tellCommand(this, { spec, lockPath });
     enforcePlan(this, plan);
@@ -162,7 +162,7 @@ export class SizedCluster extends Construct {
 
   /** The plan, with the groups that have been added so far. */
   get plan(): ClusterPlan {
-    return this.open.plan;
+    return this.open.complete();
   }
 
   /** Karpenter and its groups. Absent until a group has the kind `karpenter`. */
@@ -182,7 +182,7 @@ export class SizedCluster extends Construct {
     const props = { ...this.props, nodeOptions: { ...this.props.nodeOptions, [name]: options } };
     const malformed = under(['options'], schemaProblems(groupOptionsSchema, options));
     const problems: Rules<ClusterPlan> = (plan) =>
-      malformed.length > 0 ? [] : additionProblems(plan, props, name, this.plan);
+      malformed.length > 0 ? [] : additionProblems(plan, props, name, this.open.plan);
     const open = planAndCheck(this, () => this.open.withGroup(name, group), malformed, problems);
     const added = open.plan.nodeGroups[name] as NodeGroupPlan;
     // Whatever else can throw also comes before the first change.
@@ -193,7 +193,7 @@ export class SizedCluster extends Construct {
     this.open = open;
     this.props = props;
     tellCommand(this, { added: [[name, group]] });
-    if (!this.autoscaler) warnOf(this, `Cluster ${this.plan.name}`, noAutoscalerWarnings(this.plan));
+    if (!this.autoscaler) warnOf(this, `Cluster ${this.open.plan.name}`, noAutoscalerWarnings(this.open.plan));
     this.buildSpareNodes(added);
     return added.kind === 'karpenter' ? this.buildPools(added) : this.buildGroup(added);
   }
@@ -208,15 +208,15 @@ export class SizedCluster extends Construct {
   addPodIdentity(id: string, options: PodIdentityOptions): PodIdentityRole {
     const part = this.after([this.controlPlane.podIdentityAgent]);
     checkAddedIdentity(this, id, options, part);
-    const namePrefix = roleNamePrefix(this.plan.name, id);
+    const namePrefix = roleNamePrefix(this.open.plan.name, id);
     return new PodIdentityRole(this, `identity-${id}`, { ...options, ...part, namePrefix });
   }
 
   /** The props of a part that comes after the control plane, and waits for `dependsOn`. */
   private after(dependsOn: readonly ITerraformDependable[]): Omit<AddonProps, 'name'> & SubnetProps {
-    const { plan, kubernetesProvider, vpc, controlPlane } = this;
-    const wired = { plan, kubernetesProvider, subnetIds: vpc?.subnetIds, cluster: controlPlane.reference };
-    return { ...forPart({ ...this.props, ...wired, _latestPlan: () => this.plan }), dependsOn };
+    const { open, kubernetesProvider, vpc, controlPlane } = this;
+    const wired = { plan: open.plan, kubernetesProvider, subnetIds: vpc?.subnetIds, cluster: controlPlane.reference };
+    return { ...forPart({ ...this.props, ...wired, _latestPlan: () => this.open.plan }), dependsOn };
   }
 
   private buildGroup(group: NodeGroupPlan): NodeGroup {
@@ -230,11 +230,11 @@ export class SizedCluster extends Construct {
       ...this.after([this.coreDns, ...this.beforeNodes]),
       helmProvider: this.helmProvider,
       controller: controllerOptions(this.props),
-      groupOptions: mapValues(this.plan.nodeGroups, (each) => optionsOf(this.props, each)),
+      groupOptions: mapValues(this.open.plan.nodeGroups, (each) => optionsOf(this.props, each)),
     });
     const { groups } = this.builtKarpenter;
     if (Object.hasOwn(groups, group.name)) return groups[group.name] as KarpenterGroup;
-    return this.builtKarpenter._addGroup(this.plan, group.name, optionsOf(this.props, group));
+    return this.builtKarpenter._addGroup(this.open.plan, group.name, optionsOf(this.props, group));
   }
 
   private buildSpareNodes({ name, spareNodes }: NodeGroupPlan): void {

@@ -17,7 +17,7 @@ import { type DraftFinding, type Findings, finished } from './findings/fixes';
 import { tryFixes } from './findings/try-fixes';
 import { perGroupSaving, slowerThanStock } from './findings/cni/tuning';
 import { describeCni } from './output/describe-cni';
-import { describeGroups } from './output/describe-groups';
+import { describeGroups, withMoreNodes } from './output/describe-groups';
 import { describeSubnets, describeZones, smallestBlockPrefixLength } from './output/describe-network';
 import { rankFindings } from './finding-codes';
 import { buildModel, type Model, serviceCidr } from './model';
@@ -46,14 +46,15 @@ const CLUSTER_CHECKS = [
 /** Works out a cluster's numbers. Malformed input throws a `SpecError`; unsafe input gives findings. */
 export function planCluster(spec: ClusterSpec): ClusterPlan {
   const model = checkedModel(spec);
-  return describePlan(model, withTriedFixes(model, [...draftFindings(model), ...allSavings(model)]));
+  const findings = withTriedFixes(model, [...draftFindings(model), ...allSavings(model)]);
+  return withMoreNodes(describePlan(model, findings), model);
 }
 
 /** The same plan without the search for fixes and savings, which is most of the work when a cluster does not fit. */
 export function planWithoutFixes(spec: ClusterSpec): ClusterPlan {
   const model = checkedModel(spec);
   const findings = draftFindings(model).map((draft) => finished(draft));
-  return describePlan(model, findings);
+  return withMoreNodes(describePlan(model, findings), model);
 }
 
 export function describePlan(model: Model, findings: readonly Finding[], known?: ClusterPlan): ClusterPlan {

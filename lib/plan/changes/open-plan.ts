@@ -11,12 +11,15 @@ import { fields, textOrEmpty } from '../validation/schema-parts';
 import { schemaProblems } from '../validation/schema-problems';
 import { recordPlan } from './record-plan';
 import { hasOverfullSubnet } from '../placement/lay-out';
+import { withMoreNodes } from '../output/describe-groups';
 
 export type GroupEntry = readonly [name: string, spec: NodeGroupSpec];
 
 /** A plan that groups can be added to. */
 export interface OpenPlan {
+  /** All that is built from, but not yet each group's `moreNodes`. */
   readonly plan: ClusterPlan;
+  complete(): ClusterPlan;
   /** Plans the cluster with one more group. The CIDR blocks, the warm targets and the other groups' limits stay. */
   withGroup(name: string, group: NodeGroupSpec): OpenPlan;
 }
@@ -27,7 +30,7 @@ export function openPlan(spec: ClusterSpec): OpenPlan {
 }
 
 export const extendPlan = (spec: ClusterSpec, added: readonly GroupEntry[]): ClusterPlan =>
-  added.reduce((open, [name, group]) => open.withGroup(name, group), openPlan(spec)).plan;
+  added.reduce((open, [name, group]) => open.withGroup(name, group), openPlan(spec)).complete();
 
 const identity = ({ code, path, message }: Finding): string => `${code} ${path} ${message}`;
 
@@ -52,7 +55,8 @@ function opened(model: Model, shared: DraftFinding[], lasting: DraftFinding[], k
     const kept = lasting.filter(({ code }) => code !== 'total-nodes-that-fit');
     return opened(next, now.map(asTried), [...kept.map(asTried), ...own], plan);
   };
-  return { plan, withGroup };
+  let whole: ClusterPlan | undefined;
+  return { plan, withGroup, complete: () => (whole ??= withMoreNodes(plan, model)) };
 }
 
 function checkAddition(spec: ClusterSpec, name: string, group: NodeGroupSpec): void {

@@ -10,7 +10,7 @@ import type { Group } from '../groups/resolve-groups';
 import type { Model } from '../model';
 import { ownTargetsOf } from '../cni/group-targets';
 import { type IpPool, NO_IP_TARGETS, settledSlots, windowsTargets } from '../node/ip-pool';
-import type { NodeGroupPlan, NodeMix, NodeStart, Placement, TypicalNode } from '../cluster-plan';
+import type { ClusterPlan, NodeGroupPlan, NodeMix, NodeStart, Placement, TypicalNode } from '../cluster-plan';
 import { allocatableOf, kubeReservedMiB } from '../node/allocatable';
 import { placementKey, type PlacedNodes, warmPoolOf, type ZoneDemand } from '../placement/placed-nodes';
 import { moreNodesOf } from '../placement/more-nodes';
@@ -24,13 +24,20 @@ export const eniConfigOf = ({ zone, position }: Subnet): string => withPosition(
 /** `known` has groups that were described under the same warm targets, whose slowest figures are then not worked out again. */
 export function describeGroups(model: Model, known: Record<string, NodeGroupPlan> = {}): Record<string, NodeGroupPlan> {
   const placedNodes = groupBy(model.allocation.placedNodes, ({ demand }) => demand);
-  const moreNodes = moreNodesOf(model.laidOut);
   const described = [...groupBy(model.demands, ({ group }) => group)].map(([group, demands]) => {
     const placed = demands.flatMap((demand) => placedNodes.get(demand) ?? []);
-    const own = describeGroup(model, demands, placed, known[group.name]);
-    return [group.name, { ...own, moreNodes: moreNodes.get(group) }];
+    return [group.name, describeGroup(model, demands, placed, known[group.name])];
   });
   return Object.fromEntries(described);
+}
+
+/** The last step of a plan. It stands apart because it is slow, and each added group changes it for all the others. */
+export function withMoreNodes(plan: ClusterPlan, model: Model): ClusterPlan {
+  const rooms = [...moreNodesOf(model.laidOut)].map(([{ name }, moreNodes]) => [
+    name,
+    { ...plan.nodeGroups[name], moreNodes },
+  ]);
+  return { ...plan, nodeGroups: { ...plan.nodeGroups, ...Object.fromEntries(rooms) } };
 }
 
 function describeGroup(
