@@ -69,22 +69,31 @@ function templateBeside(group: Resource): Resource | undefined {
   return sole(beside) ?? sole(beside.filter(({ name, key }) => name === group.name && key === group.key));
 }
 
-function missingTemplate(address: string): Template {
+function missingTemplate(address: string, fix = 'Add a `data "aws_launch_template"` block for it.'): Template {
   const message = `This file lacks ${address}, which may set max-pods.`;
-  const fix = 'Add a `data "aws_launch_template"` block for it.';
   return { ...launchTemplate({ address, values: {} }, '', false), openMaxPods: { message, fix } };
 }
 
-/** @param specification The block that names it, and may pin a version. */
+/** @param specification The block that names it and its version. */
 function readTemplate(resource: Resource, specification: unknown): Template {
   const userData = userDataOf(resource);
+  const older = olderVersion(resource, text(at(specification, 'version')));
+  const fix = 'Audit the live cluster, which reads the version in use.';
+  // The newest user data still shows whether the instances are nodes at all.
+  if (older) return { ...missingTemplate(`version ${older} of ${resource.address}`, fix), userData };
   const { script, isWhole } = userData === undefined ? knownPieces(resource) : { script: userData, isWhole: true };
   const template = launchTemplate(resource, script, isWhole);
-  const whole = { ...template, resource, userData, hasImage: template.hasImage || isUnknown(resource, 'image_id') };
-  const [version, latest] = [count(at(specification, 'version')), count(resource.values.latest_version)];
-  if (version === undefined || latest === undefined || version === latest) return whole;
-  const message = `It runs version ${version} of its launch template, and this file holds version ${latest}.`;
-  return { ...whole, openMaxPods: { message, fix: 'Audit the live cluster, which reads the version in use.' } };
+  return { ...template, resource, userData, hasImage: template.hasImage || isUnknown(resource, 'image_id') };
+}
+
+/** The version that a group runs, unless it is the newest. A file holds no other. */
+function olderVersion(template: Resource, stated: string | undefined): number | undefined {
+  const isChanging = isUnknown(template, 'latest_version');
+  // A reference to the version that this plan makes has no value yet.
+  if (stated === '$Latest' || (stated === undefined && isChanging)) return undefined;
+  const runs = count(stated) ?? count(template.values.default_version);
+  const newest = isUnknown(template, 'id') ? 1 : isChanging ? Infinity : count(template.values.latest_version);
+  return runs === (newest ?? runs) ? undefined : runs;
 }
 
 function userDataOf(resource: Resource): string | undefined {

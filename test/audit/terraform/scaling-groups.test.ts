@@ -1,6 +1,6 @@
 // What an Auto Scaling group can really launch. On two /24s, an upgrade adds 2 nodes to each.
 import { auditTerraform } from '../../../lib/audit';
-import { audit, base64, BOTH_SUBNETS, problems, smallSubnets, tfCluster, type Block } from '../fixtures';
+import { audit, base64, BOTH_SUBNETS, problems, sized, smallSubnets, tfCluster, type Block } from '../fixtures';
 
 const GROUP = 'aws_autoscaling_group.web';
 const template = (id: string, flags = '', more = {}): Block => ({
@@ -189,14 +189,51 @@ describe.each([
   ],
   ['an override', (version: string) => mixed({ instance_type: 'm5.large', ...pinned(version) })],
 ])('a version of a launch template that is pinned in %s', (_, pin) => {
-  const small = template('lt-2', '--max-pods=9', { instance_type: 'm5.large', latest_version: 3 });
-  const verdict = (version: string) =>
-    audit(cluster({ max_size: 20, ...pin(version) }, { 'aws_launch_template.small': small })).verdict;
+  const verdict = (version: string, values: object = { latest_version: 3 }, unknown = {}) => {
+    const small = { ...template('lt-2', '--max-pods=9', { instance_type: 'm5.large', ...values }), unknown };
+    return audit(cluster({ max_size: 20, ...pin(version) }, { 'aws_launch_template.small': small })).verdict;
+  };
 
   // With the default of 29 pods, 10 + 2 nodes a zone would hold 360 IPs.
   test('is not checked, unless it is the one in the file', () => {
-    expect(['2', '3', '$Latest'].map(verdict)).toEqual(['not-checked', 'fits', 'fits']);
+    expect(['2', '3', '$Latest'].map((version) => verdict(version))).toEqual(['not-checked', 'fits', 'fits']);
   });
+
+  test.each(['$Default', ''])('as %j is the default one', (version) => {
+    const withDefault = (default_version: number) => verdict(version, { latest_version: 3, default_version });
+    expect([withDefault(1), withDefault(3)]).toEqual(['not-checked', 'fits']);
+  });
+
+  test('is left behind by a plan that edits the template, unless it follows the new version', () => {
+    const edited = (version: string) => verdict(version, { default_version: 1 }, { latest_version: [] });
+    expect(['1', '$Default', '$Latest', ''].map(edited)).toEqual(['not-checked', 'not-checked', 'fits', 'fits']);
+    expect(verdict('$Default', {}, { latest_version: [], default_version: [] })).toBe('fits');
+  });
+
+  test('is the first of a new template', () => {
+    const created = (version: string) => verdict(version, {}, { id: [], latest_version: [] });
+    expect(['1', '2'].map(created)).toEqual(['fits', 'not-checked']);
+  });
+
+  test("does not have the newest version's tags", () => {
+    expect(verdict('2', { latest_version: 3, tags: { 'eks-headroom/max-pods': '9' } })).toBe('not-checked');
+  });
+});
+
+test("a group on an old version is not counted by the newest version's type", () => {
+  const newest = template('lt-1', '', { instance_type: 't3.nano', latest_version: 3 });
+  const verdict = (version: string) =>
+    audit(cluster({ launch_template: [{ id: 'lt-1', version }] }, { 'aws_launch_template.web': newest })).verdict;
+  expect(['1', '3'].map(verdict)).toEqual(['not-checked', 'fits']);
+});
+
+test('a group of other instances on an old version is still no node group', () => {
+  const bastion = { values: { id: 'lt-1', user_data: base64('sshd'), latest_version: 3 } };
+  const other = cluster(
+    { tag: [], launch_template: [{ id: 'lt-1', version: '1' }] },
+    { 'aws_launch_template.web': bastion },
+  );
+  expect(audit({ ...other, 'aws_eks_node_group.web': sized(4) }).verdict).toBe('fits');
 });
 
 function pinned(version: string) {
