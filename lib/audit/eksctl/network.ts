@@ -37,8 +37,9 @@ export function readNetwork(config: unknown, described: readonly FoundSubnet[]):
   const made = described.filter(({ tags }) => tags[CLUSTER_TAG] === String(at(config, 'metadata', 'name')));
   const isAssumed = made.length === 0;
   const subnets = (isAssumed ? newSubnets(config) : made).map((subnet) => ({
-    topology: PUBLIC_TAG in subnet.tags ? 'public' : 'private',
     ...subnet,
+    // A private subnet has that tag too where the cluster has it.
+    topology: PUBLIC_TAG in subnet.tags && !subnet.tags.Name?.includes('/SubnetPrivate') ? 'public' : 'private',
     key: subnet.zone,
     isLocalZone: list(at(config, 'localZones')).includes(subnet.zone),
   }));
@@ -72,7 +73,7 @@ function defaultZones(config: unknown): string[] {
 }
 
 /** The VPC is cut into 8 parts, or 16 for more than four zones: first the public subnets, then the private ones. */
-function newSubnets(config: unknown): EksctlSubnet[] {
+function newSubnets(config: unknown): FoundSubnet[] {
   const cidr = at(config, 'vpc', 'cidr') ?? DEFAULT_CIDR;
   const block = tryParseCidr(String(cidr));
   if (!block || prefixLengthOf(block) < 16 || prefixLengthOf(block) > 24) {
@@ -86,7 +87,6 @@ function newSubnets(config: unknown): EksctlSubnet[] {
   return TOPOLOGIES.flatMap((topology, half) =>
     zones.map((zone, index) => ({
       ref: `${topology} subnet of ${zone}`,
-      topology,
       zone,
       cidr: formatCidr({ first: first + (half * zones.length + index) * size, size }),
       tags: subnetTags(config, topology === 'public', zone),

@@ -231,3 +231,20 @@ test("the cluster's own tags make no private subnet public", () => {
     subnets: expect.arrayContaining([expect.objectContaining({ worstCase: 180 })]),
   });
 });
+
+test('nor do they where eksctl has made the subnets', () => {
+  const subnets = ['Public', 'Private'].flatMap((topology, half) =>
+    [...'abc'].map((zone, index) => ({
+      ...described(`subnet-${half}${index}`, zone, `10.0.${3 * half + index}.0/24`),
+      tags: {
+        'alpha.eksctl.io/cluster-name': 'prod',
+        'kubernetes.io/role/elb': '1',
+        Name: `eksctl-prod-cluster/Subnet${topology}EUWEST1${zone.toUpperCase()}`,
+      },
+    })),
+  );
+  const result = auditEksctl([config(managed({ maxSize: 24 }))], { subnets });
+  // 8 nodes in each public subnet and 2 for an upgrade hold 10 x 30 IPs, of 251.
+  expect(result.verdict).toBe('does-not-fit');
+  expect(result.subnets.flatMap(({ worstCase }) => worstCase ?? [])).toEqual([300, 300, 300]);
+});
