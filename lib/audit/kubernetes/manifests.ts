@@ -63,7 +63,7 @@ function readPool(manifest: FoundManifest, classes: readonly FoundManifest[], in
   const className = classNameOf(manifest.object);
   // A class that is unknown as a whole has no name, and may be this pool's.
   const nodeClass =
-    classes.find(({ object }) => nameOf(object) === className) ??
+    classes.find(({ object }) => className !== '' && nameOf(object) === className) ??
     classes.find(({ object, possibleSubnets }) => nameOf(object) === '' && possibleSubnets);
   const pool = readNodePool(manifest.object, nodeClass?.object, subnets);
   const place = placePool(pool, className, nodeClass, subnets);

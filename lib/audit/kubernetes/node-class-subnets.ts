@@ -8,6 +8,8 @@ import { isPlaceholder, unknownSubnets } from '../inventory/unknowns';
 import { allowsZone, unmetTags } from './node-pool';
 import { nameOf } from './workloads';
 
+const NO_CLASS = { message: 'It names no EC2NodeClass, so it is not counted.', fix: 'Set its nodeClassRef.name.' };
+
 /** What to add to a NodePool whose EC2NodeClass is missing, partly unknown, or selects no subnet of the input. */
 export function placePool(
   pool: FoundGroup,
@@ -20,6 +22,7 @@ export function placePool(
     openSubnets: { message: `Its EC2NodeClass "${className}" ${problem}, so it is not counted.`, fix },
   });
   if (describesSubnets(pool.tags)) return {};
+  if (!nodeClass && className === '') return { openSubnets: NO_CLASS };
   if (!nodeClass) return refuse('is not in the input', PASS_MANIFESTS);
   const allowed = subnets.filter((subnet) => allowsZone(pool.requirements ?? [], subnet));
   if (nodeClass.possibleSubnets) return withUnknownClass(pool, nodeClass, allowed);

@@ -226,3 +226,12 @@ test('a class without a name does not stand in for the one that a pool names', (
     { code: 'not-checked', message: expect.stringContaining('"all" is not in the input') },
   ]);
 });
+
+test('nor is it the class of a pool that names none', () => {
+  const blocks: any = nodePool(SMALL_POOL);
+  blocks['kubernetes_manifest.class'].values.manifest.metadata = {};
+  delete blocks['kubernetes_manifest.pool'].values.manifest.spec.template.spec.nodeClassRef;
+  expect(problems(audit(blocks))).toMatchObject([
+    { code: 'not-checked', message: expect.stringContaining('It names no EC2NodeClass') },
+  ]);
+});
