@@ -1,6 +1,29 @@
 import type { GpuDeviceInfo, InstanceTypeInfo } from '@aws-sdk/client-ec2';
-import { type Accelerator, ARCHITECTURES, type InstanceTypeFacts } from '../../catalog/types';
+import { safeParse } from 'valibot';
+import { bundledCatalog } from '../../catalog/lookup';
+import { type Accelerator, ARCHITECTURES, type InstanceTypeFacts, type InstanceTypeTable } from '../../catalog/types';
+import { messageOf } from '../../files/errors';
+import { catalogSchema } from '../../plan/internal';
+import { isSame } from '../../plan/spec/lock';
 import { sum } from '../../plan/util/arithmetic';
+
+/** One odd type must not block the rest. Left out, it stays unknown, and no fact of it is guessed. */
+export function factsByName(types: readonly InstanceTypeInfo[], warn: (warning: string) => void): InstanceTypeTable {
+  const table = new Map<string, InstanceTypeFacts>();
+  for (const type of types) {
+    const name = type.InstanceType ?? '';
+    try {
+      const facts = factsFromDescription(type);
+      const { issues } = safeParse(catalogSchema, { ...bundledCatalog, instanceTypes: { [name]: facts } });
+      if (issues) throw new Error(`Its name or facts are not valid: ${issues[0].received}.`);
+      if (!table.has(name)) table.set(name, facts);
+      if (!isSame(table.get(name), facts)) warn(`${name} differs in a later entry, which is ignored.`);
+    } catch (error) {
+      warn(`Left out ${name}. ${messageOf(error)}`);
+    }
+  }
+  return Object.fromEntries(table);
+}
 
 /** Throws where a fact is missing: a default would be a guess. */
 export function factsFromDescription(info: InstanceTypeInfo): InstanceTypeFacts {

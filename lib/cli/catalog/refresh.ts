@@ -1,11 +1,8 @@
 import { existsSync, statSync } from 'node:fs';
 import { dirname } from 'node:path';
-import { safeParse } from 'valibot';
-import type { InstanceTypeInfo } from '@aws-sdk/client-ec2';
-import { factsFromDescription } from './convert';
+import { factsByName } from './convert';
 import { bundledCatalog } from '../../catalog/lookup';
-import type { Catalog, InstanceTypeFacts, InstanceTypeTable } from '../../catalog/types';
-import { catalogSchema } from '../../plan/internal';
+import type { Catalog } from '../../catalog/types';
 import { isSame } from '../../plan/spec/lock';
 import { formatCount } from '../../plan/util/format';
 import type { Context } from '../context';
@@ -14,6 +11,8 @@ import { refuseSameFile, writeFileAtomic } from '../../files/disk';
 import { formatCatalog, readCatalog } from '../../files/read-catalog';
 import { paragraph } from '../../report/text';
 import { describeRegions, readSaved } from './describe';
+
+const NO_TYPE = 'No type has all of the facts, so nothing was written. Save the output whole, with no --query.';
 
 export interface RefreshOptions {
   readonly out: string;
@@ -35,7 +34,8 @@ export async function refreshCatalog(options: RefreshOptions, context: Context):
     context.note(`warning: ${message}`);
   }
 
-  const fresh = convert(described.types, context);
+  const fresh = factsByName(described.types, (warning) => context.note(`warning: ${warning}`));
+  if (Object.keys(fresh).length === 0) throw new InputError(NO_TYPE);
   const instanceTypes = { ...(!prune && old?.instanceTypes), ...fresh };
   const source = options.source ?? described.source;
   const date = options.date ?? described.date.toISOString().slice(0, 10);
@@ -64,23 +64,4 @@ function readOld(path: string): Catalog | undefined {
     const message = `${path} is not a catalog, so it was left alone. Remove it, or name another file with --out.`;
     throw new InputError([message, ...messageOf(error).split('\n').slice(0, 3)].join('\n'));
   }
-}
-
-/** One odd type must not block the rest. Left out, it stays unknown, and no fact of it is guessed. */
-function convert(types: readonly InstanceTypeInfo[], context: Context): InstanceTypeTable {
-  const table = new Map<string, InstanceTypeFacts>();
-  for (const type of types) {
-    const name = type.InstanceType ?? '';
-    try {
-      const facts = factsFromDescription(type);
-      const { issues } = safeParse(catalogSchema, { ...bundledCatalog, instanceTypes: { [name]: facts } });
-      if (issues) throw new Error(`Its name or facts are not valid: ${issues[0].received}.`);
-      if (!table.has(name)) table.set(name, facts);
-      if (!isSame(table.get(name), facts)) context.note(`warning: ${name} differs in a later entry, which is ignored.`);
-    } catch (error) {
-      context.note(`warning: Left out ${name}. ${messageOf(error)}`);
-    }
-  }
-  if (table.size > 0) return Object.fromEntries(table);
-  throw new InputError('No type has all of the facts, so nothing was written. Save the output whole, with no --query.');
 }

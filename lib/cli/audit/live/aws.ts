@@ -6,10 +6,9 @@ import { isDiscoveryTag } from '../../../audit/inventory/cni';
 import { readChartValues } from '../../../audit/inventory/cni-settings';
 import type { FoundCni } from '../../../audit/inventory/inventory';
 import { parseDocuments, texts } from '../../../audit/inventory/json-values';
-import type { SnapshotEni, SnapshotSubnet } from '../../../audit/live/snapshot';
-import { factsFromDescription } from '../../catalog/convert';
+import type { Snapshot, SnapshotEni, SnapshotSubnet } from '../../../audit/live/snapshot';
+import { factsByName } from '../../catalog/convert';
 import { findInstanceType } from '../../../catalog/lookup';
-import type { Catalog } from '../../../catalog/types';
 import { InputError, messageOf } from '../../../files/errors';
 import { Calls, isDenied, type LiveOptions, reasonOf } from './calls';
 
@@ -149,15 +148,15 @@ function kindOf({ Description = '', InterfaceType, Status, Attachment }: Network
 }
 
 /** The facts of the region's types that the bundled catalog lacks. */
-export async function describeNewerTypes(aws: Aws, date: string): Promise<Catalog | undefined> {
+export async function describeNewerTypes(aws: Aws, date: string): Promise<Pick<Snapshot, 'catalog' | 'lacksTypes'>> {
   const types = await aws.calls.list('ec2:DescribeInstanceTypes', 'InstanceTypes', (NextToken) =>
     aws.ec2.describeInstanceTypes({ MaxResults: 100, NextToken }),
   );
-  if (!types) return undefined;
+  if (!types) return {};
   const newer = types.filter(({ InstanceType = '' }) => !findInstanceType(InstanceType));
-  // A type that lacks a fact throws, and must not cost all that has been read.
-  return aws.calls.attempt('ec2:DescribeInstanceTypes', async () => {
-    const instanceTypes = Object.fromEntries(newer.map((type) => [type.InstanceType, factsFromDescription(type)]));
-    return { formatVersion: 1, source: `EC2 DescribeInstanceTypes in ${aws.region}`, date, instanceTypes };
-  });
+  const instanceTypes = factsByName(newer, (warning) => aws.calls.context.note(warning));
+  return {
+    catalog: { formatVersion: 1, source: `EC2 DescribeInstanceTypes in ${aws.region}`, date, instanceTypes },
+    lacksTypes: newer.some(({ InstanceType = '' }) => !Object.hasOwn(instanceTypes, InstanceType)) || undefined,
+  };
 }

@@ -57,7 +57,7 @@ export function isDenied(error: unknown): boolean {
 export class Calls {
   readonly gaps: Gap[] = [];
 
-  constructor(private readonly context: Context) {}
+  constructor(readonly context: Context) {}
 
   /** Bad usage is no gap, and stops the audit. */
   async attempt<T>(call: Call, run: () => Promise<T>): Promise<T | undefined> {

@@ -67,7 +67,7 @@ export async function collectSnapshot(name: string, options: LiveOptions, contex
     serviceCidr: cluster?.kubernetesNetworkConfig?.serviceIpv4Cidr,
     controlPlaneSubnets: cluster?.resourcesVpcConfig?.subnetIds ?? [],
     cni,
-    catalog: await describeNewerTypes(aws, takenAt.slice(0, 10)),
+    ...(await describeNewerTypes(aws, takenAt.slice(0, 10))),
     groups: [...groups, ...pools],
     subnets: subnets && (await withReservations(aws, subnets, used)),
     enis,

@@ -1,17 +1,45 @@
+import { auditSnapshot } from '../../../../lib/audit';
 import { describeNewerTypes } from '../../../../lib/cli/audit/live/aws';
 import { Calls } from '../../../../lib/cli/audit/live/calls';
 import { get } from '../../../../lib/cli/audit/live/kubectl';
 import { readKubernetes } from '../../../../lib/cli/audit/live/kubernetes';
+import { Live } from '../../../audit/fixtures';
 
 jest.mock('../../../../lib/cli/audit/live/kubectl');
 
 const newCalls = () => new Calls({ note: () => undefined } as any);
 
-test('a new instance type that lacks a fact is a gap, and the audit goes on', async () => {
-  const ec2 = { describeInstanceTypes: async () => ({ InstanceTypes: [{ InstanceType: 'zz9.large' }] }) };
-  const calls = newCalls();
-  expect(await describeNewerTypes({ ec2, calls } as any, '2026-06-01')).toBeUndefined();
-  expect(calls.gaps).toMatchObject([{ call: 'ec2:DescribeInstanceTypes', denied: false }]);
+describe('a new instance type that lacks a fact', () => {
+  const whole = {
+    InstanceType: 'zz9.large',
+    Hypervisor: 'nitro',
+    VCpuInfo: { DefaultVCpus: 2 },
+    MemoryInfo: { SizeInMiB: 8192 },
+    ProcessorInfo: { SupportedArchitectures: ['x86_64'] },
+    NetworkInfo: {
+      Ipv4AddressesPerInterface: 10,
+      NetworkCards: [{ NetworkCardIndex: 0, MaximumNetworkInterfaces: 3 }],
+    },
+  };
+  const auditOf = async (group: object) => {
+    const ec2 = { describeInstanceTypes: async () => ({ InstanceTypes: [{ InstanceType: 'zz8.large' }, whole] }) };
+    const calls = newCalls();
+    const types = await describeNewerTypes({ ec2, calls } as any, '2026-06-01');
+    return auditSnapshot({ ...new Live(20, group).snapshot, ...types, gaps: calls.gaps });
+  };
+
+  test.each(['m5.large', 'zz9.large'])('does not keep a group of %s from being counted', async (type) => {
+    expect(await auditOf({ instanceTypes: [type] })).toMatchObject({ verdict: 'fits', groups: [{ ipsPerNode: 30 }] });
+  });
+
+  test('leaves a NodePool that can launch it unchecked', async () => {
+    const requirements = [
+      { key: 'node.kubernetes.io/instance-type', operator: 'In', values: ['m5.large', 'zz8.large'] },
+    ];
+    const { verdict, findings } = await auditOf({ kind: 'karpenter', instanceTypes: [], requirements });
+    expect(verdict).toBe('not-checked');
+    expect(findings[0]!.message).toContain('The catalog lacks zz8.large');
+  });
 });
 
 test.each([
