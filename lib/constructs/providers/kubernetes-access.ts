@@ -38,9 +38,10 @@ export function kubernetesAccess(
   provider?: TerraformProvider,
 ): KubernetesAccess {
   checkProps<object>(scope, argumentsSchema, { cluster, region, provider }, function* () {
-    const message = 'It is missing, and a provider needs it to reach the cluster.';
+    const message = 'It is missing or not text, and a provider needs it to reach the cluster.';
     for (const key of ['endpoint', 'certificateAuthority'] as const) {
-      if (!cluster[key]) yield problem(['cluster', key], message, 'Add it, or pass a provider of your own.');
+      if (!v.is(anyText, cluster[key]))
+        yield problem(['cluster', key], message, 'Give it, or pass a provider of your own.');
     }
   });
   const args = ['eks', 'get-token', '--cluster-name', literal(cluster.name), '--region', region, '--output', 'json'];
