@@ -46,7 +46,10 @@ export function createProgram(name: string, context: Context): Command {
     .version(readManifest().version)
     .exitOverride()
     .showHelpAfterError('Add --help for the usage.')
-    .addHelpText('after', '\nExit codes: 0 all is well, 1 an error finding, 2 bad usage or unreadable input.')
+    .addHelpText(
+      'after',
+      '\nExit codes: 0 all is well, 1 an error finding or "Not checked", 2 bad usage or unreadable input.',
+    )
     .configureOutput({
       writeOut: (text) => stdout.write(text),
       writeErr: (text) => stderr.write(safeLines(text)),

@@ -48,7 +48,8 @@ function unknownSize({ allocation }: Model, subnet: Subnet): DraftFinding {
     return finding('subnet-exhausted', subnet.path, `${need}, more than a /16 holds.`, fix);
   }
   const message = `${need}: a /${length} or larger. Its size is not known here, so \`terraform plan\` checks it.`;
-  return finding('subnet-size-unknown', subnet.path, message, 'Give its `cidr` to have it checked now.');
+  const fix = "Give its `cidr` to have it checked now, or add 'subnet-size-unknown' to `acknowledge`.";
+  return finding('subnet-size-unknown', subnet.path, message, fix);
 }
 
 function lackOfRoom(model: Model, subnet: Subnet, range: Range): DraftFinding | undefined {
