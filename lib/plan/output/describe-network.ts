@@ -75,7 +75,8 @@ export function describeZones({ spec, allocation }: Model, subnets: readonly Sub
 export function smallestBlockPrefixLength(model: Model): number | undefined {
   const { spec, allocation } = model.laidOut;
   const used = model.subnets.filter((subnet) => subnet.role === 'node' && model.subnetShares.has(subnet));
-  if (spec.network?.subnets || used.some(({ position }) => position > 0)) return undefined;
+  const lacksPodIps = model.subnets.some((subnet) => subnet.role === 'pod' && allocation.isOverfull(subnet));
+  if (spec.network?.subnets || lacksPodIps || used.some(({ position }) => position > 0)) return undefined;
   const length = binarySearchLast(16, longestPrimaryPrefix(spec), (bits) =>
     used.every((subnet) =>
       hasRoomFor(newSubnet(spec, { first: 0, size: sizeOf(bits) }, subnet.zone, 'node', 0), allocation.load(subnet)),

@@ -91,3 +91,10 @@ test('the smallest block does not count IPs that the warm targets hold only beca
   expect(plan().smallestBlockPrefixLength).toBe(18);
   expect(plan({ network: { cidrs: ['10.0.0.0/18'] } }).findings).toEqual([]);
 });
+
+test('no smallest block is offered where the pod subnets are the ones that overrun', () => {
+  const rest = { cni: { customNetworking: true }, network: { podCidrs: ['100.64.0.0/24'] } };
+  const plan = planGroup('m5.large', { maxNodes: 60 }, rest);
+  expect(plan.findings[0]).toMatchObject({ code: 'subnet-exhausted', path: 'network.podCidrs' });
+  expect(plan.smallestBlockPrefixLength).toBeUndefined();
+});
