@@ -3,7 +3,7 @@ import type { Group } from '../groups/resolve-groups';
 import { binarySearchLast, groupBy, minOf } from '../util/arithmetic';
 import { hasOverfullSubnet, layOut, type Layout, packed, recount, spareLoadBalancers } from './lay-out';
 import { limitsOf } from './limits';
-import { subnetSetsOf, type ZoneDemand } from './placed-nodes';
+import { spansZones, subnetSetsOf, type ZoneDemand } from './placed-nodes';
 import { SubnetUsage } from './subnet-usage';
 
 /** More than a VPC holds. */
@@ -22,21 +22,21 @@ export function moreNodesOf(layout: Layout): Map<Group, number> {
   const { spec, earlier, groups, subnets, demands } = layout;
   const rooms = roomBesideOthers(layout);
   // With no lock, growth shares a zone's several subnets out anew, and each limit that moves has a surge of its own.
-  const mayShift = !earlier.built && earlier.groups.size === 0 && subnets.some(({ position }) => position > 0);
-  if (!mayShift || demands.length > MOST_DEMANDS_TRIED || hasOverfullSubnet(layout)) return rooms;
+  const mayShift = earlier.groups.size === 0 && subnets.some(({ position }) => position > 0);
+  // A NodePool of several zones cannot move on to a further pod subnet, so its growth packs the first ones tighter.
+  const mayTighten = spec.cni?.customNetworking && groups.some(spansZones);
+  if (earlier.built || !(mayShift || mayTighten)) return rooms;
+  if (demands.length > MOST_DEMANDS_TRIED || hasOverfullSubnet(layout)) return rooms;
   const fitsWith = (group: Group, more: number): boolean => {
-    const after = layOut(spec, groups.with(groups.indexOf(group), raised(group, more)), earlier);
+    // Nodes beyond `maxTotalNodes` would cost nothing, so the cap rises with the group that it bounds.
+    const maxTotalNodes = spec.maxTotalNodes && spec.maxTotalNodes + (group.kind === 'karpenter' ? 0 : more);
+    const after = layOut({ ...spec, maxTotalNodes }, groups.with(groups.indexOf(group), raised(group, more)), earlier);
     return after.subnets.length <= subnets.length && !hasOverfullSubnet(after);
   };
-  for (const [group, room] of rooms) {
-    // A group with `limits` has no `maxNodes` of its own to raise.
-    if (!group.limits)
-      rooms.set(
-        group,
-        lastNear(room, (more) => fitsWith(group, more)),
-      );
-  }
-  return rooms;
+  // A group with `limits` has no `maxNodes` of its own to raise.
+  const exact = (group: Group, room: number): number =>
+    group.limits ? room : lastNear(room, (more) => fitsWith(group, more));
+  return new Map([...rooms].map(([group, room]) => [group, exact(group, room)]));
 }
 
 /** The last number that passes a test which passes at 0 and then fails. It takes few tries if `guess` is close. */

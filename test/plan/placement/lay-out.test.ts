@@ -72,3 +72,19 @@ test('`moreNodes` is the most by which maxNodes can rise in the present subnets'
   }
   expect(Math.min(seen.oneSubnet, seen.several)).toBeGreaterThan(8);
 });
+
+test('`moreNodes` in several subnets is counted on top of maxTotalNodes', () => {
+  const group = { instanceTypes: ['m5.large'], maxNodes: 16, zones: [ZONES[0]], maxUnavailable: 1 };
+  const network = { cidrs: ['10.0.0.0/20', '10.1.0.0/19'] };
+  const more = (rest: object) => planCluster(specOf({ g: group }, { network, ...rest })).nodeGroups.g!.moreNodes;
+  // A /22 holds 33 nodes of 30 IPs and a /21 holds 68, and an upgrade takes 2 of each.
+  expect([more({}), more({ maxTotalNodes: 51 })]).toEqual([31 + 66 - 16, 31 + 66 - 16]);
+});
+
+test('`moreNodes` is exact for a NodePool that has only the first pod subnets', () => {
+  const pool = { kind: 'karpenter', instanceTypes: ['m5.4xlarge'], capacityType: 'spot' } as const;
+  const plan = (maxNodes: number) =>
+    planCluster(specOf({ g: { ...pool, maxNodes } }, { cni: { customNetworking: true } }));
+  const most = 118 + plan(118).nodeGroups.g!.moreNodes!;
+  expect([codes(plan(most), 'error'), codes(plan(most + 1), 'error')]).toEqual([[], ['subnet-exhausted']]);
+});
