@@ -1,3 +1,4 @@
+import { resolve } from 'node:path';
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import type { CatalogOptions } from '../catalog/types';
 import { type Problem, SpecError } from '../plan/validation/problems';
@@ -5,6 +6,7 @@ import type { CniFeatures, WarmTargets } from '../plan/spec/cluster-spec';
 import { InputError } from '../files/errors';
 import { readCatalog } from '../files/read-catalog';
 import { IP_MODES } from '../plan/spec/choices';
+import { checkOutput } from '../files/disk';
 
 export interface CommonFlags {
   readonly json?: boolean;
@@ -73,4 +75,18 @@ export function mapWithFlags<T, R>(items: readonly T[], calculate: (item: T) => 
   });
   if (problems.size > 0) throw new InputError([...problems].join('\nerror: '));
   return results;
+}
+
+/** Checks the files to write, by their flags. A flag takes the next word, so a forgotten name could cost a file. */
+export function checkOutputs(outputs: Record<string, string | undefined>, inputs: (string | undefined)[]): void {
+  const taken = new Set<string>();
+  for (const [flag, path] of Object.entries(outputs)) {
+    if (path === undefined) continue;
+    if (/^-|^$/.test(path) || (flag === '--html' && /\.(ya?ml|json|tfstate)$/i.test(path))) {
+      throw new InputError(`${flag} ${path} does not name a file for it. Give one after ${flag}.`);
+    }
+    checkOutput(path, inputs);
+    if (taken.has(resolve(path))) throw new InputError(`${path} is named for two outputs. Give each its own file.`);
+    taken.add(resolve(path));
+  }
 }

@@ -64,12 +64,13 @@ export async function readInput(path: string, stdin: Readable, maxBytes: number)
   return decodeText(await readInputBytes(path, stdin, maxBytes), inputName(path));
 }
 
-/** Stops an output from replacing the input that it was made from. */
-export function refuseSameFile(input: string, output: string): void {
+/** Before any work, so that none is lost to a typing error, and no input to its own output. */
+export function checkOutput(output: string, inputs: readonly (string | undefined)[]): void {
   const real = (path: string): string => (fs.existsSync(path) ? fs.realpathSync(path) : resolve(path));
-  if (input !== '-' && real(input) === real(output)) {
+  if (inputs.some((input) => input !== undefined && input !== '-' && real(input) === real(output))) {
     throw new InputError(`${output} is the input too, and would be lost. Name another file to write.`);
   }
+  if (!fs.existsSync(dirname(output))) throw new InputError(`Cannot write ${output}: no such folder. Check the path.`);
 }
 
 /** The file is the old one or the new one, never a part. It keeps its permissions, and a link to it stays a link. */

@@ -55,7 +55,7 @@ export {
   SUBNET_AUDIT_TAG_PREFIX,
   subnetAuditTags,
 } from './output/audit-tags';
-export { costliestMix, NO_LOAD } from './placement/ip-load';
+export { costliestMix, NO_LOAD, plus } from './placement/ip-load';
 export {
   FEWEST_UPGRADE_NODES,
   lossSurge,

@@ -1,12 +1,12 @@
 // What takes IPs without a limit that can be read. Each finding says how much room the counted groups leave for it.
 import type { Finding } from '../../plan/cluster-plan';
 import { addressesOf } from '../../plan/util/cidr';
-import { hasRoomFor } from '../../plan/formulas';
+import { hasRoomFor, plus } from '../../plan/formulas';
 import { binarySearchLast, groupBy, minOf, sum } from '../../plan/util/arithmetic';
 import { formatCount, formatNumber } from '../../plan/util/format';
 import { describeNodes, groupDemand, type GroupDemand, isCounted, type NodeIps } from '../count/group-demand';
 import { ClusterReading, type Clusters, readingsOf } from '../count/readings';
-import { countSubnets, plus } from '../count/subnet-usage';
+import { countSubnets } from '../count/subnet-usage';
 import { notChecked, notCounted } from '../findings';
 import { hasLimit, KARPENTER_DISCOVERY_TAG } from '../inventory/aws-terms';
 import type { FoundGroup, Uncounted } from '../inventory/inventory';

@@ -12,6 +12,7 @@ import {
   type Subnet,
   usableIps,
   usableSingles,
+  plus,
 } from '../../plan/formulas';
 import { groupBy } from '../../plan/util/arithmetic';
 import { bindingCap } from '../inventory/aws-terms';
@@ -41,11 +42,6 @@ export interface Fill {
   readonly room: number;
   readonly unit: 'IPs' | '/28 prefixes' | 'IPs outside its prefix reservations';
 }
-
-export const plus = (load: Load, each: Load, times: number): Load => ({
-  singles: load.singles + times * each.singles,
-  prefixes: load.prefixes + times * each.prefixes,
-});
 
 export const isOverfull = ({ subnet, load }: SubnetUsage): boolean => !hasRoomFor(subnet, load);
 

@@ -1,5 +1,4 @@
 import { existsSync, statSync } from 'node:fs';
-import { dirname } from 'node:path';
 import { factsByName } from './convert';
 import { bundledCatalog } from '../../catalog/lookup';
 import type { Catalog } from '../../catalog/types';
@@ -7,7 +6,7 @@ import { isSame } from '../../plan/spec/lock';
 import { formatCount } from '../../plan/util/format';
 import type { Context } from '../context';
 import { InputError, messageOf } from '../../files/errors';
-import { refuseSameFile, writeFileAtomic } from '../../files/disk';
+import { checkOutput, writeFileAtomic } from '../../files/disk';
 import { formatCatalog, readCatalog } from '../../files/read-catalog';
 import { paragraph } from '../../report/text';
 import { describeRegions, readSaved } from './describe';
@@ -25,7 +24,7 @@ export interface RefreshOptions {
 
 export async function refreshCatalog(options: RefreshOptions, context: Context): Promise<void> {
   const { out, from, prune, region = [] } = options;
-  if (from !== undefined) refuseSameFile(from, out);
+  checkOutput(out, [from]);
   const old = readOld(out);
   const described = await (from === undefined ? describeRegions(region, context) : readSaved(from, context));
   if (described.partial) {
@@ -55,9 +54,8 @@ export async function refreshCatalog(options: RefreshOptions, context: Context):
   if (!old) say(`To use it, put its path in your spec's "catalog" field, or pass --catalog.`);
 }
 
-/** Runs before any call to AWS, so that a wrong path fails at once and no other kind of file is replaced. */
+/** Runs before any call to AWS, so that no other kind of file is replaced. */
 function readOld(path: string): Catalog | undefined {
-  if (!existsSync(dirname(path))) throw new InputError(`Cannot write ${path}: no such folder. Check the path.`);
   try {
     return existsSync(path) && statSync(path).size > 0 ? readCatalog(path) : undefined;
   } catch (error) {

@@ -3,8 +3,7 @@ import { catalogNote } from '../../catalog/lookup';
 import { planCluster } from '../../plan';
 import { compareModes, comparisonTable, stockPlan } from './compare-modes';
 import type { Context } from '../context';
-import { InputError } from '../../files/errors';
-import { readInput, refuseSameFile, writeFileAtomic } from '../../files/disk';
+import { readInput, writeFileAtomic } from '../../files/disk';
 import { formatPlan, PATCHES } from '../../report/format-plan';
 import { verdict } from '../../report/verdict';
 import { parseSpec } from '../../files/read-spec';
@@ -14,7 +13,7 @@ import { hasError } from '../../report/findings';
 import { hostsSystemPods } from '../../render/system-pods';
 import { sections } from '../../report/text';
 import { formatTable } from '../../report/table';
-import { addCommonFlags, catalogOf, type CommonFlags } from '../options';
+import { addCommonFlags, catalogOf, type CommonFlags, checkOutputs } from '../options';
 
 interface Flags extends CommonFlags {
   readonly details?: boolean;
@@ -38,7 +37,7 @@ export function registerPlan(program: Command, context: Context): void {
 }
 
 async function runPlan(path: string, flags: Flags, context: Context): Promise<void> {
-  if (flags.html !== undefined) checkPageName(flags.html, path);
+  checkOutputs({ '--html': flags.html }, [path, flags.catalog]);
   const text = await readInput(path, context.streams.stdin, LIMITS.bytes);
   const { spec, check } = parseSpec(text, path, catalogOf(flags).catalog);
   const plan = check(() => planCluster(spec));
@@ -58,12 +57,4 @@ async function runPlan(path: string, flags: Flags, context: Context): Promise<vo
   const parts = { title: plan.name, verdict: verdict(plan), notes, findings: plan.findings, tables };
   writeFileAtomic(flags.html, renderReport(plan, { ...parts, stock: stockPlan(spec) }));
   context.note(`Wrote ${flags.html}`);
-}
-
-/** `--html` takes the next word, so a forgotten name would cost a spec or swallow a flag. */
-function checkPageName(page: string, spec: string): void {
-  refuseSameFile(spec, page);
-  if (/^-|^$|\.(ya?ml|json)$/i.test(page)) {
-    throw new InputError(`--html ${page} does not name a page. Give a file such as report.html.`);
-  }
 }

@@ -9,6 +9,7 @@ import type { CommonProps } from '../common-props';
 import { condition, ImportBlock, Lookup } from '../terraform/blocks';
 import type { AdoptOptions, ControlPlaneOptions } from './control-plane-options';
 import { ipFamilyCondition } from './existing-cluster';
+import { minorOf } from '../../plan/spec/kubernetes-names';
 
 // A difference in one of these would replace the cluster, or switch off something that this library has no option for.
 const NEVER_CHANGED = [
@@ -20,7 +21,7 @@ const NEVER_CHANGED = [
 
 /** Reads the cluster to adopt, and stops `terraform plan` if the spec is not for this cluster as it runs. */
 export function presentCluster(scope: Construct, plan: ClusterPlan, provider?: TerraformProvider): Lookup {
-  const behind = `${plan.kubernetesVersion.split('.')[1]} - tonumber(split(".", self.version)[1])`;
+  const behind = `${minorOf(plan.kubernetesVersion)} - tonumber(split(".", self.version)[1])`;
   const version = condition(
     `contains([0, 1], ${behind})`,
     `Cluster ${plan.name} runs \${self.version}. Set kubernetesVersion to that, or to the next version to upgrade it.`,

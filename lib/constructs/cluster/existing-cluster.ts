@@ -5,6 +5,7 @@ import { entry } from '../common-props';
 import { Guard } from '../guard/guard';
 import { condition, Lookup } from '../terraform/blocks';
 import { type ClusterReference, type GuardOptions, wiring } from '../wiring';
+import { minorOf } from '../../plan/spec/kubernetes-names';
 
 /** Refers to an `aws_eks_cluster` resource or data source. */
 export function referenceTo(cluster: TerraformResource | TerraformDataSource, plan: ClusterPlan): ClusterReference {
@@ -38,7 +39,7 @@ export function lookUpCluster(scope: Construct, id: string, props: ExistingClust
   const postcondition = [
     ipFamilyCondition(plan),
     condition(
-      `tonumber(split(".", self.version)[1]) >= ${plan.kubernetesVersion.split('.')[1]}`,
+      `tonumber(split(".", self.version)[1]) >= ${minorOf(plan.kubernetesVersion)}`,
       `Cluster ${plan.name} runs \${self.version}, and nodes may not be newer. Correct kubernetesVersion.`,
     ),
     condition(

@@ -24,6 +24,7 @@ import { encodedValues, literal } from '../terraform/escape';
 import { type ClusterReference, clusterWith, forPart, type PlanProps, wiring } from '../wiring';
 import { helmRelease } from './helm';
 import type { HelmRelease } from './helm-release';
+import { minorOf } from '../../plan/spec/kubernetes-names';
 
 const KARPENTER_VERSION = '1.14.1';
 const FIRST_MINOR_WITH_CONNTRACK = 13;
@@ -105,7 +106,7 @@ export class KarpenterController extends Construct {
     const { dependsOn } = enter(this, props);
     const { plan, cluster, version = KARPENTER_VERSION, isolatedVpc = false, imageRepository } = props;
     const annotations = Annotations.of(this);
-    if (version === KARPENTER_VERSION && Number(plan.kubernetesVersion.split('.')[1]) > LAST_KUBERNETES_MINOR) {
+    if (version === KARPENTER_VERSION && minorOf(plan.kubernetesVersion) > LAST_KUBERNETES_MINOR) {
       const message = `Karpenter ${version} supports Kubernetes up to 1.${LAST_KUBERNETES_MINOR}, not ${plan.kubernetesVersion}.`;
       annotations.addWarning(`${message} Set \`controller.version\` to a release that does.`);
     }

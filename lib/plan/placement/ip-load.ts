@@ -23,7 +23,7 @@ export const eachKind = (count: (kind: keyof Load) => number): Load => ({
 });
 
 /** `a`, and `times` times `b`. */
-const plus = (a: Load, b: Load, times: number): Load => ({
+export const plus = (a: Load, b: Load, times: number): Load => ({
   singles: a.singles + times * b.singles,
   prefixes: a.prefixes + times * b.prefixes,
 });
