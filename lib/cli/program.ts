@@ -46,10 +46,7 @@ export function createProgram(name: string, context: Context): Command {
     .version(readManifest().version)
     .exitOverride()
     .showHelpAfterError('Add --help for the usage.')
-    .addHelpText(
-      'after',
-      '\nExit codes: 0 all is well, 1 an error finding or "Not checked", 2 bad usage or unreadable input.',
-    )
+    .addHelpText('after', '\nExit codes: 0 all is well, 1 an error or "Not checked", 2 bad usage or input.')
     .configureOutput({
       writeOut: (text) => stdout.write(text),
       writeErr: (text) => stderr.write(safeLines(text)),
