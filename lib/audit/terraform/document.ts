@@ -18,6 +18,8 @@ export interface Resource {
   readonly values: Json;
   /** Mirrors `values`, with `true` where a value is known only after apply. */
   readonly unknown: unknown;
+  /** Its values before the plan. */
+  readonly before: unknown;
 }
 
 /** One instance of a module. The root module is the whole file. */
@@ -66,8 +68,8 @@ export function readDocument(json: unknown): Module {
   }
   const root = new Module({ module: at(file, 'configuration', 'root_module'), variables: file.variables });
   const changes = list(file.resource_changes).filter((change) => at(change, 'deposed') === undefined);
-  const unknowns = new Map(changes.map((change) => [at(change, 'address'), at(change, 'change', 'after_unknown')]));
-  const planned = resourcesIn(file.planned_values ?? file.values, root, unknowns);
+  const byAddress = new Map(changes.map((change) => [at(change, 'address'), at(change, 'change')]));
+  const planned = resourcesIn(file.planned_values ?? file.values, root, byAddress);
   const addresses = new Set(planned.map(({ address }) => address));
   // Data sources that were read during the plan are in the prior state only.
   const prior = resourcesIn(at(file, 'prior_state', 'values'), root, new Map());
@@ -93,7 +95,7 @@ export function incompletePlan(json: unknown): Finding[] {
   return at(json, 'complete') === false ? [notCounted('plan', message, 'Audit a whole plan.')] : [];
 }
 
-function resourcesIn(values: unknown, root: Module, unknowns: ReadonlyMap<unknown, unknown>): Resource[] {
+function resourcesIn(values: unknown, root: Module, changes: ReadonlyMap<unknown, unknown>): Resource[] {
   const listings = [at(values, 'root_module')];
   for (const listing of listings) listings.push(...list(at(listing, 'child_modules')));
   return listings.flatMap((listing) => {
@@ -112,7 +114,8 @@ function resourcesIn(values: unknown, root: Module, unknowns: ReadonlyMap<unknow
         isData,
         key,
         values: record(item.values),
-        unknown: unknowns.get(address),
+        unknown: at(changes.get(address), 'after_unknown'),
+        before: at(changes.get(address), 'before'),
       };
     });
   });

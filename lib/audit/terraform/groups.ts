@@ -58,7 +58,7 @@ function nameOf({ values, key, name, module }: Resource): string {
 
 /** An Auto Scaling group counts unless all that could tie it to the cluster is known, and none of it does. */
 function joins(cluster: Cluster, group: Resource, tags: FoundGroup['tags'], template?: Template): boolean {
-  const named = taggedClusters(tags);
+  const named = taggedClusters({ ...tagsOf(template?.newest), ...tags });
   if (named.length > 0) return named.includes(cluster.name) || !cluster.hasName;
   if (isUnknown(group, 'tag') || template?.userData === undefined) return cluster.owns(group);
   const joinsSome = /NodeConfig|bootstrap\.sh|settings\.kubernetes|EKSBootstrap/.test(template.userData);

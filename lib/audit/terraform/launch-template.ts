@@ -3,21 +3,24 @@ import { type LaunchTemplate, launchTemplate, type StatedOverride } from '../inv
 import { at, count, list, oncePer, sole, text, texts, unique, valuesIn } from '../inventory/json-values';
 import { decodeUserData } from '../inventory/user-data';
 import { follow, isUnknown, type Key, type Module, type Resource } from './document';
-import { originOf, originOfInputs } from './references';
+import { expressionsAt, originOf, originOfInputs } from './references';
 
 const TEMPLATE_TYPES = ['aws_launch_template', 'aws_launch_configuration'];
 const CLOUDINIT_TYPES = ['cloudinit_config', 'template_cloudinit_config'];
 const MIXED = ['mixed_instances_policy', 'launch_template'];
+const SPECIFICATION = 'launch_template_specification';
 
 export interface Template extends LaunchTemplate {
   /** Absent where it is not in the file. */
   readonly resource?: Resource;
+  /** Any version of it, which shows whose nodes it launches. */
+  readonly newest?: Resource;
   /** Absent where it is unknown until apply, or unreadable. */
   readonly userData?: string;
 }
 
 const specifiedIn = (...block: Key[]): Key[][] =>
-  ['launch_template_id', 'launch_template_name'].map((key) => [...block, 'launch_template_specification', key]);
+  ['launch_template_id', 'launch_template_name'].map((key) => [...block, SPECIFICATION, key]);
 
 /** The attributes in which a group can name its template. */
 const PLACES = [
@@ -32,17 +35,16 @@ export function templateOf(group: Resource): Template | undefined {
   const hasBlock = list(launch_template).length + list(mixed_instances_policy).length > 0;
   if (!hasBlock && !text(launch_configuration) && !isUnknown(group, 'launch_configuration')) return undefined;
   const resource = findTemplate(group, PLACES) ?? templateBeside(group);
-  const specification = at(group.values, ...MIXED, 'launch_template_specification') ?? launch_template;
-  return resource ? readTemplate(resource, specification) : missingTemplate('its launch template');
+  const block = list(mixed_instances_policy).length > 0 ? [...MIXED, SPECIFICATION] : ['launch_template'];
+  return resource ? readTemplate(resource, group, block) : missingTemplate('its launch template');
 }
 
 export function overridesOf(group: Resource): StatedOverride[] {
   return list(at(group.values, ...MIXED, 'override')).map((values, index) => {
-    const specification = list(at(values, 'launch_template_specification'));
-    if (specification.length === 0) return { values };
+    if (list(at(values, SPECIFICATION)).length === 0) return { values };
     const resource = findTemplate(group, specifiedIn(...MIXED, 'override', index));
     const template = resource
-      ? readTemplate(resource, specification)
+      ? readTemplate(resource, group, [...MIXED, 'override', index, SPECIFICATION])
       : missingTemplate("an override's launch template");
     return { values, template };
   });
@@ -74,25 +76,29 @@ function missingTemplate(address: string, fix = 'Add a `data "aws_launch_templat
   return { ...launchTemplate({ address, values: {} }, '', false), openMaxPods: { message, fix } };
 }
 
-/** @param specification The block that names it and its version. */
-function readTemplate(resource: Resource, specification: unknown): Template {
+/** @param block Where the group names it and its version. */
+function readTemplate(resource: Resource, group: Resource, block: readonly Key[]): Template {
   const userData = userDataOf(resource);
-  const older = olderVersion(resource, text(at(specification, 'version')));
-  const fix = 'Audit the live cluster, which reads the version in use.';
-  // The newest user data still shows whether the instances are nodes at all.
-  if (older) return { ...missingTemplate(`version ${older} of ${resource.address}`, fix), userData };
+  const older = olderVersion(resource, group, block);
+  const fix = 'Use its latest version, or audit the live cluster, which reads the version in use.';
+  if (older) return { ...missingTemplate(`version ${older} of ${resource.address}`, fix), newest: resource, userData };
   const { script, isWhole } = userData === undefined ? knownPieces(resource) : { script: userData, isWhole: true };
   const template = launchTemplate(resource, script, isWhole);
-  return { ...template, resource, userData, hasImage: template.hasImage || isUnknown(resource, 'image_id') };
+  const hasImage = template.hasImage || isUnknown(resource, 'image_id');
+  return { ...template, resource, newest: resource, userData, hasImage };
 }
 
 /** The version that a group runs, unless it is the newest. A file holds no other. */
-function olderVersion(template: Resource, stated: string | undefined): number | undefined {
+function olderVersion(template: Resource, group: Resource, block: readonly Key[]): number | undefined {
+  const path = [...block, 'version'];
+  const [stated] = follow(group.values, path);
   const isChanging = isUnknown(template, 'latest_version');
-  // A reference to the version that this plan makes has no value yet.
-  if (stated === '$Latest' || (stated === undefined && isChanging)) return undefined;
+  // A reference to the version that this plan makes has no value yet. Nor has a version that a new group leaves out.
+  const isLeftOut = expressionsAt(group, block).some(Boolean) && !expressionsAt(group, path).some(Boolean);
+  if (stated === '$Latest' || (isChanging && isUnknown(group, ...path) && !isLeftOut)) return undefined;
   const runs = count(stated) ?? count(template.values.default_version);
-  const newest = isUnknown(template, 'id') ? 1 : isChanging ? Infinity : count(template.values.latest_version);
+  const last = isUnknown(template, 'id') ? 0 : (count(at(template.before, 'latest_version')) ?? Infinity);
+  const newest = isChanging ? last + 1 : count(template.values.latest_version);
   return runs === (newest ?? runs) ? undefined : runs;
 }
 

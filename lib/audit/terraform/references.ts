@@ -43,7 +43,7 @@ const MAX_DEPTH = 100;
 export const originOf = (wanted: Types, resource: Resource, ...path: Key[]): Origin =>
   originOfExpressions(wanted, resource, expressionsAt(resource, path));
 
-const expressionsAt = (resource: Resource, path: readonly Key[]): unknown[] =>
+export const expressionsAt = (resource: Resource, path: readonly Key[]): unknown[] =>
   follow(at(blockOf(resource), 'expressions'), path, (one) => Boolean(record(one).references));
 
 /** Of expressions that stand anywhere in the resource's block, such as its provisioners'. */

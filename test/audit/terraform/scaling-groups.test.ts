@@ -206,7 +206,7 @@ describe.each([
 
   test('is left behind by a plan that edits the template, unless it follows the new version', () => {
     const edited = (version: string) => verdict(version, { default_version: 1 }, { latest_version: [] });
-    expect(['1', '$Default', '$Latest', ''].map(edited)).toEqual(['not-checked', 'not-checked', 'fits', 'fits']);
+    expect(['1', '$Default', '$Latest', ''].map(edited)).toEqual(['not-checked', 'not-checked', 'fits', 'not-checked']);
     expect(verdict('$Default', {}, { latest_version: [], default_version: [] })).toBe('fits');
   });
 
@@ -234,6 +234,48 @@ test('a group of other instances on an old version is still no node group', () =
     { 'aws_launch_template.web': bastion },
   );
   expect(audit({ ...other, 'aws_eks_node_group.web': sized(4) }).verdict).toBe('fits');
+});
+
+describe('a plan that takes a template from version 3 to 4, and leaves its default at 1', () => {
+  const verdict = (version: string | undefined, expressions?: object) => {
+    const values = { instance_type: 'm5.large', default_version: 1 };
+    const web = { ...template('lt-1', '', values), unknown: { latest_version: [] } };
+    const plan: any = tfCluster(
+      cluster({ launch_template: [{ id: 'lt-1', version }] }, { 'aws_launch_template.web': web }),
+    );
+    const find = (all: any[], wanted: string) => all.find(({ address }) => address === wanted);
+    find(plan.resource_changes, 'aws_launch_template.web').change.before = { latest_version: 3 };
+    find(plan.resource_changes, GROUP).change.after_unknown.launch_template = [{ version: version === undefined }];
+    find(plan.configuration.root_module.resources, GROUP).expressions.launch_template = expressions && [expressions];
+    return auditTerraform(plan).verdict;
+  };
+  const id = { constant_value: 'lt-1' };
+
+  test('holds version 4 alone', () => {
+    expect(['3', '4', '5'].map((version) => verdict(version))).toEqual(['not-checked', 'fits', 'not-checked']);
+  });
+
+  test('holds the version of a reference, in a plain or a dynamic block', () => {
+    const version = { references: ['aws_launch_template.web.latest_version'] };
+    expect([verdict(undefined, { id, version }), verdict(undefined)]).toEqual(['fits', 'fits']);
+  });
+
+  test('lacks the version of a new group that names none', () => {
+    expect(verdict(undefined, { id })).toBe('not-checked');
+  });
+});
+
+test.each([
+  ['prod', 'not-checked'],
+  ['staging', 'fits'],
+])("a group on an old version belongs to the cluster in its template's tags, %s", (name, verdict) => {
+  const tag_specifications = [{ tags: { [`kubernetes.io/cluster/${name}`]: 'owned' } }];
+  const user_data = base64(name === 'prod' ? '/opt/join' : '/etc/eks/bootstrap.sh staging');
+  const blocks = cluster(
+    { tag: [], launch_template: [{ id: 'lt-1', version: '1' }] },
+    { 'aws_launch_template.web': { values: { id: 'lt-1', user_data, tag_specifications, latest_version: 3 } } },
+  );
+  expect(audit({ ...blocks, 'aws_eks_node_group.web': sized(4) }).verdict).toBe(verdict);
 });
 
 function pinned(version: string) {
