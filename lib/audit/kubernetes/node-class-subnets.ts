@@ -8,7 +8,10 @@ import { isPlaceholder, unknownSubnets } from '../inventory/unknowns';
 import { allowsZone, unmetTags } from './node-pool';
 import { nameOf } from './workloads';
 
-const NO_CLASS = { message: 'It names no EC2NodeClass, so it is not counted.', fix: 'Set its nodeClassRef.name.' };
+const NO_CLASS = {
+  message: 'It names no EC2NodeClass, or none that is known before apply, so it is not counted.',
+  fix: `Check its nodeClassRef.name. ${PASS_MANIFESTS}`,
+};
 
 /** What to add to a NodePool whose EC2NodeClass is missing, partly unknown, or selects no subnet of the input. */
 export function placePool(
