@@ -73,8 +73,8 @@ export function auditSnapshot(snapshot: Snapshot, options: AuditOptions = {}): A
 /** A live audit has asked EC2 for the region's types that the bundled catalog lacked. */
 function catalogOf({ catalog, instanceTypeFacts }: AuditOptions, live?: Snapshot): TypeCatalog {
   const fromEc2 = live?.catalog?.instanceTypes;
-  const isComplete = fromEc2 !== undefined && !live?.lacksTypes;
-  return new TypeCatalog({ catalog, instanceTypeFacts: { ...fromEc2, ...instanceTypeFacts } }, isComplete);
+  const options = { catalog, instanceTypeFacts: { ...fromEc2, ...instanceTypeFacts } };
+  return new TypeCatalog(options, fromEc2 !== undefined, live?.lacksTypes);
 }
 
 /** Adds what the files beside the source, and this package's audit tags, say. */

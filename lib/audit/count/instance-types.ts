@@ -30,8 +30,9 @@ export class TypeCatalog {
 
   constructor(
     readonly options: CatalogOptions,
-    /** It has every type that the region offers. */
+    /** It has every type that the region offers, but for those in `lacking`. */
     readonly isComplete = false,
+    private readonly lacking: readonly string[] = [],
   ) {}
 
   find(name = ''): NodeType | undefined {
@@ -48,7 +49,7 @@ export class TypeCatalog {
   private search(stated: readonly string[], requirements: readonly Requirement[] | undefined): Matches | Lack {
     if (stated.length === 0 && !requirements) {
       const message = 'Its instance types cannot be read from the input, so it is not counted.';
-      return { message, fix: 'Audit the live cluster.' };
+      return { message, fix: 'Audit the live cluster. Of a launch template, a file holds only the latest version.' };
     }
     const wanted = stated.length > 0 ? [] : (requirements ?? []);
     const listed = (label: string): string[] | undefined =>
@@ -61,11 +62,15 @@ export class TypeCatalog {
       ...(listed(FAMILY_LABEL) ?? []).filter((family) => !all.some((name) => name.startsWith(`${family}.`))),
     ];
     // Karpenter passes over what its region does not offer.
-    if (strangers.length > 0 && (stated.length > 0 || !this.isComplete)) {
-      return { message: `The catalog lacks ${formatList(strangers)}, so it is not counted.`, fix: REFRESH_CATALOG };
+    const offered = this.lacking.filter((name) => !this.find(name) && meetsAll(labelsOfName(name), wanted));
+    const missing = stated.length > 0 || !this.isComplete ? strangers : offered;
+    if (missing.length > 0) {
+      return { message: `The catalog lacks ${formatList(missing)}, so it is not counted.`, fix: REFRESH_CATALOG };
     }
     const isWanted = (type: NodeType): boolean =>
-      stated.length > 0 ? stated.includes(type.name) : meetsAll(type, wanted);
+      stated.length > 0
+        ? stated.includes(type.name)
+        : /^(x86_64|arm64)$/.test(type.architecture) && meetsAll(labelsOf(type), wanted);
     const known = unique(named ?? all)
       .flatMap((name) => this.find(name) ?? [])
       .filter(isWanted);
@@ -75,22 +80,27 @@ export class TypeCatalog {
   }
 }
 
-function meetsAll(type: NodeType, requirements: readonly Requirement[]): boolean {
-  const labels = labelsOf(type);
-  // A requirement on any other label is passed over, which can only add types.
-  return (
-    /^(x86_64|arm64)$/.test(type.architecture) &&
-    requirements.every((one) => !labels.has(one.key) || meets(one, labels.get(one.key)))
-  );
+type Labels = Map<string, string | undefined>;
+
+/** A requirement on any other label is passed over, which can only add types. */
+const meetsAll = (labels: Labels, requirements: readonly Requirement[]): boolean =>
+  requirements.every((one) => !labels.has(one.key) || meets(one, labels.get(one.key)));
+
+/** Those that a name tells, and any `more`. */
+function labelsOfName(name: string, more: Record<string, string | number | undefined> = {}): Labels {
+  const own = Object.entries({ ...partsOfName(name), ...more });
+  return new Map([
+    [TYPE_LABEL, name],
+    ...own.map(([key, value]) => [`karpenter.k8s.aws/instance-${key}`, value?.toString()] as const),
+  ]);
 }
 
 /** The well-known labels of Karpenter v1.14.1 (`instancetype/types.go`), as far as the catalog has them. */
-function labelsOf(type: NodeType): Map<string, string | undefined> {
+function labelsOf(type: NodeType): Labels {
   const { kind, count } = type.accelerator ?? {};
   const isGpu = kind === 'nvidia' || kind === 'amd';
   const isEstimate = type.mayHavePerEni !== undefined;
   const own = {
-    ...partsOfName(type.name),
     cpu: type.vcpus,
     hypervisor: type.hypervisor === 'none' ? '' : type.hypervisor,
     ...(!isEstimate && { memory: type.memoryMiB }),
@@ -107,9 +117,5 @@ function labelsOf(type: NodeType): Map<string, string | undefined> {
       'accelerator-count': undefined,
     }),
   };
-  return new Map([
-    [TYPE_LABEL, type.name],
-    ['kubernetes.io/arch', type.architecture === 'x86_64' ? 'amd64' : 'arm64'],
-    ...Object.entries(own).map(([key, value]) => [`karpenter.k8s.aws/instance-${key}`, value?.toString()] as const),
-  ]);
+  return labelsOfName(type.name, own).set('kubernetes.io/arch', type.architecture === 'x86_64' ? 'amd64' : 'arm64');
 }

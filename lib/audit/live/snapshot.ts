@@ -121,8 +121,8 @@ export const snapshotSchema = object({
   ),
   /** The region's types that the bundled catalog lacked. */
   catalog: optional(catalogSchema),
-  /** Set where one of those lacked a fact, and so is not in `catalog`. */
-  lacksTypes: optional(v.boolean()),
+  /** Those of them that are not in `catalog`, since EC2 left out a fact. */
+  lacksTypes: optional(array(v.string())),
   groups: array(foundGroupSchema),
   subnets: optional(array(subnet)),
   enis: optional(array(eni)),

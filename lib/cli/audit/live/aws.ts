@@ -157,6 +157,6 @@ export async function describeNewerTypes(aws: Aws, date: string): Promise<Pick<S
   const instanceTypes = factsByName(newer, (warning) => aws.calls.context.note(warning));
   return {
     catalog: { formatVersion: 1, source: `EC2 DescribeInstanceTypes in ${aws.region}`, date, instanceTypes },
-    lacksTypes: newer.some(({ InstanceType = '' }) => !Object.hasOwn(instanceTypes, InstanceType)) || undefined,
+    lacksTypes: texts(newer.map((type) => type.InstanceType)).filter((name) => !Object.hasOwn(instanceTypes, name)),
   };
 }

@@ -40,6 +40,16 @@ describe('a new instance type that lacks a fact', () => {
     expect(verdict).toBe('not-checked');
     expect(findings[0]!.message).toContain('The catalog lacks zz8.large');
   });
+
+  test.each([
+    ['category', 'zz', true],
+    ['cpu', '2', true],
+    ['family', 'm5', false],
+  ])('may be of the %s %s: %s', async (label, value, mayMatch) => {
+    const requirements = [{ key: `karpenter.k8s.aws/instance-${label}`, operator: 'In', values: [value] }];
+    const { findings } = await auditOf({ kind: 'karpenter', instanceTypes: [], requirements });
+    expect(findings.some(({ message }) => message.includes('The catalog lacks zz8.large'))).toBe(mayMatch);
+  });
 });
 
 test.each([
