@@ -1,6 +1,6 @@
 import type { AwsProvider } from '@cdktf/provider-aws/lib/provider';
 import { KubernetesProvider } from '@cdktf/provider-kubernetes/lib/provider';
-import { Fn, Lazy, type TerraformProvider, TerraformStack } from 'cdktf';
+import { Fn, Lazy, type TerraformProvider, TerraformStack, Tokenization } from 'cdktf';
 import type { Construct } from 'constructs';
 import { anyText, optional, v } from '../../plan/validation/schema-parts';
 import { quote } from '../../render/text';
@@ -40,7 +40,7 @@ export function kubernetesAccess(
   checkProps<object>(scope, argumentsSchema, { cluster, region, provider }, function* () {
     const message = 'It is missing or not text, and a provider needs it to reach the cluster.';
     for (const key of ['endpoint', 'certificateAuthority'] as const) {
-      if (!v.is(anyText, cluster[key]))
+      if (!v.is(anyText, cluster[key]) && !Tokenization.isResolvable(cluster[key]))
         yield problem(['cluster', key], message, 'Give it, or pass a provider of your own.');
     }
   });
