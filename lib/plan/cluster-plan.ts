@@ -217,7 +217,7 @@ export interface NodeGroupPlan {
   readonly addressesPerNode: Demand;
   /** What the warm targets mean for this group, beside AWS's defaults. Absent for Windows and IPv6. */
   readonly typicalNode?: TypicalNode;
-  /** How far `maxNodes` can rise in the present subnets, if no other group grows. Absent if a size is unknown. */
+  /** How far `maxNodes` can rise in the present subnets, if no other group grows. Absent if it cannot be told. */
   readonly moreNodes?: number;
   /** Kubernetes labels of each node. */
   readonly labels: Readonly<Record<string, string>>;

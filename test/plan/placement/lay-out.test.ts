@@ -88,3 +88,22 @@ test('`moreNodes` is exact for a NodePool that has only the first pod subnets', 
   const most = 118 + plan(118).nodeGroups.g!.moreNodes!;
   expect([codes(plan(most), 'error'), codes(plan(most + 1), 'error')]).toEqual([[], ['subnet-exhausted']]);
 });
+
+describe('`moreNodes` under a cap that one zone can fill', () => {
+  const small = { instanceTypes: ['m5.large'], maxNodes: 12 };
+  const large = { instanceTypes: ['m5.4xlarge'], maxNodes: 120 };
+  const plan = (groups: object, more = 0) =>
+    planCluster(specOf({ large, ...groups }, { network: { cidrs: ['10.0.0.0/18'] }, maxTotalNodes: 20 + more }));
+
+  test('is the most by which maxNodes and the cap can rise together', () => {
+    const most = plan({ small }).nodeGroups.small!.moreNodes!;
+    const errors = (more: number) => codes(plan({ small: { ...small, maxNodes: 12 + more } }, more), 'error');
+    expect([errors(most), errors(most + 1)]).toEqual([[], ['subnet-exhausted']]);
+  });
+
+  test('is left out where there are too many groups to try', () => {
+    const many = Object.fromEntries(Array.from({ length: 14 }, (_, index) => [`g${index}`, { ...small, maxNodes: 3 }]));
+    const result = plan(many, -10);
+    expect([codes(result, 'error'), result.nodeGroups.g0!.moreNodes]).toEqual([[], undefined]);
+  });
+});
