@@ -61,9 +61,9 @@ export class TypeCatalog {
       ...(named ?? []).filter((name) => !all.includes(name)),
       ...(listed(FAMILY_LABEL) ?? []).filter((family) => !all.some((name) => name.startsWith(`${family}.`))),
     ];
-    // Karpenter passes over what its region does not offer.
-    const offered = this.lacking.filter((name) => !this.find(name) && meetsAll(labelsOfName(name), wanted));
-    const missing = stated.length > 0 || !this.isComplete ? strangers : offered;
+    // Karpenter passes over what its region does not offer, but may launch a type that EC2 described only in part.
+    const mayLaunch = (name: string): boolean => !this.find(name) && meetsAll(labelsOfName(name), wanted);
+    const missing = stated.length > 0 || !this.isComplete ? strangers : this.lacking.filter(mayLaunch);
     if (missing.length > 0) {
       return { message: `The catalog lacks ${formatList(missing)}, so it is not counted.`, fix: REFRESH_CATALOG };
     }
@@ -86,7 +86,7 @@ type Labels = Map<string, string | undefined>;
 const meetsAll = (labels: Labels, requirements: readonly Requirement[]): boolean =>
   requirements.every((one) => !labels.has(one.key) || meets(one, labels.get(one.key)));
 
-/** Those that a name tells, and any `more`. */
+/** The labels that a type's name gives, with those in `more`. */
 function labelsOfName(name: string, more: Record<string, string | number | undefined> = {}): Labels {
   const own = Object.entries({ ...partsOfName(name), ...more });
   return new Map([

@@ -13,7 +13,7 @@ const SPECIFICATION = 'launch_template_specification';
 export interface Template extends LaunchTemplate {
   /** Absent where it is not in the file. */
   readonly resource?: Resource;
-  /** Any version of it, which shows whose nodes it launches. */
+  /** Where the file has only a newer version. Its tags still show which cluster the nodes join. */
   readonly newest?: Resource;
   /** Absent where it is unknown until apply, or unreadable. */
   readonly userData?: string;
@@ -84,8 +84,7 @@ function readTemplate(resource: Resource, group: Resource, block: readonly Key[]
   if (older) return { ...missingTemplate(`version ${older} of ${resource.address}`, fix), newest: resource, userData };
   const { script, isWhole } = userData === undefined ? knownPieces(resource) : { script: userData, isWhole: true };
   const template = launchTemplate(resource, script, isWhole);
-  const hasImage = template.hasImage || isUnknown(resource, 'image_id');
-  return { ...template, resource, newest: resource, userData, hasImage };
+  return { ...template, resource, userData, hasImage: template.hasImage || isUnknown(resource, 'image_id') };
 }
 
 /** The version that a group runs, unless it is the newest. A file holds no other. */

@@ -17,7 +17,7 @@ const raised = (group: Group, more: number): Group => ({
   spec: { ...group.spec, maxNodes: group.spec.maxNodes + more },
 });
 
-/** For each group for which it can be told. */
+/** Leaves out a group whose subnets have no known size, and a capped group in a cluster that is not tried. */
 export function moreNodesOf(layout: Layout): Map<Group, number> {
   const { spec, earlier, groups, subnets, demands } = layout;
   const rooms = roomBesideOthers(layout);
@@ -25,14 +25,14 @@ export function moreNodesOf(layout: Layout): Map<Group, number> {
   const mayShift = earlier.groups.size === 0 && subnets.some(({ position }) => position > 0);
   // A NodePool of several zones cannot move on to a further pod subnet, so its growth packs the first ones tighter.
   const mayTighten = spec.cni?.customNetworking && groups.some(spansZones);
-  // A higher cap admits more of every group that shares it, which only a try shows.
+  // Raising the cap lets every capped group run more nodes, so only a new layout gives the figure.
   const capped = new Set(demands.flatMap(({ cap, group }) => (cap === undefined ? [] : [group])));
   if (!(mayShift || mayTighten || capped.size > 0)) return rooms;
   if (earlier.built || demands.length > MOST_DEMANDS_TRIED || hasOverfullSubnet(layout))
     return new Map([...rooms].filter(([group]) => !capped.has(group)));
   const fitsWith = (group: Group, more: number): boolean => {
     // Nodes beyond `maxTotalNodes` would cost nothing, so the cap rises with the group that it bounds.
-    const maxTotalNodes = spec.maxTotalNodes && spec.maxTotalNodes + (group.kind === 'karpenter' ? 0 : more);
+    const maxTotalNodes = spec.maxTotalNodes && spec.maxTotalNodes + (capped.has(group) ? more : 0);
     const after = layOut({ ...spec, maxTotalNodes }, groups.with(groups.indexOf(group), raised(group, more)), earlier);
     return after.subnets.length <= subnets.length && !hasOverfullSubnet(after);
   };
