@@ -217,7 +217,10 @@ export interface NodeGroupPlan {
   readonly addressesPerNode: Demand;
   /** What the warm targets mean for this group, beside AWS's defaults. Absent for Windows and IPv6. */
   readonly typicalNode?: TypicalNode;
-  /** How far `maxNodes` can rise in the present subnets, if no other group grows. Absent if it cannot be told. */
+  /**
+   * How far `maxNodes` can rise in the present subnets, if no other group grows.
+   * Absent if a subnet's size is unknown, and sometimes under `maxTotalNodes`.
+   */
   readonly moreNodes?: number;
   /** Kubernetes labels of each node. */
   readonly labels: Readonly<Record<string, string>>;

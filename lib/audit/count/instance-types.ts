@@ -49,7 +49,7 @@ export class TypeCatalog {
   private search(stated: readonly string[], requirements: readonly Requirement[] | undefined): Matches | Lack {
     if (stated.length === 0 && !requirements) {
       const message = 'Its instance types cannot be read from the input, so it is not counted.';
-      return { message, fix: 'Audit the live cluster. Of a launch template, a file holds only the latest version.' };
+      return { message, fix: 'Audit the live cluster. A file shows only the latest version of a launch template.' };
     }
     const wanted = stated.length > 0 ? [] : (requirements ?? []);
     const listed = (label: string): string[] | undefined =>

@@ -9,7 +9,7 @@ import { allowsZone, unmetTags } from './node-pool';
 import { nameOf } from './workloads';
 
 const NO_CLASS = {
-  message: 'It names no EC2NodeClass, or none that is known before apply, so it is not counted.',
+  message: 'It names no EC2NodeClass, or the name is unknown until apply, so it is not counted.',
   fix: `Check its nodeClassRef.name. ${PASS_MANIFESTS}`,
 };
 
